@@ -1,0 +1,54 @@
+// The sheet's subjects and cells as passages.
+#import "kit.typ": *
+
+// In bytes, which track width well enough in both English and Chinese.
+#let is-phrase(cell, limit) = cell != none and cell.text.len() > limit
+
+#let is-year(cell) = cell.number >= 1000 and cell.number < 2200 and cell.text.contains(str(calc.floor(cell.number)))
+
+// Each cell's share of the largest, where such bars would mean something.
+#let shares(cells) = {
+  let given = cells.filter(cell => cell != none)
+  if given.len() < 2 or given.any(cell => cell.number == none or cell.number < 0) or given.all(is-year) { return none }
+  let peak = most(given.map(number-of))
+  if peak > 0 { cells.map(cell => if cell != none { cell.number / peak }) }
+}
+
+#let field(passages) = (cells: passages, extremes: extremes(passages))
+#let field-height(field, size, width, exact) = tallest(if exact { field.cells } else { field.extremes }, size, width, exact: exact)
+#let field-widest(field, size) = widest(field.extremes.flatten(), size)
+#let field-narrowest(field, size) = narrowest(field.extremes.flatten(), size)
+
+#let subjects(role, captions: true) = field(items.map(item => (
+  run(item.subject, role) + run(item.note, "note") + if captions { run(item.caption, "caption") } else { () }
+)))
+
+#let cell-passage(cell, role) = if cell == none { run(sheet.words.missing, "missing") } else {
+  run(cell.text, role) + run(cell.note, "note")
+}
+
+#let column-field(index, role: "value") = {
+  let column = sheet.columns.at(index)
+  let cells = items.map(item => item.cells.at(index, default: none))
+  let wordy = 2 * cells.filter(cell => is-phrase(cell, 28)).len() >= cells.len()
+  field(cells.map(cell => cell-passage(cell, if wordy or is-phrase(cell, 40) { "prose" } else { role }))) + (
+    column: column,
+    wordy: cells.any(cell => is-phrase(cell, 40)),
+    numbers: cells.map(number-of),
+    shares: shares(cells),
+  )
+}
+
+#let column-fields(except: none, role: "value") = (
+  range(sheet.columns.len()).filter(index => index != except).map(index => column-field(index, role: role))
+)
+
+#let column-heading(column) = run(column.label, "heading") + run(column.note, "note")
+
+// An item's facts as compact lines of label, value and notes.
+#let details(item, except: none) = sheet.columns.enumerate().filter(((index, _)) => index != except).map(((index, column)) => {
+  let cell = item.cells.at(index, default: none)
+  if cell == none { return run(none, "detail", before: column.label, after: sheet.words.missing) + run(column.note, "note") }
+  let lines = run(cell.text, if is-phrase(cell, 40) { "long-detail" } else { "detail" }, before: column.label)
+  lines + run((column.note, cell.note).filter(present).join(" · "), "note")
+}).sum(default: ())

@@ -1,0 +1,88 @@
+// Marks and pictures, placed by their top left corner.
+#import "type.typ": *
+
+#let put(x, y, body) = place(top + left, dx: x * 1pt, dy: y * 1pt, body)
+#let point(x, y) = (x * 1pt, y * 1pt)
+
+// A fixed-size region with its own origin. The checker reports text that leaves it.
+#let region(x, y, width, height, body, ..look) = put(x, y, block(
+  width: calc.max(width, 1) * 1pt,
+  height: calc.max(height, 1) * 1pt,
+  ..look,
+  body,
+))
+
+// Snapped to whole pixels, so that edges are crisp.
+#let plate(x, y, width, height, body, fill: theme.surface) = region(
+  ..(x, y, width, height).map(calc.round),
+  fill: fill,
+  stroke: if not painted and not theme.plated { hairline * 1pt + theme.track },
+  radius: calc.min(theme.radius * unit, height / 5, width / 5) * 1pt,
+  body,
+)
+
+#let bar(x, y, width, height, fill, radius: 0) = put(x, y, rect(
+  width: calc.max(width, 0) * 1pt,
+  height: calc.max(height, 0) * 1pt,
+  fill: fill,
+  stroke: none,
+  radius: radius * 1pt,
+))
+
+#let rule(x, y, width, fill: theme.rule, weight: 1) = bar(x, calc.round(y), width, weight * hairline, fill)
+#let upright-rule(x, y, height, fill: theme.rule, weight: 1) = bar(calc.round(x), y, weight * hairline, height, fill)
+
+#let dot(x, y, radius, fill, stroke: none) = put(x - radius, y - radius, circle(radius: radius * 1pt, fill: fill, stroke: stroke))
+
+#let polyline(points, stroke) = put(0, 0, curve(
+  stroke: stroke,
+  curve.move(point(..points.first())),
+  ..points.slice(1).map(it => curve.line(point(..it))),
+))
+
+// A thin bar on a track, showing a value's share of its column's largest.
+#let gauge(x, y, width, size, share, fill) = {
+  let height = calc.max(2, calc.round(0.17 * size))
+  bar(x, calc.round(y), width, height, theme.track)
+  bar(x, calc.round(y), width * share, height, fill)
+}
+
+#let contained(source, width, height) = {
+  let scale = calc.max(0.001, calc.min(width / source.width, height / source.height))
+  (source.width * scale, source.height * scale)
+}
+
+// The whole picture inside a slot. `anchor` is the share of spare room left before it.
+#let picture(source, x, y, width, height, anchor: (0.5, 0.5), edged: true) = {
+  if source == none { return }
+  let (w, h) = contained(source, width, height)
+  let x = calc.round(x + (width - w) * anchor.at(0))
+  let y = calc.round(y + (height - h) * anchor.at(1))
+  put(x, y, image(source.path, width: w * 1pt, height: h * 1pt, fit: "stretch"))
+  if edged and not source.at("cutout", default: false) {
+    put(x + hairline / 2, y + hairline / 2, rect(
+      width: (w - hairline) * 1pt,
+      height: (h - hairline) * 1pt,
+      stroke: hairline * 1pt + theme.picture-edge,
+    ))
+  }
+}
+
+// The grids worth trying for `count` things, each `(across, down)`.
+#let grids(count) = range(1, count + 1).map(down => calc.ceil(count / down)).dedup().map(across => (
+  across,
+  calc.ceil(count / across),
+))
+
+// Each thing's (column, row) in a grid. Rows differ by one at most, and short rows are centred.
+#let seats(count, across, down) = range(down).map(row => {
+  let seated = calc.quo(count, down) + int(row < calc.rem(count, down))
+  range(seated).map(column => (column + (across - seated) / 2, row))
+}).join()
+
+#let share-of(length, parts, gap) = (length - gap * (parts - 1)) / parts
+
+// The area that two `(x, y, width, height)` boxes have in common.
+#let overlap((ax, ay, aw, ah), (bx, by, bw, bh)) = (
+  calc.max(0, calc.min(ax + aw, bx + bw) - calc.max(ax, bx)) * calc.max(0, calc.min(ay + ah, by + bh) - calc.max(ay, by))
+)

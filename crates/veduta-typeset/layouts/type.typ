@@ -1,0 +1,214 @@
+// Text that knows its size. A *run* is one paragraph, measured once in ems; a
+// *passage* is an array of stacked runs. Layouts try sizes by arithmetic on
+// those measurements, and lay text out for real only to confirm their choice.
+#import "data.typ": *
+
+#let style(scale, weight, tone, leading: 1.26, above: 0, display: false, whole: 9) = (
+  scale: scale,
+  weight: weight,
+  tone: tone,
+  leading: leading,
+  above: above,
+  display: display,
+  // A run up to this many ems wide would rather shrink than wrap.
+  whole: whole,
+)
+
+#let styles = (
+  title: style(1, 700, "title", leading: 1.18, display: true, whole: 0),
+  subtitle: style(0.42, 400, "muted", leading: 1.34, above: 0.2),
+  wording: style(1, 600, "ink", display: true, whole: 12),
+  name: style(1.12, 700, "ink", leading: 1.2, whole: 7),
+  row-name: style(1, 600, "ink", leading: 1.2),
+  value: style(1, 500, "ink"),
+  figure: style(1, 600, "ink"),
+  prose: style(0.76, 400, "ink", leading: 1.34),
+  missing: style(0.8, 400, "muted", leading: 1.575),
+  label: style(0.64, 500, "muted"),
+  heading: style(0.66, 600, "ink"),
+  detail: style(0.72, 600, "ink", leading: 1.32, above: 0.16, whole: 0),
+  long-detail: style(0.72, 400, "ink", leading: 1.32, above: 0.16),
+  caption: style(0.7, 400, "muted", leading: 1.34, above: 0.2),
+  note: style(0.52, 400, "muted"),
+  foot: style(1, 400, "muted", leading: 1.4, whole: 0),
+  speech: style(1, 500, "ink", whole: 0),
+)
+
+#let han = regex("[\p{Han}\p{Hiragana}\p{Katakana}\u{3000}-\u{303f}\u{ff00}-\u{ffef}]")
+#let fallbacks = ("Inter", "DejaVu Sans")
+#let latin-fonts = (theme.face.latin, ..fallbacks, ..theme.face.han)
+#let han-fonts = ((name: theme.face.latin, covers: "latin-in-cjk"), ..theme.face.han, ..fallbacks)
+
+// Numbers that have a place inside them where a line could break.
+#let spaced-number = "\d[\d.,]*(?:(?:[ \u{2009}]\d{3}\b[\d.,]*)+|/\d+| ?[%万亿千百][万亿]?| (?:thousand|[mb]illion|trillion)\b)"
+#let breakable-number = regex("[-−+$€£¥]?" + spaced-number)
+#let unbreakable = regex("[^\s\p{Han}]*?" + spaced-number + "|[^\s\p{Han}/\u{3000}-\u{303f}\u{ff00}-\u{ffef}]+/?")
+
+#let lettering(string) = {
+  let body = if string.contains(breakable-number) {
+    show breakable-number: box
+    string
+  } else { string }
+  // Chosen string by string: an apostrophe in a Latin name stays narrow on a Chinese sheet.
+  if string.contains(han) { text(font: han-fonts, lang: "zh", tracking: 0em, body) } else { body }
+}
+
+#let quiet(string) = text(weight: 400, fill: theme.muted, lettering(string))
+
+#let typeset(body, style, size, fill: auto) = {
+  let enlarge = if sheet.lang == "zh" { 1 } else { theme.face.enlarge }
+  // Every line is exactly `leading` high, whatever its fonts, with capitals centred in it.
+  text(
+    size: size * enlarge * 1pt,
+    weight: style.weight,
+    fill: if fill == auto { theme.at(style.tone) } else { fill },
+    top-edge: (style.leading / 2 + 0.35) * size * 1pt,
+    bottom-edge: (0.35 - style.leading / 2) * size * 1pt,
+    // A fixed optical size keeps widths proportional to the type size.
+    variations: (opsz: if style.display { 30 } else { 17 }),
+    tracking: if style.display { theme.face.title-tracking } else { 0em },
+    body,
+  )
+}
+
+#let present(string) = string != none and string != ""
+
+// A passage of one run, or an empty one. `before` and `after` are quiet words on the same line.
+#let run(string, role, before: none, after: none, fill: auto) = {
+  let strings = (before, string, after).filter(present)
+  if strings == () { return () }
+  let style = styles.at(role)
+  let body = (
+    if present(before) { quiet(before) },
+    if present(string) { lettering(string) },
+    if present(after) { quiet(after) },
+  ).filter(part => part != none).join([#h(0.22em) ])
+  let ems(body) = measure(typeset(body, style, 100)).width.pt() / 100 + 0.03
+  let width = ems(body)
+  let joined = strings.join(" ")
+  let longest = joined.matches(unbreakable).map(it => it.text).sorted(key: str.len).at(-1, default: "")
+  let word = if longest == joined { width } else { calc.min(width, calc.max(2, 1.06 * ems(lettering(longest)))) }
+  ((
+    body: body,
+    style: style,
+    fill: fill,
+    width: width,
+    word: word,
+    snug: if width <= style.whole { width } else { calc.max(word, calc.min(width, 6)) },
+    breaks: joined.contains("\n"),
+  ),)
+}
+
+// Small print shrinks more slowly than the type that it goes with.
+#let size-of(run, size) = calc.max(smallest-type, size * run.style.scale, calc.min(0.8 * size, 14 * unit))
+
+#let tinted(passage, fill) = passage.enumerate().map(((index, run)) => if index == 0 { run + (fill: fill) } else { run })
+
+// The width of a passage if nothing wraps.
+#let widest(passage, size) = most(passage.map(run => run.width * size-of(run, size)))
+
+// The least width that a passage accepts. Small type gives up keeping short runs whole.
+#let narrowest(passage, size) = {
+  let key = if size > 1.35 * smallest-type { "snug" } else { "word" }
+  most(passage.map(run => run.at(key) * size-of(run, size)))
+}
+
+#let height-of(passage, size, width, exact: false) = {
+  let height = 0
+  for run in passage {
+    let em = size-of(run, size)
+    let line = em * run.style.leading
+    let room = calc.max(width / em, 1)
+    if height > 0 { height += em * run.style.above }
+    height += if run.width <= room + 0.001 and not run.breaks { line } else if exact or run.breaks {
+      measure(typeset(run.body, run.style, em), width: room * em * 1pt).height.pt()
+    } else {
+      line * calc.ceil(run.width / calc.max(room - 0.3 * run.word, 0.7 * room))
+    }
+  }
+  height
+}
+
+#let tallest(passages, size, width, exact: false) = most(passages.map(it => height-of(it, size, width, exact: exact)))
+
+// The few passages that decide how much room the whole set needs.
+#let extremes(passages) = {
+  if passages.len() < 3 { return passages }
+  let by(key) = range(passages.len()).sorted(key: index => key(passages.at(index))).last()
+  let peak(name) = passage => most(passage.map(run => run.at(name) * run.style.scale))
+  let bulk(passage) = total(passage.map(run => (run.width * run.style.scale + 8) * run.style.scale))
+  (peak("width"), peak("snug"), peak("word"), bulk).map(by).dedup().map(index => passages.at(index))
+}
+
+// The narrowest width that takes no more lines, so that no word is left alone on the last.
+#let balanced-width(passage, size, width) = {
+  let natural = widest(passage, size)
+  if natural <= width { return natural }
+  let height = height-of(passage, size, width, exact: true)
+  let (low, high) = (calc.min(width, calc.max(width / 2, narrowest(passage, size))), width)
+  for _ in range(4) {
+    let middle = (low + high) / 2
+    if height-of(passage, size, middle, exact: true) <= height + 0.01 { high = middle } else { low = middle }
+  }
+  high
+}
+
+// Sets a passage with its top left corner at (x, y), or centred in `height` if that is given.
+#let write(passage, size, x, y, width, height: none, side: left) = {
+  if passage == () { return }
+  if height != none { y += (height - height-of(passage, size, width, exact: true)) / 2 }
+  place(top + left, dx: x * 1pt, dy: y * 1pt, block(width: calc.max(width, 1) * 1pt, {
+    set align(side)
+    for (index, run) in passage.enumerate() {
+      let em = size-of(run, size)
+      if index > 0 { v(em * run.style.above * 1pt) }
+      block(typeset(run.body, run.style, em, fill: run.fill))
+    }
+  }))
+}
+
+// The largest size up to `high` that fits, or else `low`.
+#let largest(high, fits, low: smallest-type) = {
+  if high <= low { return low }
+  if fits(high) { return high }
+  while high / low > 1.03 {
+    let middle = calc.sqrt(low * high)
+    if fits(middle) { low = middle } else { high = middle }
+  }
+  low
+}
+
+// Steps down from an estimated size until the real text fits. `plan(size, exact)` returns a
+// dictionary with `fits`; at the smallest size it is returned regardless, and overflows.
+#let confirm(plan, size) = {
+  let result = plan(size, true)
+  while not result.fits and size > smallest-type {
+    size = calc.max(smallest-type, size * 0.96)
+    result = plan(size, true)
+  }
+  result + (size: size)
+}
+
+#let fit(plan, high) = confirm(plan, largest(high, size => plan(size, false).fits))
+
+// The best of several arrangements, each `(plan, merit)`: type size times merit wins. If none
+// fits, the one whose plan reports the least `strain` does.
+#let choose(options, high) = {
+  let high = calc.max(high, smallest-type)
+  let best = (score: 0)
+  for option in options.sorted(key: it => -it.merit) {
+    let fits(size) = (option.plan)(size, false).fits
+    let to-beat = calc.max(smallest-type, best.score / option.merit)
+    if to-beat > high or not fits(to-beat) { continue }
+    let size = largest(high, fits, low: to-beat)
+    best = (score: size * option.merit * 1.001, size: size, option: option)
+  }
+  if best.score > 0 { return confirm(best.option.plan, best.size) }
+  confirm(options.sorted(key: it => (it.plan)(smallest-type, false).strain).first().plan, smallest-type)
+}
+
+// How far over its room the worst of some `(need, room)` pairs is; 1 is a perfect fit.
+#let verdict(..demands) = {
+  let strain = most(demands.pos().map(((need, room)) => need / calc.max(room, 0.01)))
+  (strain: strain, fits: strain <= 1.0001)
+}
