@@ -23,7 +23,8 @@
 })
 
 // Facts in `abreast` columns, each label above its value.
-#let stacked-rows(fields, abreast, size, width, exact) = fields.chunks(abreast).map(row => {
+#let stacked-rows(fields, abreast, size, width, exact) = fact-rows(fields, abreast).map(row => {
+  let abreast = if row.first().wordy { 1 } else { abreast }
   let each = share-of(width, abreast, size)
   let label = tallest(row.map(it => it.label), size, each, exact: exact)
   let text-height = label + most(row.map(it => field-height(it, size, each, exact)))
@@ -48,7 +49,7 @@
   let room = width - indent
   let name = calc.max(field-height(names, size, room - badge, exact), if pose == "badge" { 1.6 * size } else { 0 })
   let rows = if abreast == 0 { ledger-rows(fields, size, room, exact) } else { stacked-rows(fields, abreast, size, room, exact) }
-  let text-height = name + total(rows.map(row => row.height + 0.42 * size))
+  let text-height = name + total(rows.map(row => row.height + 0.52 * size))
   let need = text-height + if pose == "above" { slot.at(1) + 0.55 * size } else { 0 }
   verdict((need, height), (field-narrowest(names, size) + badge, room), (most(rows.map(row => row.least)), room)) + if exact {
     (
@@ -120,7 +121,7 @@
       }
       if field.shares != none and field.shares.at(index) != none {
         let colour = series-colour(if theme.colourful { index } else { field.index })
-        gauge(x, y + row.text-height + 0.12 * size, width, size, field.shares.at(index), colour)
+        gauge(x, y + row.text-height + 0.12 * size, width, 0.17 * size, field.shares.at(index), colour)
       }
     }
     y += row.height
@@ -137,7 +138,7 @@
     picture-height += growth
     spare -= growth
   }
-  let loosening = calc.min(spare / calc.max(plan.rows.len(), 1), 0.9 * size)
+  let loosening = calc.min(spare / calc.max(plan.rows.len(), 1), 0.6 * size)
   spare -= loosening * plan.rows.len()
   let trimmed = if pose == "beside" { 0 } else { calc.max(0, spare - 1.5 * size) }
   height -= trimmed
@@ -159,7 +160,7 @@
       }
       let x = padding + plan.indent
       write(name, size, x + badge, y, room - badge, height: if pose == "badge" or plan.rows == () and pose != "above" { plan.name }, side: if centred { center } else { left })
-      put(x, 0, draw-facts(plan, index, y + plan.name, 0.42 * size + loosening))
+      put(x, 0, draw-facts(plan, index, y + plan.name, 0.52 * size + loosening))
     })
   }
 }

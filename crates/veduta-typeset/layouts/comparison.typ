@@ -4,7 +4,7 @@
 #import "table.typ": draw-table, table-plan
 
 // Type may be somewhat smaller for the sake of larger pictures.
-#let picture-merit(side) = if pictured { calc.pow(calc.max(side / (56 * unit), 1), 0.33) } else { 1 }
+#let picture-merit(side) = if pictured { calc.pow(calc.max(side / (56 * unit), 1), 0.3) } else { 1 }
 
 #let draw() = frame((width, height) => {
   let fields = column-fields(role: "figure")
@@ -14,12 +14,16 @@
   let plated = painted or theme.plated
   let (across, down) = if plated { (plate-padding, 0.6 * plate-padding) } else { (0, 0) }
   if options == () or (fields != () and items.len() > 2) {
-    let plan = table-plan(subjects("row-name"), column-fields(), width - 2 * across, height - 1.5 * down)
+    let (names, fields) = (subjects("row-name"), column-fields())
     // Labels are said once and values are easier to compare, which is worth a little size.
-    options.push((plan: plan, merit: if fields.len() > 1 { 1.08 } else { 0.9 }))
+    let merit = if fields.len() > 1 { 1.05 } else { 0.9 } * if painted { 0.85 } else { 1 }
+    let placements = if fields.any(it => it.shares != none) { (("beside", 1.12), ("below", 1), (none, 0.88)) } else { ((none, 1),) }
+    for (gauges, worth) in placements {
+      options.push((plan: table-plan(names, fields, width - 2 * across, height - 1.5 * down, gauges: gauges), merit: merit * worth))
+    }
   }
 
-  let plan = choose(options, unit * if items.len() <= 4 { 46 } else { 38 })
+  let plan = choose(options, unit * if items.len() <= 4 { 44 } else { 34 })
   if plan.kind == "cards" { draw-cards(plan) } else if plated {
     plate(0, 0, width, calc.min(height, plan.head + total(plan.rows) + 1.5 * down), put(across, down, draw-table(plan)))
   } else { draw-table(plan) }

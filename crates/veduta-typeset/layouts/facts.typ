@@ -43,7 +43,15 @@
   range(sheet.columns.len()).filter(index => index != except).map(index => column-field(index, role: role))
 )
 
-#let column-heading(column) = run(column.label, "heading") + run(column.note, "note")
+// Fields in rows of `abreast`, in order, except that a long phrase has a row to itself.
+#let fact-rows(fields, abreast) = {
+  let rows = ()
+  for field in fields {
+    let full = rows == () or field.wordy or rows.last().len() == abreast or rows.last().first().wordy
+    if full { rows.push((field,)) } else { rows.at(-1).push(field) }
+  }
+  rows
+}
 
 // An item's facts as compact lines of label, value and notes.
 #let details(item, except: none) = sheet.columns.enumerate().filter(((index, _)) => index != except).map(((index, column)) => {

@@ -2,18 +2,18 @@
 #import "kit.typ": *
 
 #let crowded = items.len() * (sheet.columns.len() + 1) > 70 or short-side < 500
-#let margin = calc.round(unit * if crowded { 44 } else { 64 })
+#let margin = calc.round(unit * if crowded { 44 } else if painted { 96 } else { 64 })
 #let plate-padding = unit * if crowded { 20 } else { 32 }
 
-// Text that gets a plate of its own over a painting: `(height, draw(x, y))`.
+// Text that gets a plate of its own over a painting: `(width, height, draw(x, y))`.
 #let banner(passage, size, width, padding, balance: false) = {
-  if passage == () { return (height: 0, draw: (x, y) => none) }
+  if passage == () { return (width: 0, height: 0, draw: (x, y) => none) }
   let (across, down) = if painted { padding } else { (0, 0) }
   let room = width - 2 * across
   let used = if balance { balanced-width(passage, size, room) } else { calc.min(room, widest(passage, size)) }
   let height = height-of(passage, size, used, exact: true) + 2 * down
   let words = write(passage, size, across, down, used)
-  (height: height, draw: (x, y) => if painted { plate(x, y, used + 2 * across, height, words) } else { put(x, y, words) })
+  (width: used + 2 * across, height: height, draw: (x, y) => if painted { plate(x, y, used + 2 * across, height, words) } else { put(x, y, words) })
 }
 
 #let head(width, title, subtitle, high) = {
@@ -28,14 +28,17 @@
   banner(passage, size, width, (plate-padding, 0.55 * plate-padding), balance: true)
 }
 
+// The dot stays with the words before it.
+#let listed(strings) = strings.join("\u{a0}· ")
+
 #let foot(width) = {
-  let notes = if sheet.notes.len() > 3 { (sheet.notes.join("  ·  "),) } else { sheet.notes }
+  let notes = if sheet.notes.len() > 3 { (listed(sheet.notes),) } else { sheet.notes }
   let passage = notes.map(note => run(note, "foot")).sum(default: ())
   if sheet.sources != () {
-    passage += run(sheet.words.sources, "foot", after: sheet.sources.join("  ·  "), fill: theme.ink)
+    passage += run(sheet.words.sources, "foot", after: listed(sheet.sources), fill: theme.ink)
   }
-  let size = largest(15 * unit, size => height-of(passage, size, width) <= sheet.height * if crowded { 0.05 } else { 0.08 })
-  banner(passage, size, width, (calc.max(size, 0.6 * plate-padding), 0.6 * size))
+  let size = largest(14 * unit, size => height-of(passage, size, width) <= sheet.height * if crowded { 0.05 } else { 0.08 })
+  banner(passage, size, width, (calc.max(size, 0.6 * plate-padding), 0.6 * size), balance: passage.len() == 1)
 }
 
 // Draws the title and foot, and `body(width, height)` between them. A `plated` body is bare
@@ -44,8 +47,8 @@
   let width = sheet.width - 2 * margin
   let head = head(width, title, subtitle, title-size * unit * if crowded { 0.78 } else { 1 })
   let foot = foot(width)
-  let gap = unit * if crowded { 16 } else { 28 }
-  let head-top = 0.8 * margin
+  let gap = unit * if crowded { 18 } else { 34 }
+  let head-top = 0.85 * margin
   let foot-top = sheet.height - 0.62 * margin - foot.height
   let body-top = calc.round(if head.height > 0 { head-top + head.height + gap } else { margin })
   let body-bottom = if foot.height > 0 { foot-top - 0.8 * gap } else { sheet.height - margin }

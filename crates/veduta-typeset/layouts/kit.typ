@@ -41,8 +41,8 @@
 ))
 
 // A thin bar on a track, showing a value's share of its column's largest.
-#let gauge(x, y, width, size, share, fill) = {
-  let height = calc.max(2, calc.round(0.17 * size))
+#let gauge(x, y, width, thickness, share, fill) = {
+  let height = calc.max(2, calc.round(thickness))
   bar(x, calc.round(y), width, height, theme.track)
   bar(x, calc.round(y), width * share, height, fill)
 }

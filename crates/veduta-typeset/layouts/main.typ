@@ -25,7 +25,7 @@
 
 // A layout that lacks what it is made of gives way to one that can show the rest.
 #let layout = if sheet.layout in ("poster", "labels") { sheet.layout } else if items == () { "poster" } else if (
-  sheet.layout in ("ranking", "chart") and sheet.columns == ()
+  sheet.layout in ("ranking", "timeline", "chart") and sheet.columns == ()
 ) { "comparison" } else if sheet.layout in ("comparison", "profile") {
   if items.len() == 1 { "profile" } else { "comparison" }
 } else { sheet.layout }

@@ -2,31 +2,47 @@
 #import "frame.typ": *
 #import "facts.typ": *
 
-#let profile-plan(intro, facts, abreast, area, hero) = (size, exact) => {
-  let (_, _, width, height) = area
-  let each = share-of(width, abreast, 1.2 * size)
-  let intro-height = height-of(intro, 1.15 * size, width, exact: exact)
-  if intro != () and facts != () { intro-height += 0.7 * size }
-  let rows = facts.chunks(abreast).map(row => (facts: row, height: tallest(row, size, each, exact: exact) + size))
-  let need = intro-height + total(rows.map(row => row.height))
-  verdict((need, height), (narrowest(facts.flatten(), size), each), (narrowest(intro, 1.15 * size), width)) + if exact {
-    (area: area, hero: hero, each: each, intro-height: intro-height, rows: rows, spare: calc.max(0, height - need))
-  }
+#let intro-scale = 1.2
+
+#let profile-plan(intro, facts, abreast, division) = (size, exact) => {
+  let (_, _, width, height) = division.text
+  let intro-width = if division.captioned { division.hero.at(2) } else { width }
+  let intro-height = height-of(intro, intro-scale * size, intro-width, exact: exact)
+  if intro != () { intro-height += 0.6 * size }
+  let rows = fact-rows(facts, abreast).map(row => {
+    let each = share-of(width, row.len(), 1.2 * size)
+    let passages = row.map(it => it.passage)
+    // A short row keeps to the grid unless it is alone in it.
+    if row.len() > 1 { each = share-of(width, abreast, 1.2 * size) }
+    (
+      passages: passages,
+      each: each,
+      height: tallest(passages, size, each, exact: exact) + size,
+      squeeze: narrowest(passages.flatten(), size) / calc.max(each, 1),
+    )
+  })
+  let need = total(rows.map(row => row.height)) + if division.captioned { 0 } else { intro-height }
+  verdict(
+    (need, height),
+    (most(rows.map(row => row.squeeze)), 1),
+    (narrowest(intro, intro-scale * size), intro-width),
+    (if division.captioned { division.hero.at(3) + intro-height } else { 0 }, height),
+  ) + if exact { division + (intro-height: intro-height, rows: rows, spare: calc.max(0, height - need)) }
 }
 
-// Ways to divide the body between the picture and the text, each `(hero, area)`.
-#let divisions(source, width, height, wordless) = {
+// Ways to divide the body into `hero` and `text` boxes. `captioned` puts the name under the picture.
+#let divisions(source, width, height, has-intro, has-facts) = {
   let whole = (0, 0, width, height)
-  if source == none { return ((none, whole),) }
-  if wordless { return ((whole, whole),) }
-  let gap = 52 * unit
-  for share in (0.26, 0.36, 0.48, 0.62) {
-    let (w, _) = contained(source, share * width, height)
-    let (_, h) = contained(source, width, share * height)
-    (
-      ((0, 0, w, height), (w + gap, 0, width - w - gap, height)),
-      ((0, 0, width, h), (0, h + 0.7 * gap, width, height - h - 0.7 * gap)),
-    )
+  if source == none { return ((hero: none, text: whole, captioned: false, merit: 1),) }
+  if not (has-intro or has-facts) { return ((hero: whole, text: whole, captioned: false, merit: 1),) }
+  let gap = 60 * unit
+  let merit(w, h, slot) = calc.pow(w * h, 0.22) * calc.pow(w * h / slot, 0.15)
+  for share in (0.26, 0.36, 0.46, 0.6) {
+    let (w, h) = contained(source, share * width, height)
+    let captioned = has-intro and has-facts and h < 0.75 * height
+    ((hero: (0, 0, w, h), text: (w + gap, 0, width - w - gap, height), captioned: captioned, merit: merit(w, h, w * height)),)
+    let (w, h) = contained(source, width, share * height)
+    ((hero: (0, 0, width, h), text: (0, h + 0.6 * gap, width, height - h - 0.6 * gap), captioned: false, merit: merit(w, h, width * h)),)
   }
 }
 
@@ -36,29 +52,39 @@
   frame(plated: true, title: title, title-size: 72, (width, height) => {
     let name = if title != item.subject { run(item.subject, "name") } else { () }
     let intro = name + run(item.note, "note") + run(item.caption, "caption")
-    let facts = column-fields(role: "figure").map(it => run(it.column.label, "label", after: it.column.note) + it.cells.first())
-    let options = for (hero, area) in divisions(item.image, width, height, intro == () and facts == ()).dedup() {
-      let shown = if hero == none { 1 } else { contained(item.image, ..hero.slice(2)).product() / (width * height) }
+    let facts = column-fields(role: "figure").map(it => (
+      wordy: it.wordy,
+      passage: run(it.column.label, "label", after: it.column.note) + it.cells.first(),
+    ))
+    let options = for division in divisions(item.image, width, height, intro != (), facts != ()).dedup() {
       for abreast in range(1, clamp(facts.len(), 1, 4) + 1) {
-        let fill = calc.max(facts.len(), 1) / (abreast * calc.max(1, calc.ceil(facts.len() / abreast)))
-        ((plan: profile-plan(intro, facts, abreast, area, hero), merit: calc.pow(shown, 0.3) * calc.pow(fill, 0.2)),)
+        ((plan: profile-plan(intro, facts, abreast, division), merit: division.merit * (1 - 0.02 * abreast)),)
       }
     }
-    let plan = choose(options, unit * if item.image == none { 64 } else { 44 })
-    let (size, each, rows) = plan
-    let (x, y, room, _) = plan.area
-    let loosening = calc.min(plan.spare / calc.max(rows.len(), 1), 1.2 * size)
-    y += (plan.spare - loosening * rows.len()) / 2
-    if plan.hero != none { picture(item.image, ..plan.hero) }
-    write(intro, 1.15 * size, x, y, room)
-    y += plan.intro-height
+    let plan = choose(options, unit * if item.image == none { 54 } else { 44 })
+    let (size, rows, hero) = plan
+    let (x, y, room, _) = plan.text
+    let loosening = calc.min(plan.spare / calc.max(rows.len(), 1), 1.8 * size)
+    let slack = plan.spare - loosening * rows.len()
+    if x > 0 {
+      // Side by side, the two halves share a top edge and are centred together.
+      let hero-height = hero.at(3) + if plan.captioned { plan.intro-height } else { 0 }
+      hero.at(1) = calc.min(height - hero-height, slack) / 2
+      y = if rows == () { slack / 2 } else { hero.at(1) }
+    }
+    if hero != none { picture(item.image, ..hero) }
+    if plan.captioned {
+      write(intro, intro-scale * size, 0, hero.at(1) + hero.at(3) + 0.6 * size, hero.at(2))
+    } else {
+      write(intro, intro-scale * size, x, y, room)
+      y += plan.intro-height
+    }
     for (number, row) in rows.enumerate() {
-      for (place, fact) in row.facts.enumerate() {
-        let x = x + place * (each + 1.2 * size)
-        if theme.colourful { rule(x, y, each, fill: series-colour(number + place * rows.len()), weight: 4) } else if number == 0 {
-          rule(x, y, each, fill: theme.ink, weight: 2)
-        } else { rule(x, y, each) }
-        write(fact, size, x, y + 0.45 * size + loosening / 2, each)
+      if theme.colourful { rule(x, y, room, fill: series-colour(number), weight: 4) } else if number == 0 {
+        rule(x, y, room, fill: theme.ink, weight: 2)
+      } else { rule(x, y, room) }
+      for (place, fact) in row.passages.enumerate() {
+        write(fact, size, x + place * (row.each + 1.2 * size), y + 0.52 * size + loosening / 2, row.each)
       }
       y += row.height + loosening
     }

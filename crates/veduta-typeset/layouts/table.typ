@@ -36,12 +36,14 @@
 
 #let bar-text-start(scale, row, size) = calc.max(scale.zero, scale.ends.at(row)) + 0.4 * size
 
-#let table-plan(names, fields, width, height, bars: none) = {
+// `gauges` is where small bars go relative to their numbers: "beside", "below" or none.
+#let table-plan(names, fields, width, height, bars: none, gauges: none) = {
   let columns = (names,) + if bars != none { (bars,) } + fields
-  let headings = ((),) + columns.slice(1).map(it => column-heading(it.column))
-  let gauged = bars == none and fields.any(it => it.shares != none)
-  let stretch = columns.enumerate().map(((index, it)) => {
-    if bars != none { if index == 1 { 1 } else { 0.02 } } else if it.at("shares", default: none) != none { 1 } else { 0.35 }
+  let headings = ((),) + columns.slice(1).map(it => run(it.column.label, "heading") + run(it.column.note, "note"))
+  let one-line-headings = ((),) + columns.slice(1).map(it => run(it.column.label, "heading", after: it.column.note))
+  let gauged = columns.map(it => gauges != none and it.at("shares", default: none) != none)
+  let stretch = gauged.enumerate().map(((index, gauged)) => {
+    if bars != none { if index == 1 { 1 } else { 0.02 } } else if gauged { 1 } else { 0.25 }
   })
   (size, exact) => {
     let gap = size * if size > 1.5 * smallest-type { 1.2 } else { 0.8 }
@@ -51,26 +53,34 @@
     let least = columns.zip(headings).map(((it, heading)) => calc.max(field-narrowest(it, size), narrowest(heading, size)))
     let natural = columns.zip(headings).map(((it, heading)) => calc.max(field-widest(it, size), widest(heading, size)))
     if bars != none {
-      least.at(1) += width * if fields.len() > 2 { 0.16 } else { 0.3 }
+      least.at(1) += width * if fields.len() > 2 { 0.18 } else if fields == () { 0.4 } else { 0.3 }
       natural.at(1) = calc.max(least.at(1), natural.at(1))
     }
+    if gauges == "beside" {
+      for (index, column) in columns.enumerate().filter(((index, _)) => gauged.at(index)) {
+        least.at(index) = calc.max(least.at(index), field-widest(column, size) + 4.6 * size)
+        natural.at(index) = calc.max(least.at(index), natural.at(index))
+      }
+    }
     let widths = column-widths(least, natural, stretch, room)
+    let headings = if one-line-headings.zip(widths).all(((it, width)) => widest(it, size) <= width) { one-line-headings } else { headings }
     let scale = if bars != none { bar-scale(bars, size, widths.at(1)) }
     let head = most(headings.zip(widths).map(((it, width)) => height-of(it, size, width, exact: exact)))
     if head > 0 { head += 0.4 * size }
 
-    let rows = items.map(_ => size * if pictured { 1.4 } else { 1.2 })
+    let rows = items.map(_ => size * 1.26)
     for (index, column) in columns.enumerate() {
-      let gauge = if gauged and column.at("shares", default: none) != none { 0.36 * size } else { 0 }
+      let gauge = if gauges == "below" and gauged.at(index) { 0.36 * size } else { 0 }
       for (row, cell) in column.cells.enumerate() {
         let width = widths.at(index) - if bars != none and index == 1 { bar-text-start(scale, row, size) } else { 0 }
         rows.at(row) = calc.max(rows.at(row), height-of(cell, size, width, exact: exact) + gauge)
       }
     }
-    let padding = size * if size > 1.5 * smallest-type { 0.62 } else { 0.3 }
+    let padding = size * if size > 1.5 * smallest-type { 0.8 } else { 0.36 }
     let need = head + total(rows) + padding * rows.len()
     verdict((total(least), room), (need, height)) + if exact {
       // Rows are made equal where there is room for that.
+      let text-heights = rows
       let even = head + (most(rows) + padding) * rows.len() <= height
       let rows = if even { rows.map(_ => most(rows)) } else { rows }
       let padding = clamp((height - head - total(rows)) / rows.len(), padding, 5 * size)
@@ -84,7 +94,9 @@
         head: head,
         thumb: thumb,
         scale: scale,
+        gauges: gauges,
         gauged: gauged,
+        text-heights: text-heights,
         width: width,
       )
     }
@@ -108,26 +120,32 @@
 #let draw-table(plan) = {
   let (size, head, width, scale) = plan
   let columns = plan.columns.zip(plan.lefts, plan.widths)
-  for (heading, (_, x, width)) in plan.headings.zip(columns) {
-    write(heading, size, x, head - 0.4 * size - height-of(heading, size, width, exact: true), width)
-  }
+  for (heading, (_, x, width)) in plan.headings.zip(columns) { write(heading, size, x, 0, width) }
+  let number-widths = plan.columns.map(it => field-widest(it, size))
   let y = head
   for (row, height) in plan.rows.enumerate() {
     if row == 0 { rule(0, y, width, fill: theme.ink, weight: 2) } else { rule(0, y, width) }
-    let inset = calc.max(0.16 * height, (height - plan.thumb * 1.3) / 2)
+    let inset = calc.max(0.18 * height, (height - plan.thumb * 1.3) / 2)
     picture(items.at(row).image, 0, y + inset, plan.thumb, height - 2 * inset)
+    // The cells of a row share their first line.
+    let top = y + (height - plan.text-heights.at(row)) / 2
     for (index, (column, x, width)) in columns.enumerate() {
       let cell = column.cells.at(row)
-      let shares = column.at("shares", default: none)
-      if scale != none and index == 1 {
-        draw-bar(plan, row, y, height)
-      } else if plan.gauged and shares != none and shares.at(row) != none {
-        let tall = height-of(cell, size, width, exact: true)
-        let top = y + (height - tall - 0.36 * size) / 2
-        write(cell, size, x, top, width)
-        gauge(x, top + tall + 0.08 * size, width, size, shares.at(row), series-colour(if theme.colourful { row } else { index - 1 }))
+      if scale != none {
+        if index == 1 { draw-bar(plan, row, y, height) } else { write(cell, size, x, y, width, height: height) }
+        continue
+      }
+      let beside = plan.gauged.at(index) and plan.gauges == "beside"
+      let text-width = if beside { number-widths.at(index) } else { width }
+      write(cell, size, x, top, text-width, side: if beside { right } else { left })
+      let share = if plan.gauged.at(index) { column.shares.at(row) }
+      if share == none { continue }
+      let colour = series-colour(if theme.colourful { row } else { plan.gauged.slice(0, index).filter(it => it).len() })
+      if beside {
+        let start = text-width + 0.5 * size
+        gauge(x + start, top + 0.41 * size, width - start - 0.3 * size, 0.44 * size, share, colour)
       } else {
-        write(cell, size, x, y, width, height: height)
+        gauge(x, top + height-of(cell, size, width, exact: true) + 0.1 * size, width, 0.17 * size, share, colour)
       }
     }
     y += height

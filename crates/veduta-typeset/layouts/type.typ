@@ -19,6 +19,7 @@
   subtitle: style(0.42, 400, "muted", leading: 1.34, above: 0.2),
   wording: style(1, 600, "ink", display: true, whole: 12),
   name: style(1.12, 700, "ink", leading: 1.2, whole: 7),
+  date: style(1.3, 700, "ink", leading: 1.2, display: true, whole: 6),
   row-name: style(1, 600, "ink", leading: 1.2),
   value: style(1, 500, "ink"),
   figure: style(1, 600, "ink"),
@@ -40,12 +41,13 @@
 #let han-fonts = ((name: theme.face.latin, covers: "latin-in-cjk"), ..theme.face.han, ..fallbacks)
 
 // Numbers that have a place inside them where a line could break.
-#let spaced-number = "\d[\d.,]*(?:(?:[ \u{2009}]\d{3}\b[\d.,]*)+|/\d+| ?[%万亿千百][万亿]?| (?:thousand|[mb]illion|trillion)\b)"
+#let spaced-number = "\d[\d.,]*(?:(?:[ \u{2009}]\d{3}\b[\d.,]*)+|/\d+| ?[%万亿千百][万亿]?| (?:thousand|[mb]illion|trillion|[kcm]?m|k?g)\b)"
 #let breakable-number = regex("[-−+$€£¥]?" + spaced-number)
 #let unbreakable = regex("[^\s\p{Han}]*?" + spaced-number + "|[^\s\p{Han}/\u{3000}-\u{303f}\u{ff00}-\u{ffef}]+/?")
 
 #let lettering(string) = {
-  let body = if string.contains(breakable-number) {
+  let number = string.find(breakable-number)
+  let body = if number != none and number != string {
     show breakable-number: box
     string
   } else { string }

@@ -1,0 +1,118 @@
+// A comic or storyboard: pictures that fill their panels, with speech and captions.
+#import "frame.typ": *
+
+#let outline-colour = rgb("#16181d")
+#let outline-width = calc.max(1, 2.5 * unit)
+#let gutter = calc.round(20 * unit)
+// A panel may differ from its picture's shape by this factor before it stops growing.
+#let crop-limit = 1.3
+
+// The box that covers the panel, slid to keep the speakers in view.
+#let cover(source, speakers, width, height) = {
+  if source == none { return (0, 0, width, height) }
+  let scale = calc.max(width / source.width, height / source.height)
+  let (w, h) = (source.width * scale, source.height * scale)
+  let offset(axis, full, shown) = {
+    let offset = (shown - full) / 2
+    for at in speakers { offset = clamp(offset, (0.15, 0.35).at(axis) * shown - at.at(axis) * full, 0.85 * shown - at.at(axis) * full) }
+    clamp(offset, shown - full, 0)
+  }
+  (offset(0, w, width), offset(1, h, height), w, h)
+}
+
+// Places bubbles in reading order: high up, near their speakers, clear of every head and each other.
+#let arrange(speeches, size, width, height) = {
+  let edge = 0.6 * size
+  let reach = 0.11 * calc.min(width, height)
+  let heads = speeches.filter(it => it.head != none).map(it => (it.head.at(0) - reach, it.head.at(1) - reach, 2 * reach, 2 * reach))
+  let placed = ()
+  let clear = true
+  for speech in speeches {
+    let limit = calc.min(15 * size, width * if speeches.len() > 1 and speech.words.first().width < 36 { 0.47 } else { 0.8 }) - 2 * size
+    let inner = balanced-width(speech.words, size, calc.max(limit, narrowest(speech.words, size)))
+    let (w, h) = (inner + 1.6 * size, height-of(speech.words, size, inner, exact: true) + 1.1 * size)
+    let wanted = if speech.head == none { edge } else { speech.head.at(0) - w / 2 }
+    let xs = (wanted, edge, width, wanted - w / 2 - reach - edge, wanted + w / 2 + reach + edge) + placed.map(it => it.at(0) + it.at(2) + edge)
+    let ys = (edge,) + (placed + heads).map(it => it.at(1) + it.at(3) + edge)
+    let best = (cost: calc.inf)
+    for y in ys.map(y => clamp(y, edge, height - edge - h)).dedup() {
+      for x in xs.map(x => clamp(x, edge, width - edge - w)).dedup() {
+        let covered = total((placed + heads).map(it => overlap(it, (x - 2, y - 2, w + 4, h + 4))))
+        let out-of-turn = placed.any(it => y < it.at(1) or (y == it.at(1) and x < it.at(0)))
+        let cost = 1000 * covered + 2 * y + calc.abs(x - wanted) + if out-of-turn { height } else { 0 }
+        if cost < best.cost { best = (cost: cost, box: (x, y, w, h), covered: covered) }
+      }
+    }
+    clear = clear and best.covered == 0 and w + 2 * edge <= width and h + 2 * edge <= height
+    placed.push(best.box)
+  }
+  (boxes: placed, fits: clear and total(placed.map(it => it.at(2) * it.at(3))) <= 0.34 * width * height, reach: reach)
+}
+
+// A triangle from inside the bubble that stops short of the head.
+#let tail((x, y, w, h), (hx, hy), size, reach) = {
+  let (inset-x, inset-y) = (calc.min(1.4 * size, w / 2), calc.min(0.8 * size, h / 2))
+  let (rx, ry) = (clamp(hx + (x + w / 2 - hx) * 0.35, x + inset-x, x + w - inset-x), clamp(hy, y + inset-y, y + h - inset-y))
+  let distance = calc.max(calc.norm(hx - rx, hy - ry), 0.01)
+  let (ux, uy) = ((hx - rx) / distance, (hy - ry) / distance)
+  let length = calc.min(calc.max(distance - reach, 0.7 * distance), 4.2 * size)
+  let half = 0.55 * size
+  (point(rx - uy * half, ry + ux * half), point(rx + ux * length, ry + uy * length), point(rx + uy * half, ry - ux * half))
+}
+
+#let bubbles(speeches, size, width, height) = {
+  let plan = confirm((size, _) => arrange(speeches, size, width, height), size)
+  let size = plan.size
+  // Outlines first and fills over them, so that a bubble and its tail are one shape.
+  for stroke in ((paint: outline-colour, thickness: 1.6 * outline-width * 1pt, join: "round"), none) {
+    for (speech, box) in speeches.zip(plan.boxes) {
+      if speech.head != none { put(0, 0, polygon(fill: white, stroke: stroke, ..tail(box, speech.head, size, plan.reach))) }
+      region(..box, fill: white, stroke: stroke, radius: 1.1 * size * 1pt, none)
+    }
+  }
+  for (speech, (x, y, w, h)) in speeches.zip(plan.boxes) {
+    region(x, y, w, h, write(speech.words, size, 0.8 * size, 0.55 * size, w - 1.6 * size + 0.01, side: center))
+  }
+}
+
+#let draw() = frame(margin: calc.round(unit * if painted { 72 } else { 40 }), title-size: 50, (width, height) => {
+  let captions = items.map(item => run(item.caption, "speech"))
+  let shapes = grids(items.len()).map(((across, down)) => {
+    let (w, h) = (share-of(width, across, gutter), share-of(height, down, gutter)).map(side => calc.max(side, 1))
+    let size = calc.max(smallest-type, calc.min(25 * unit, calc.sqrt(w * h) / 20))
+    let strip = tallest(captions, size, w - 1.4 * size)
+    let shown = contained((width: picture-aspect, height: 1), w, calc.max(h - strip - size, 1))
+    (grid: (across, down), cell: (w, h), size: size, shown: shown, score: shown.product() * items.len() / (across * down))
+  })
+  let (grid, cell, size, shown) = shapes.sorted(key: it => it.score).last()
+  let w = calc.floor(if pictured { calc.min(cell.at(0), crop-limit * shown.at(0)) } else { cell.at(0) })
+  let (size, strip) = fit((size, exact) => {
+    let words = tallest(captions, size, w - 1.4 * size, exact: exact)
+    let strip = if words > 0 { calc.ceil(words + size) } else { 0 }
+    verdict((strip, 0.3 * cell.at(1))) + (strip: strip)
+  }, size)
+  let h = calc.floor(calc.min(cell.at(1), if pictured { crop-limit * w / picture-aspect + strip } else { cell.at(1) }))
+  let (x0, y0) = ((width, w, grid.at(0)), (height, h, grid.at(1))).map(((room, side, count)) => (room - count * (side + gutter) + gutter) / 2)
+
+  for (item, caption, (column, row)) in items.zip(captions, seats(items.len(), ..grid)) {
+    let art-height = calc.max(1, if caption == () { h } else { h - strip })
+    let (x, y, full-width, full-height) = cover(item.image, item.speech.map(it => it.at).filter(it => it != none), w, art-height)
+    let speeches = item.speech.filter(it => present(it.text)).map(it => (
+      words: run(it.text, "speech", fill: outline-colour),
+      head: if it.at != none { (x + it.at.at(0) * full-width, y + it.at.at(1) * full-height) },
+    ))
+    let edge = outline-width * 1pt + theme.ink
+    region(calc.round(x0 + column * (w + gutter)), calc.round(y0 + row * (h + gutter)), w, h, fill: theme.surface, {
+      if item.image != none {
+        region(0, 0, w, art-height, clip: true, region(x, y, full-width, full-height, {
+          image(item.image.path, width: 100%, height: 100%, fit: "stretch")
+        }))
+      }
+      if caption != () {
+        region(0, art-height, w, strip, stroke: (top: edge), write(caption, size, 0.7 * size, 0, w - 1.4 * size, height: strip))
+      }
+      region(0, 0, w, h, stroke: edge, none)
+      bubbles(speeches, calc.max(size, calc.min(27 * unit, calc.sqrt(w * art-height) / 18)), w, art-height)
+    })
+  }
+})
