@@ -3,25 +3,6 @@
 
 #let card-gap = calc.round(unit * if painted { 24 } else if items.len() > 12 { 14 } else { 20 })
 
-// Facts as lines: the label at the left, the value at the right.
-#let ledger-rows(fields, size, width, exact) = fields.map(field => {
-  let least = narrowest(field.side-label, size) + 0.5 * size
-  let value-width = calc.max(field-narrowest(field, size), calc.min(field-widest(field, size), width - least))
-  let label-width = width - value-width - 0.5 * size
-  // The label drops to share the value's baseline.
-  let drop = if field.side-label == () { 0 } else { 0.98 * (size - size-of(field.side-label.first(), size)) }
-  let label = drop + height-of(field.side-label, size, label-width, exact: exact)
-  let text-height = calc.max(label, field-height(field, size, value-width, exact))
-  (
-    fields: (field,),
-    least: least + value-width,
-    height: text-height + if field.shares != none { 0.3 * size } else { 0 },
-    text-height: text-height,
-    value-width: value-width,
-    drop: drop,
-  )
-})
-
 // Facts in `abreast` columns, each label above its value.
 #let stacked-rows(fields, abreast, size, width, exact) = fact-rows(fields, abreast).map(row => {
   let abreast = if row.first().wordy { 1 } else { abreast }
@@ -39,12 +20,34 @@
   )
 })
 
+// Facts as lines: the label at the left, the value at the right. Long phrases are stacked instead.
+#let ledger-rows(fields, size, width, exact) = fields.map(field => {
+  if field.wordy { return stacked-rows((field,), 1, size, width, exact).first() }
+  let least = narrowest(field.side-label, size) + 0.5 * size
+  let value-width = calc.max(field-narrowest(field, size), calc.min(field-widest(field, size), width - least))
+  let label-width = width - value-width - 0.5 * size
+  let words = if widest(field.label, size) <= label-width { field.label } else { field.side-label }
+  // The label drops to share the value's baseline.
+  let drop = if words == () { 0 } else { 0.98 * (size - size-of(words.first(), size)) }
+  let label = drop + height-of(words, size, label-width, exact: exact)
+  let text-height = calc.max(label, field-height(field, size, value-width, exact))
+  (
+    fields: (field,),
+    least: least + value-width,
+    height: text-height + if field.shares != none { 0.3 * size } else { 0 },
+    text-height: text-height,
+    value-width: value-width,
+    label: words,
+    drop: drop,
+  )
+})
+
 // `pose` is where the picture goes: "above", "beside" or, small and next to the name, "badge".
 // `abreast` is 0 for a ledger.
 #let card-plan(names, fields, grid, card, pose, slot, abreast) = (size, exact) => {
-  let padding = clamp(0.065 * calc.min(..card), 0.5 * size, 1.1 * size)
+  let padding = clamp(0.065 * calc.min(..card), 0.6 * size, 1.1 * size)
   let (width, height) = card.map(side => side - 2 * padding)
-  let indent = if pose == "beside" { slot.at(0) + padding } else { 0 }
+  let indent = if pose == "beside" { slot.at(0) + calc.max(padding, 0.9 * size) } else { 0 }
   let badge = if pose == "badge" { size * clamp(1.6 * picture-aspect, 1.6, 2.4) + 0.5 * size } else { 0 }
   let room = width - indent
   let name = calc.max(field-height(names, size, room - badge, exact), if pose == "badge" { 1.6 * size } else { 0 })
@@ -81,7 +84,7 @@
   for (across, down) in grids(items.len()) {
     let card = (share-of(width, across, card-gap), share-of(height, down, card-gap))
     let (w, h) = card
-    if calc.min(w, h) <= 0 or w / h > 7 or w / h < 0.2 { continue }
+    if calc.min(w, h) <= 0 or w / h > 7 or w / h < 0.27 { continue }
     let poses = if not pictured { (bare: (0, 0)) } else {
       let source = (width: picture-aspect, height: 1)
       if w / h < 1.8 { (above: contained(source, 0.86 * w, picture-share * h)) }
@@ -89,8 +92,8 @@
       (badge: (0, 0))
     }
     let abreasts = (1,)
-    if fields != () and not fields.any(it => it.wordy) and w / h < 2.5 { abreasts.insert(0, 0) }
-    abreasts += (2, 3, 4).filter(count => count <= fields.len() and w / h > 0.35 * count)
+    if fields != () and not fields.all(it => it.wordy) and w / h < 2.5 { abreasts.insert(0, 0) }
+    abreasts += (2, 3, 4).filter(count => count <= fields.len() and w / h > 0.28 * count)
     for (pose, slot) in poses {
       for abreast in abreasts {
         ((
@@ -113,7 +116,7 @@
     for (place, field) in row.fields.enumerate() {
       let (x, width) = if ledger { (0, room) } else { (place * (row.each + size), row.each) }
       if ledger {
-        write(field.side-label, size, 0, y + row.drop, room - row.value-width - 0.5 * size)
+        write(row.label, size, 0, y + row.drop, room - row.value-width - 0.5 * size)
         write(field.cells.at(index), size, room - row.value-width, y, row.value-width, side: right)
       } else {
         write(field.label, size, x, y, width)
@@ -138,9 +141,9 @@
     picture-height += growth
     spare -= growth
   }
-  let loosening = calc.min(spare / calc.max(plan.rows.len(), 1), 0.6 * size)
+  let loosening = calc.min(spare / calc.max(plan.rows.len(), 1), size * if pictured { 0.6 } else { 1.5 })
   spare -= loosening * plan.rows.len()
-  let trimmed = if pose == "beside" { 0 } else { calc.max(0, spare - 1.5 * size) }
+  let trimmed = if pose == "beside" { 0 } else { calc.max(0, spare - size * if painted { 0.5 } else { 3 }) }
   height -= trimmed
   let centred = plan.rows == () and pose in ("above", "bare")
   for (index, (column, row)) in seats(items.len(), ..plan.grid).enumerate() {
@@ -150,7 +153,6 @@
     plate(column * (width + card-gap), row * (height + card-gap) + trimmed * plan.grid.at(1) / 2, width, height, {
       let y = padding + (spare - trimmed) / 2
       if pose == "above" {
-        if source == none { bar(padding, y, calc.min(room, picture-height * picture-aspect), picture-height, theme.ground) }
         picture(source, padding, y, room, picture-height, anchor: (if centred { 0.5 } else { 0 }, 1))
         y += picture-height + 0.55 * size
       } else if pose == "beside" {

@@ -80,11 +80,11 @@
 #let end-labels(lines, size, edge, x, width, height) = {
   let thumb = if pictured { 2.1 * size } else { 0 }
   let lines = lines.sorted(key: it => it.end.at(1))
-  let heights = lines.map(it => height-of(it.label, size, width - thumb, exact: true) + 0.3 * size)
+  let heights = lines.map(it => height-of(it.label, size, width - thumb, exact: true) + 0.45 * size)
   let tops = spread(lines.map(it => it.end.at(1) - 0.6 * size), heights, height)
   for (line, y) in lines.zip(tops) {
     if line.reaches-edge {
-      polyline(((edge + 0.4 * size, line.end.at(1)), (x - 0.25 * size, y + 0.6 * size)), hairline * 1pt + line.colour)
+      polyline(((edge + 0.4 * size, line.end.at(1)), (x - 0.25 * size, y + 0.6 * size)), (paint: line.colour, thickness: 1.5 * hairline * 1pt, dash: "dotted"))
     }
     picture(line.image, x, y + 0.08 * size, 1.65 * size, 1.1 * size)
     write(line.label, size, x + thumb, y, width - thumb)
@@ -111,6 +111,9 @@
       for (x, y) in ((px - w / 2, above), (px - w / 2, below), (px - w, above), (px, below), (px, above), (px - w, below)) {
         let halo = (x - 0.12 * size, y - 0.05 * size, w + 0.24 * size, h + 0.1 * size)
         if overlap((x, y, w, h), bounds) < 0.999 * w * h or taken.any(it => overlap(it, halo) > 0) { continue }
+        // A value that is nearer to another series' point would be read as that one's.
+        let away((sx, sy)) = calc.abs(sy - y - h / 2)
+        if lines.any(it => it.points.at(column) != none and away(it.points.at(column)) < 1.25 * away(spot) and it.points.at(column) != spot) { continue }
         if segments.any(it => it.at(1).at(0) >= x - 0.12 * size and it.at(0).at(0) <= x + w + 0.12 * size and crosses(halo, it)) { continue }
         taken.push(halo)
         write(label, size, x, y, w)
@@ -151,7 +154,7 @@
   let margin-width(size) = calc.max(narrowest(names, size), calc.min(widest(names, size), 0.24 * width - thumb(size)))
   let size = largest(28 * unit, size => (
     margin-width(size) + thumb(size) <= 0.26 * width
-      and total(lines.map(it => height-of(it.label, size, margin-width(size)) + 0.3 * size)) <= 0.88 * height
+      and total(lines.map(it => height-of(it.label, size, margin-width(size)) + 0.45 * size)) <= 0.88 * height
   ))
 
   let ticks = sheet.ticks.map(tick => tick + (label: run(tick.text, "label")))
@@ -161,7 +164,7 @@
   let tick-width = most(ticks.map(it => widest(it.label, tick-size)))
   let plot-left = tick-width + 0.5 * tick-size
   let names-left = width - margin-width(size) - thumb(size)
-  let (first, edge) = (plot-left + 1.2 * size, names-left - 1.5 * size)
+  let (first, edge) = (plot-left + 1.6 * size, names-left - 1.9 * size)
   let xs = fractions.map(fraction => first + fraction * (edge - first))
 
   let axis-labels = sheet.columns.map(it => run(it.label, "heading"))

@@ -19,9 +19,8 @@
 #let field-widest(field, size) = widest(field.extremes.flatten(), size)
 #let field-narrowest(field, size) = narrowest(field.extremes.flatten(), size)
 
-#let subjects(role, captions: true) = field(items.map(item => (
-  run(item.subject, role) + run(item.note, "note") + if captions { run(item.caption, "caption") } else { () }
-)))
+#let subject-passage(item, role) = run(item.subject, role) + run(item.note, "note") + run(item.caption, "caption")
+#let subjects(role) = field(items.map(item => subject-passage(item, role)))
 
 #let cell-passage(cell, role) = if cell == none { run(sheet.words.missing, "missing") } else {
   run(cell.text, role) + run(cell.note, "note")
@@ -31,11 +30,13 @@
   let column = sheet.columns.at(index)
   let cells = items.map(item => item.cells.at(index, default: none))
   let wordy = 2 * cells.filter(cell => is-phrase(cell, 28)).len() >= cells.len()
-  field(cells.map(cell => cell-passage(cell, if wordy or is-phrase(cell, 40) { "prose" } else { role }))) + (
+  let shares = shares(cells)
+  let role = if wordy { "prose" } else if role == "value" and shares != none { "aligned" } else { role }
+  field(cells.map(cell => cell-passage(cell, if is-phrase(cell, 40) { "prose" } else { role }))) + (
     column: column,
     wordy: cells.any(cell => is-phrase(cell, 40)),
     numbers: cells.map(number-of),
-    shares: shares(cells),
+    shares: shares,
   )
 }
 
@@ -60,3 +61,5 @@
   let lines = run(cell.text, if is-phrase(cell, 40) { "long-detail" } else { "detail" }, before: column.label)
   lines + run((column.note, cell.note).filter(present).join(" · "), "note")
 }).sum(default: ())
+
+#let described-subjects(except: none) = field(items.map(item => subject-passage(item, "row-name") + details(item, except: except)))

@@ -44,7 +44,7 @@
 #let gauge(x, y, width, thickness, share, fill) = {
   let height = calc.max(2, calc.round(thickness))
   bar(x, calc.round(y), width, height, theme.track)
-  bar(x, calc.round(y), width * share, height, fill)
+  bar(x, calc.round(y), if share > 0 { calc.max(1, width * share) } else { 0 }, height, fill)
 }
 
 #let contained(source, width, height) = {

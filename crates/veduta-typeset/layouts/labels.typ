@@ -43,15 +43,27 @@
       let box = (clamp(x, edge, sheet.width - edge - w), clamp(y, edge, sheet.height - edge - h), w, h)
       if touches(box, taken, 0.4 * size) or covers(box, points, size) { continue }
       let leader = if anchor != none { (anchor, nearest(box, anchor, 0.4 * size)) }
-      let found = (box: box, leader: leader)
+      let found = (box: box, leader: leader, tangled: false)
       let tangled = leaders.any(it => cuts(it, box)) or leader != none and (
         taken.any(it => cuts(leader, it)) or leaders.any(it => crosses(it, leader))
       )
       if not tangled { return found }
-      if fallback == none { fallback = found }
+      if fallback == none { fallback = found + (tangled: true) }
     }
   }
   fallback
+}
+
+// The last resort: the free place nearest to the point, anywhere on the page.
+#let any-seat((w, h), anchor, taken) = {
+  let boxes = for (_, y, _, above) in ((0, edge - 2, 0, 0),) + taken {
+    range(edge, int(sheet.width - edge - w) + 1, step: calc.ceil(w / 4)).map(x => (x, y + above + 2, w, h))
+  }
+  let free = boxes.filter(it => it.at(1) + h <= sheet.height and not touches(it, taken, 1) and not covers(it, points, 2))
+  let target = if anchor == none { (0, sheet.height) } else { anchor }
+  let distance(box) = calc.norm(..nearest(box, target, 0).zip(target).map(((a, b)) => a - b))
+  let box = free.sorted(key: distance).at(0, default: (edge, edge, w, h))
+  (box: box, leader: if anchor != none { (anchor, nearest(box, anchor, 4)) }, tangled: true)
 }
 
 #let arrange(passages, size, fixed) = {
@@ -68,7 +80,7 @@
     let found = seat(shape, anchors.at(index), centre, size, taken, leaders)
     if found == none {
       if size > smallest-type { return none }
-      found = (box: (edge, edge, ..shape), leader: none)
+      found = any-seat(shape, anchors.at(index), taken)
     }
     taken.push(found.box)
     if found.leader != none { leaders.push(found.leader) }
@@ -88,15 +100,17 @@
   let head-box = (corners.filter(it => not covers(it, points, edge / 2)) + corners).first()
   let fixed = (head-box, foot-box).filter(it => it.at(3) > 0)
 
-  let passages = subjects("row-name").cells.zip(items).map(((name, item)) => name + details(item))
+  let passages = described-subjects().cells
   let allowance = 0.24 * sheet.width * sheet.height
   let size = largest(30 * unit, size => total(passages.map(it => {
     let inner = calc.min(widest(it, size), 13 * size)
     (inner + 1.3 * size) * (height-of(it, size, inner) + 0.8 * size)
   })) <= allowance)
   let callouts = arrange(passages, size, fixed)
-  while callouts == none {
-    size = calc.max(smallest-type, 0.82 * size)
+  // Untangling the leaders is worth a little size; keeping callouts apart is worth any.
+  let untangle-above = calc.max(smallest-type, 0.75 * size)
+  while callouts == none or (size > untangle-above and callouts.any(it => it.tangled)) {
+    size = calc.max(smallest-type, 0.86 * size)
     callouts = arrange(passages, size, fixed)
   }
 

@@ -5,7 +5,7 @@
 #let outline-width = calc.max(1, 2.5 * unit)
 #let gutter = calc.round(20 * unit)
 // A panel may differ from its picture's shape by this factor before it stops growing.
-#let crop-limit = 1.3
+#let crop-limit = 1.45
 
 // The box that covers the panel, slid to keep the speakers in view.
 #let cover(source, speakers, width, height) = {
@@ -13,7 +13,7 @@
   let scale = calc.max(width / source.width, height / source.height)
   let (w, h) = (source.width * scale, source.height * scale)
   let offset(axis, full, shown) = {
-    let offset = (shown - full) / 2
+    let offset = (shown - full) * (0.5, 0.3).at(axis)
     for at in speakers { offset = clamp(offset, (0.15, 0.35).at(axis) * shown - at.at(axis) * full, 0.85 * shown - at.at(axis) * full) }
     clamp(offset, shown - full, 0)
   }
@@ -21,14 +21,14 @@
 }
 
 // Places bubbles in reading order: high up, near their speakers, clear of every head and each other.
-#let arrange(speeches, size, width, height) = {
+#let arrange(speeches, size, width, height, share) = {
   let edge = 0.6 * size
   let reach = 0.11 * calc.min(width, height)
   let heads = speeches.filter(it => it.head != none).map(it => (it.head.at(0) - reach, it.head.at(1) - reach, 2 * reach, 2 * reach))
   let placed = ()
   let clear = true
   for speech in speeches {
-    let limit = calc.min(15 * size, width * if speeches.len() > 1 and speech.words.first().width < 36 { 0.47 } else { 0.8 }) - 2 * size
+    let limit = calc.min(14 * size, share * width - 2 * size)
     let inner = balanced-width(speech.words, size, calc.max(limit, narrowest(speech.words, size)))
     let (w, h) = (inner + 1.6 * size, height-of(speech.words, size, inner, exact: true) + 1.1 * size)
     let wanted = if speech.head == none { edge } else { speech.head.at(0) - w / 2 }
@@ -46,7 +46,12 @@
     clear = clear and best.covered == 0 and w + 2 * edge <= width and h + 2 * edge <= height
     placed.push(best.box)
   }
-  (boxes: placed, fits: clear and total(placed.map(it => it.at(2) * it.at(3))) <= 0.34 * width * height, reach: reach)
+  (
+    boxes: placed,
+    fits: clear and total(placed.map(it => it.at(2) * it.at(3))) <= 0.34 * width * height,
+    depth: most(placed.map(it => it.at(1) + it.at(3))),
+    reach: reach,
+  )
 }
 
 // A triangle from inside the bubble that stops short of the head.
@@ -61,7 +66,11 @@
 }
 
 #let bubbles(speeches, size, width, height) = {
-  let plan = confirm((size, _) => arrange(speeches, size, width, height), size)
+  // Of wide and narrow bubbles, those that stay highest in the panel.
+  let highest(size, _) = (0.9, 0.48, 0.38).map(share => arrange(speeches, size, width, height, share)).sorted(
+    key: it => it.depth + if it.fits { 0 } else { height },
+  ).first()
+  let plan = confirm(highest, size)
   let size = plan.size
   // Outlines first and fills over them, so that a bubble and its tail are one shape.
   for stroke in ((paint: outline-colour, thickness: 1.6 * outline-width * 1pt, join: "round"), none) {
@@ -79,7 +88,7 @@
   let captions = items.map(item => run(item.caption, "speech"))
   let shapes = grids(items.len()).map(((across, down)) => {
     let (w, h) = (share-of(width, across, gutter), share-of(height, down, gutter)).map(side => calc.max(side, 1))
-    let size = calc.max(smallest-type, calc.min(25 * unit, calc.sqrt(w * h) / 20))
+    let size = calc.max(smallest-type, calc.min(30 * unit, calc.sqrt(w * h) / 20))
     let strip = tallest(captions, size, w - 1.4 * size)
     let shown = contained((width: picture-aspect, height: 1), w, calc.max(h - strip - size, 1))
     (grid: (across, down), cell: (w, h), size: size, shown: shown, score: shown.product() * items.len() / (across * down))
@@ -112,7 +121,7 @@
         region(0, art-height, w, strip, stroke: (top: edge), write(caption, size, 0.7 * size, 0, w - 1.4 * size, height: strip))
       }
       region(0, 0, w, h, stroke: edge, none)
-      bubbles(speeches, calc.max(size, calc.min(27 * unit, calc.sqrt(w * art-height) / 18)), w, art-height)
+      bubbles(speeches, calc.max(size, calc.min(34 * unit, calc.sqrt(w * art-height) / 18)), w, art-height)
     })
   }
 })

@@ -4,7 +4,7 @@
 
 #let nothing = (height: 0, drawing: none)
 
-#let wording(item) = run(item.subject, "wording") + run(item.note, "note") + run(item.caption, "caption") + details(item)
+#let wording(item) = subject-passage(item, "wording") + details(item)
 
 // Centred passages, in columns if they are many, on a plate over a painting: `(height, drawing)`.
 #let notice(passages, width, height, high) = {
@@ -50,9 +50,15 @@
   })
 }
 
-#let draw() = frame(title: none, subtitle: none, margin: calc.round(unit * if painted { 64 } else { 96 }), (width, height) => {
+#let border() = for (inset, weight) in ((28, 3), (38, 1)) {
+  let inset = calc.round(inset * unit)
+  let stroke = weight * hairline * 1pt + series-colour(0)
+  region(inset, inset, sheet.width - 2 * inset, sheet.height - 2 * inset, stroke: stroke, none)
+}
+
+#let composition(width, height) = {
   let lines = items.filter(item => item.image == none).map(wording)
-  let gap = 44 * unit
+  let gap = unit * if painted or pictured { 40 } else { 64 }
   let busy = pictured or lines.len() > 5
   let title = run(sheet.title, "title", fill: if theme.colourful { series-colour(1) } else { auto }) + run(sheet.subtitle, "subtitle")
   let title-share = if painted or busy { 0.25 } else if lines == () { 0.7 } else { 0.45 }
@@ -60,7 +66,7 @@
   let lines-share = if pictured { 0.24 } else if painted { calc.min(0.5, 0.18 + 0.03 * lines.len()) } else { 1 - (head.height + 3 * gap) / height }
   let words = notice(lines, width, lines-share * height, unit * if title == () { 84 } else if painted { 42 } else { 50 })
   let free = height - head.height - words.height - 2 * gap
-  let shown = showcase(items.filter(item => item.image != none), width, if painted { calc.min(free, 0.42 * height) } else { free })
+  let shown = showcase(items.filter(item => item.image != none), width, if painted { calc.min(free, 0.32 * height) } else { free })
 
   if painted {
     head.drawing
@@ -77,4 +83,9 @@
       y += part.height + gap
     }
   }
-})
+}
+
+#let draw() = {
+  if not painted { border() }
+  frame(composition, title: none, subtitle: none, margin: calc.round(unit * if painted { 64 } else { 104 }))
+}

@@ -4,6 +4,11 @@
 
 #let intro-scale = 1.2
 
+// A fact restyled to stand in the intro at its usual size.
+#let aside(passage) = passage.enumerate().map(((index, run)) => run + (
+  style: run.style + (scale: run.style.scale / intro-scale, above: if index == 0 { 0.9 } else { 0 }),
+))
+
 #let profile-plan(intro, facts, abreast, division) = (size, exact) => {
   let (_, _, width, height) = division.text
   let intro-width = if division.captioned { division.hero.at(2) } else { width }
@@ -27,7 +32,7 @@
     (most(rows.map(row => row.squeeze)), 1),
     (narrowest(intro, intro-scale * size), intro-width),
     (if division.captioned { division.hero.at(3) + intro-height } else { 0 }, height),
-  ) + if exact { division + (intro-height: intro-height, rows: rows, spare: calc.max(0, height - need)) }
+  ) + if exact { division + (intro: intro, intro-height: intro-height, rows: rows, spare: calc.max(0, height - need)) }
 }
 
 // Ways to divide the body into `hero` and `text` boxes. `captioned` puts the name under the picture.
@@ -36,10 +41,10 @@
   if source == none { return ((hero: none, text: whole, captioned: false, merit: 1),) }
   if not (has-intro or has-facts) { return ((hero: whole, text: whole, captioned: false, merit: 1),) }
   let gap = 60 * unit
-  let merit(w, h, slot) = calc.pow(w * h, 0.22) * calc.pow(w * h / slot, 0.15)
+  let merit(w, h, slot) = calc.pow(w * h, 0.18) * calc.pow(w * h / slot, 0.15)
   for share in (0.26, 0.36, 0.46, 0.6) {
     let (w, h) = contained(source, share * width, height)
-    let captioned = has-intro and has-facts and h < 0.75 * height
+    let captioned = has-facts and h < 0.75 * height
     ((hero: (0, 0, w, h), text: (w + gap, 0, width - w - gap, height), captioned: captioned, merit: merit(w, h, w * height)),)
     let (w, h) = contained(source, width, share * height)
     ((hero: (0, 0, width, h), text: (0, h + 0.6 * gap, width, height - h - 0.6 * gap), captioned: false, merit: merit(w, h, width * h)),)
@@ -57,20 +62,29 @@
       passage: run(it.column.label, "label", after: it.column.note) + it.cells.first(),
     ))
     let options = for division in divisions(item.image, width, height, intro != (), facts != ()).dedup() {
-      for abreast in range(1, clamp(facts.len(), 1, 4) + 1) {
-        ((plan: profile-plan(intro, facts, abreast, division), merit: division.merit * (1 - 0.02 * abreast)),)
+      let splits = ((intro, facts),)
+      // Long phrases read well under a wide picture, where there is room to spare.
+      let phrases = facts.filter(it => it.wordy)
+      if division.captioned and 0 < phrases.len() and phrases.len() < facts.len() {
+        splits.push((intro + phrases.map(it => aside(it.passage)).join(), facts.filter(it => not it.wordy)))
+      }
+      for (intro, facts) in splits {
+        for abreast in range(1, clamp(facts.len(), 1, 4) + 1) {
+          ((plan: profile-plan(intro, facts, abreast, division), merit: division.merit * (1 - 0.02 * abreast)),)
+        }
       }
     }
     let plan = choose(options, unit * if item.image == none { 54 } else { 44 })
-    let (size, rows, hero) = plan
+    let (size, intro, rows, hero) = plan
     let (x, y, room, _) = plan.text
-    let loosening = calc.min(plan.spare / calc.max(rows.len(), 1), 1.8 * size)
+    let loosening = calc.min(plan.spare / calc.max(rows.len(), 1), 2.2 * size)
     let slack = plan.spare - loosening * rows.len()
     if x > 0 {
-      // Side by side, the two halves share a top edge and are centred together.
-      let hero-height = hero.at(3) + if plan.captioned { plan.intro-height } else { 0 }
-      hero.at(1) = calc.min(height - hero-height, slack) / 2
-      y = if rows == () { slack / 2 } else { hero.at(1) }
+      let hero-slack = calc.max(0, height - hero.at(3) - if plan.captioned { plan.intro-height } else { 0 })
+      // Halves of about the same height share a top edge; otherwise each is centred.
+      let level = calc.abs(hero-slack - slack) < height * if plan.captioned { 0.3 } else { 0.12 }
+      hero.at(1) = if level { calc.min(hero-slack, slack) / 2 } else { hero-slack / 2 }
+      y = if level and rows != () { hero.at(1) } else { slack / 2 }
     }
     if hero != none { picture(item.image, ..hero) }
     if plan.captioned {

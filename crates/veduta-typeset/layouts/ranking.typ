@@ -55,11 +55,19 @@
   let measured = if sheet.measure == none { 0 } else { sheet.measure }
   let bars = column-field(measured, role: "figure")
   let names = subjects("row-name")
+  let described() = described-subjects(except: measured)
   if bars.numbers.any(number => number != none and number < 0) {
-    let names = field(names.cells.zip(items).map(((name, item)) => name + details(item, except: measured)))
+    let names = described()
     let plan = fit(upright-plan(bars, names, width, height), 34 * unit)
     if plan.fits { return draw-upright(plan, bars, names, width, height) }
   }
   let others = column-fields(except: measured)
-  draw-table(fit(table-plan(names, others, width, height, bars: bars), unit * if items.len() <= 5 { 42 } else { 34 }))
+  let high = unit * if items.len() <= 5 { 42 } else { 34 }
+  let plan = fit(table-plan(names, others, width, height, bars: bars), high)
+  // A narrow page has no room for more columns, but may have room under each name.
+  if others != () and plan.size < 0.6 * high {
+    let stacked = fit(table-plan(described(), (), width, height, bars: bars), high)
+    if stacked.fits and (not plan.fits or 0.72 * stacked.size > plan.size) { plan = stacked }
+  }
+  draw-table(plan)
 })

@@ -4,7 +4,7 @@
 
 #let draw() = frame(plated: true, margin: calc.round(28 * unit), title-size: 36, (width, height) => {
   let gap = 24 * unit
-  let captions = field(subjects("row-name").cells.zip(items).map(((name, item)) => name + details(item)))
+  let captions = described-subjects()
   let options = grids(items.len()).map(((across, down)) => {
     let (w, h) = (share-of(width, across, gap), share-of(height, down, gap))
     if calc.min(w, h) <= 0 { return () }

@@ -125,10 +125,13 @@
   let y = head
   for (row, height) in plan.rows.enumerate() {
     if row == 0 { rule(0, y, width, fill: theme.ink, weight: 2) } else { rule(0, y, width) }
-    let inset = calc.max(0.18 * height, (height - plan.thumb * 1.3) / 2)
-    picture(items.at(row).image, 0, y + inset, plan.thumb, height - 2 * inset)
     // The cells of a row share their first line.
     let top = y + (height - plan.text-heights.at(row)) / 2
+    let slot = calc.min(0.64 * height, 1.3 * plan.thumb)
+    // In a row of many lines the picture stays up with the name.
+    if scale == none and plan.text-heights.at(row) > 3 * size {
+      picture(items.at(row).image, 0, top, plan.thumb, slot, anchor: (0.5, 0))
+    } else { picture(items.at(row).image, 0, y + (height - slot) / 2, plan.thumb, slot) }
     for (index, (column, x, width)) in columns.enumerate() {
       let cell = column.cells.at(row)
       if scale != none {

@@ -23,7 +23,7 @@
     let slot = if pictured { clamp(room / picture-aspect + 0.5 * size, least-picture, least-picture + band - need) } else { 0 }
     let used = need - least-picture + slot
     let spare = calc.max(0, band - used)
-    (drawing: () => for (row, events) in range(items.len()).chunks(across).enumerate() {
+    (corner: (0, 0.4 * spare), drawing: () => for (row, events) in range(items.len()).chunks(across).enumerate() {
       let y = row * (band + size) + 0.4 * spare
       let line = y + date + 0.6 * size
       rule(0, line - hairline, pitch * events.len(), fill: spine-colour, weight: 2)
@@ -51,16 +51,17 @@
   let least = calc.max(field-narrowest(dates, size), field-narrowest(stories, size))
   verdict((need, half), (least, room)) + if exact {
     let clearance = size + clamp(half - need, 0, 2 * size)
-    (drawing: () => {
+    (corner: (0, calc.max(0, half - clearance - (need - size))), drawing: () => {
       rule(0, half - hairline, width, fill: spine-colour, weight: 2)
       for (index, item) in items.enumerate() {
         let x = index * pitch + 0.3 * size
+        let slot = if item.image == none { 0 } else { slot }
+        let date = height-of(dates.cells.at(index), size, room, exact: true) + 0.15 * size
         let y = if calc.even(index) { half - clearance - (need - size) } else { half + clearance }
-        let reach = if calc.even(index) { y } else { y + need - size }
+        let reach = if calc.even(index) { y } else { y + date + slot + height-of(stories.cells.at(index), size, room, exact: true) }
         upright-rule(x - hairline / 2, calc.min(reach, half), calc.abs(half - reach), fill: subject-colour(index))
         marker(x, half, size, index)
         let x = x + 0.6 * size
-        let slot = if item.image == none { 0 } else { slot }
         write(dates.cells.at(index), size, x, y, room)
         picture(item.image, x, y + date + 0.1 * size, room, slot - 0.4 * size, anchor: (0, 0))
         write(stories.cells.at(index), size, x, y + date + slot, room)
@@ -82,8 +83,9 @@
     let pitch = calc.max(height / down, entry)
     let used = indent + calc.min(room, field-widest(stories, size))
     let inset = (pitch - calc.max(entry, thumb / picture-aspect)) / 2
-    (drawing: () => for (column, events) in range(items.len()).chunks(down).enumerate() {
-      let x = column * (lane + 1.5 * size) + if across == 1 { calc.max(0, lane - used) / 2 } else { 0 }
+    let start = if across == 1 { calc.max(0, lane - used) / 2 } else { 0 }
+    (corner: (start, 0), drawing: () => for (column, events) in range(items.len()).chunks(down).enumerate() {
+      let x = column * (lane + 1.5 * size) + start
       let line = x + date-width + 0.95 * size
       upright-rule(line - hairline, 0, pitch * events.len(), fill: spine-colour, weight: 2)
       for (row, index) in events.enumerate() {
@@ -101,25 +103,28 @@
   let dated = if sheet.measure == none { 0 } else { sheet.measure }
   let column = sheet.columns.at(dated)
   let heading = run(column.label, "heading", after: column.note)
-  let head = height-of(heading, 30 * unit, width, exact: true) + 14 * unit
+  let head = height-of(heading, 30 * unit, width, exact: true) + 18 * unit
   let height = height - head
 
+  let role = if items.any(item => is-phrase(item.cells.at(dated, default: none), 12)) { "long-date" } else { "date" }
   let dates = field(items.enumerate().map(((index, item)) => {
     let cell = item.cells.at(dated, default: none)
-    let passage = cell-passage(cell, if is-phrase(cell, 28) { "detail" } else { "date" })
+    let passage = cell-passage(cell, if is-phrase(cell, 28) { "detail" } else { role })
     if cell == none { passage } else { tinted(passage, subject-colour(index)) }
   }))
-  let stories = field(subjects("row-name").cells.zip(items).map(((name, item)) => name + details(item, except: dated)))
+  let stories = described-subjects(except: dated)
 
   // One unbroken line reads best, and along the page's long side.
-  let (count, landscape) = (items.len(), width > height)
+  let (count, landscape) = (items.len(), width > 1.3 * height)
   let options = ()
   for parts in range(1, calc.min(4, calc.ceil(count / 3)) + 1) {
-    let unbroken = calc.pow(0.8, parts - 1)
+    let unbroken = if parts == 1 { 1 } else { 0.9 - 0.05 * parts }
     options.push((plan: along(dates, stories, calc.ceil(count / parts), parts, width, height), merit: unbroken * if landscape { 1.25 } else { 0.7 }))
     options.push((plan: downward(dates, stories, parts, width, height), merit: unbroken * if landscape { 0.9 } else { 1.25 }))
   }
   if count > 3 and landscape { options.push((plan: alternating(dates, stories, width, height), merit: 1.2)) }
-  write(heading, 30 * unit, 0, 0, width)
-  put(0, head, (choose(options, 38 * unit).drawing)())
+  let plan = choose(options, 44 * unit)
+  let (x, y) = plan.corner
+  write(heading, 30 * unit, calc.min(x, calc.max(0, width - widest(heading, 30 * unit))), y, calc.min(width, widest(heading, 30 * unit)))
+  put(0, head, (plan.drawing)())
 })

@@ -3,25 +3,28 @@
 // those measurements, and lay text out for real only to confirm their choice.
 #import "data.typ": *
 
-#let style(scale, weight, tone, leading: 1.26, above: 0, display: false, whole: 9) = (
+#let style(scale, weight, tone, leading: 1.26, above: 0, display: false, tabular: false, whole: 9) = (
   scale: scale,
   weight: weight,
   tone: tone,
   leading: leading,
   above: above,
   display: display,
+  tabular: tabular,
   // A run up to this many ems wide would rather shrink than wrap.
   whole: whole,
 )
 
 #let styles = (
   title: style(1, 700, "title", leading: 1.18, display: true, whole: 0),
-  subtitle: style(0.42, 400, "muted", leading: 1.34, above: 0.2),
+  subtitle: style(0.44, 400, "muted", leading: 1.34, above: 0.2),
   wording: style(1, 600, "ink", display: true, whole: 12),
   name: style(1.12, 700, "ink", leading: 1.2, whole: 7),
   date: style(1.3, 700, "ink", leading: 1.2, display: true, whole: 6),
-  row-name: style(1, 600, "ink", leading: 1.2),
+  long-date: style(1, 700, "ink", leading: 1.45, whole: 10),
+  row-name: style(1, 600, "ink"),
   value: style(1, 500, "ink"),
+  aligned: style(1, 500, "ink", tabular: true),
   figure: style(1, 600, "ink"),
   prose: style(0.76, 400, "ink", leading: 1.34),
   missing: style(0.8, 400, "muted", leading: 1.575),
@@ -68,6 +71,7 @@
     bottom-edge: (0.35 - style.leading / 2) * size * 1pt,
     // A fixed optical size keeps widths proportional to the type size.
     variations: (opsz: if style.display { 30 } else { 17 }),
+    number-width: if style.tabular { "tabular" } else { auto },
     tracking: if style.display { theme.face.title-tracking } else { 0em },
     body,
   )
@@ -96,7 +100,7 @@
     fill: fill,
     width: width,
     word: word,
-    snug: if width <= style.whole { width } else { calc.max(word, calc.min(width, 6)) },
+    snug: if width <= style.whole { width } else { calc.max(word, if width > 30 { 11 } else { calc.min(width, 6) }) },
     breaks: joined.contains("\n"),
   ),)
 }
@@ -194,7 +198,7 @@
 #let fit(plan, high) = confirm(plan, largest(high, size => plan(size, false).fits))
 
 // The best of several arrangements, each `(plan, merit)`: type size times merit wins. If none
-// fits, the one whose plan reports the least `strain` does.
+// fits even at the smallest size, the one with the least `strain` does.
 #let choose(options, high) = {
   let high = calc.max(high, smallest-type)
   let best = (score: 0)
@@ -205,8 +209,13 @@
     let size = largest(high, fits, low: to-beat)
     best = (score: size * option.merit * 1.001, size: size, option: option)
   }
-  if best.score > 0 { return confirm(best.option.plan, best.size) }
-  confirm(options.sorted(key: it => (it.plan)(smallest-type, false).strain).first().plan, smallest-type)
+  if best.score > 0 {
+    let plan = confirm(best.option.plan, best.size)
+    if plan.fits { return plan }
+  }
+  // Estimates are rough, so the nearest misses are measured for real.
+  let nearest = options.sorted(key: it => (it.plan)(smallest-type, false).strain).slice(0, calc.min(3, options.len()))
+  nearest.map(it => confirm(it.plan, smallest-type)).sorted(key: it => it.strain).first()
 }
 
 // How far over its room the worst of some `(need, room)` pairs is; 1 is a perfect fit.
