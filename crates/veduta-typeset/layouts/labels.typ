@@ -57,7 +57,7 @@
 // The last resort: the free place nearest to the point, anywhere on the page.
 #let any-seat((w, h), anchor, taken) = {
   let boxes = for (_, y, _, above) in ((0, edge - 2, 0, 0),) + taken {
-    range(edge, int(sheet.width - edge - w) + 1, step: calc.ceil(w / 4)).map(x => (x, y + above + 2, w, h))
+    range(int(edge), int(sheet.width - edge - w) + 1, step: calc.ceil(w / 4)).map(x => (x, y + above + 2, w, h))
   }
   let free = boxes.filter(it => it.at(1) + h <= sheet.height and not touches(it, taken, 1) and not covers(it, points, 2))
   let target = if anchor == none { (0, sheet.height) } else { anchor }
