@@ -1,0 +1,400 @@
+//! The tools' arguments. The doc comments here are what a model reads in each tool's schema.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::evidence::ImageId;
+use crate::fact::Missing;
+use crate::settings::Region;
+
+/// A tool call as the policy wrote it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// Empty when the policy's reply held no call.
+    pub tool: String,
+    pub arguments: Value,
+}
+
+macro_rules! actions {
+    ($($name:literal => $action:ident,)*) => {
+        #[derive(Debug, Clone, PartialEq)]
+        pub enum Action { $($action($action),)* }
+
+        pub const TOOLS: &[&str] = &[$($name),*];
+
+        impl Action {
+            pub fn parse(call: &Call) -> Result<Self, String> {
+                match call.tool.as_str() {
+                    $($name => arguments(call).map(Self::$action),)*
+                    "" => Err("Your reply held no tool call. Reply with exactly one; call finish to deliver".into()),
+                    other => Err(format!("there is no tool `{other}`; the tools are {}", TOOLS.join(", "))),
+                }
+            }
+        }
+
+        $(impl From<$action> for Call {
+            fn from(action: $action) -> Self {
+                let arguments = serde_json::to_value(action).expect("arguments have string keys");
+                Self { tool: $name.into(), arguments: without_nulls(arguments) }
+            }
+        })*
+
+        /// The JSON Schema of a tool's arguments, without references, which some providers refuse.
+        pub fn schema(tool: &str) -> Option<Value> {
+            let generator = schemars::generate::SchemaSettings::draft07()
+                .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
+                .into_generator();
+            let schema = match tool {
+                $($name => generator.into_root_schema_for::<$action>(),)*
+                _ => return None,
+            };
+            Some(plain_schema(schema.to_value()))
+        }
+    };
+}
+
+actions! {
+    "search_text" => SearchText,
+    "read_page" => ReadPage,
+    "search_images" => SearchImages,
+    "search_by_image" => SearchByImage,
+    "inspect" => Inspect,
+    "compose" => Compose,
+    "plan" => Plan,
+    "paint" => Paint,
+    "reflect" => Reflect,
+    "finish" => Finish,
+}
+
+fn arguments<T: serde::de::DeserializeOwned>(call: &Call) -> Result<T, String> {
+    if !call.arguments.is_object() {
+        return Err(format!("the arguments of {} must be one JSON object", call.tool));
+    }
+    serde_path_to_error::deserialize(without_nulls(call.arguments.clone())).map_err(|error| {
+        match error.path().to_string() {
+            root if root == "." => format!("wrong arguments for {}: {}", call.tool, error.inner()),
+            path => format!("wrong arguments for {} at {path}: {}", call.tool, error.inner()),
+        }
+    })
+}
+
+/// Models send null for what they mean to leave out.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(map) => {
+            map.into_iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k, without_nulls(v))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
+    }
+}
+
+/// Keeps to the keywords that every provider accepts: no nullable types, formats or defaults.
+fn plain_schema(schema: Value) -> Value {
+    let Value::Object(mut map) = schema else { return schema };
+    map.retain(|keyword, _| !matches!(keyword.as_str(), "title" | "format" | "default"));
+    for (keyword, value) in &mut map {
+        match (keyword.as_str(), &mut *value) {
+            ("type", Value::Array(types)) => *value = types.swap_remove(0),
+            ("enum", Value::Array(choices)) => choices.retain(|choice| !choice.is_null()),
+            ("properties", Value::Object(properties)) => {
+                properties.values_mut().for_each(|p| *p = plain_schema(p.take()))
+            }
+            ("items" | "additionalProperties", _) => *value = plain_schema(value.take()),
+            _ => {}
+        }
+    }
+    Value::Object(map)
+}
+
+/// Takes a lone value where a list is due.
+fn one_or_many<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(
+    input: D,
+) -> Result<Vec<T>, D::Error> {
+    let list = match Value::deserialize(input)? {
+        list @ Value::Array(_) => list,
+        one => Value::Array(vec![one]),
+    };
+    serde_json::from_value(list).map_err(serde::de::Error::custom)
+}
+
+/// Takes a JSON number where text is due.
+fn text_or_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    match Value::deserialize(input)? {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text)),
+        Value::Number(number) => Ok(Some(number.to_string())),
+        other => Err(serde::de::Error::custom(format!("expected text, found {other}"))),
+    }
+}
+
+macro_rules! arguments {
+    ($($item:item)*) => {
+        $(#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "snake_case")]
+        $item)*
+    };
+}
+
+arguments! {
+    pub struct SearchText {
+        /// A few keywords each, such as "Kenya population".
+        #[serde(deserialize_with = "one_or_many")]
+        pub queries: Vec<String>,
+    }
+
+    pub struct ReadPage {
+        /// One or more pages, each a passage id (its page is read), a title, a library file or a web address.
+        #[serde(deserialize_with = "one_or_many")]
+        pub source: Vec<String>,
+        /// What to look for on each page, such as ["area", "capital"]. Without it, the start and the headings.
+        #[serde(default, deserialize_with = "one_or_many")]
+        pub focus: Vec<String>,
+    }
+
+    pub struct SearchImages {
+        /// One subject each, such as "flag of Kenya".
+        #[serde(deserialize_with = "one_or_many")]
+        pub queries: Vec<String>,
+    }
+
+    pub struct SearchByImage {
+        /// A picture id.
+        pub image: ImageId,
+    }
+
+    pub struct Inspect {
+        /// Picture ids. The question is asked of each one separately.
+        #[serde(deserialize_with = "one_or_many")]
+        pub images: Vec<ImageId>,
+        pub question: String,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Layout {
+        Comparison,
+        Ranking,
+        Profile,
+        #[serde(alias = "reference_sheet", alias = "reference")]
+        Sheet,
+        Timeline,
+        #[serde(alias = "line", alias = "line_chart")]
+        Chart,
+        Panels,
+        Poster,
+        Labels,
+    }
+
+    #[derive(Copy, Eq, Default)]
+    pub enum Theme {
+        #[default]
+        Light,
+        Dark,
+        Paper,
+        Bright,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Order {
+        Descending,
+        Ascending,
+        Given,
+    }
+
+    #[derive(Default)]
+    pub struct Compose {
+        /// Leave out when giving `code`.
+        pub layout: Option<Layout>,
+        #[serde(default)]
+        pub title: String,
+        pub subtitle: Option<String>,
+        /// The subjects, 1 to 20.
+        #[serde(default)]
+        pub items: Vec<Item>,
+        /// The label of the fact that orders the items. A ranking or timeline takes its first fit one by default.
+        pub sort_by: Option<String>,
+        /// A ranking is descending and a timeline ascending by default; "given" keeps your order.
+        pub order: Option<Order>,
+        pub theme: Option<Theme>,
+        /// "WIDTHxHEIGHT" in pixels, for an inset. The default is the run's size.
+        pub size: Option<String>,
+        /// Typst markup, in place of a layout.
+        pub code: Option<String>,
+        /// With `code`: the picture ids that it shows, each as image("i1").
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub images: Vec<ImageId>,
+        /// With `code`: the facts that it shows, each with its subject.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub facts: Vec<Claim>,
+    }
+
+    #[derive(Default)]
+    pub struct Item {
+        /// The name as the source writes it.
+        #[serde(default)]
+        pub subject: String,
+        /// Another name to print, such as a translation.
+        pub display: Option<String>,
+        /// A picture id.
+        pub image: Option<ImageId>,
+        #[serde(default)]
+        pub facts: Vec<Claim>,
+        /// Your own wording under the item.
+        pub caption: Option<String>,
+        /// Speech bubbles, for panels.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub speech: Vec<Speech>,
+        /// For labels: the point to mark, as [x, y] fractions of the page.
+        pub at: Option<[f64; 2]>,
+    }
+
+    pub struct Speech {
+        pub text: String,
+        /// The speaker's head, as [x, y] fractions of the panel's picture.
+        pub at: Option<[f64; 2]>,
+    }
+
+    #[derive(Default)]
+    pub struct Claim {
+        /// Only with `code`; otherwise the item's subject.
+        pub subject: Option<String>,
+        /// What the value is, such as "Population". Use the same label for every item.
+        pub label: String,
+        /// Exactly as the source writes it, with its unit. Leave out if no source gives it: it shows as missing.
+        #[serde(default, deserialize_with = "text_or_number")]
+        pub value: Option<String>,
+        /// The id of the passage or picture that gives the value, or "request" for the user's own words.
+        pub source: Option<String>,
+        /// What to print instead: the same number rounded ("9.2 million"), or a translation.
+        #[serde(default, deserialize_with = "text_or_number")]
+        pub display: Option<String>,
+        /// In place of value and source: + - * / and brackets over `inputs`, such as "(new - old) / old * 100".
+        pub formula: Option<String>,
+        /// The formula's cited values, by name.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        pub inputs: BTreeMap<String, Input>,
+    }
+
+    pub struct Input {
+        /// By default the fact's own subject.
+        pub subject: Option<String>,
+        pub label: Option<String>,
+        #[serde(deserialize_with = "text_or_number")]
+        #[schemars(with = "String")]
+        pub value: Option<String>,
+        pub source: String,
+    }
+
+    pub struct Plan {
+        /// One for each picture to paint.
+        pub slots: Vec<Slot>,
+    }
+
+    #[derive(Default)]
+    pub struct Slot {
+        /// A short name of your own, such as "panel1".
+        pub id: String,
+        pub goal: String,
+        /// Slots whose accepted pictures this one builds on.
+        #[serde(default, deserialize_with = "one_or_many")]
+        pub after: Vec<String>,
+        /// Short claims that must be true of the picture, one thing each. Put exact wording in double quotes.
+        #[serde(deserialize_with = "one_or_many")]
+        pub checkpoints: Vec<String>,
+        /// "WIDTHxHEIGHT" in pixels, for art that goes inside a carrier. The default is the run's size.
+        pub size: Option<String>,
+    }
+
+    pub struct Paint {
+        /// Painted at the same time, one for each slot.
+        pub jobs: Vec<Job>,
+    }
+
+    #[derive(Default)]
+    pub struct Job {
+        pub slot: String,
+        pub prompt: String,
+        /// Picture ids, most important first, each with its role after a colon: "i1: Mara's face and coat".
+        #[serde(default, deserialize_with = "one_or_many")]
+        #[schemars(with = "Vec<String>")]
+        pub references: Vec<Reference>,
+        /// The picture to edit.
+        pub base: Option<ImageId>,
+        /// The part of `base` that may change: [x, y, width, height] in its pixels.
+        pub region: Option<Region>,
+        /// A carrier whose exact words and pictures go on top of the painting, or fill `region` of `base`.
+        pub overlay: Option<ImageId>,
+    }
+
+    pub struct Reflect {
+        pub decisions: Vec<Decision>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Choice {
+        Accept,
+        Repair,
+        Redo,
+    }
+
+    pub struct Decision {
+        /// A draft's picture id.
+        pub image: ImageId,
+        pub decision: Choice,
+        /// What is wrong with it.
+        #[serde(default, deserialize_with = "one_or_many")]
+        pub defects: Vec<String>,
+    }
+
+    #[derive(Default)]
+    pub struct Finish {
+        /// The carriers or drafts to deliver, in order. Empty if nothing could be made.
+        #[serde(deserialize_with = "one_or_many")]
+        pub images: Vec<ImageId>,
+        /// What the user should know.
+        pub message: Option<String>,
+        /// What was asked for but not found, beyond the values that a carrier already shows as missing.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub missing: Vec<Missing>,
+    }
+}
+
+/// A picture for the painter to draw on, and what for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
+pub struct Reference {
+    pub image: ImageId,
+    pub role: Option<String>,
+}
+
+impl TryFrom<Value> for Reference {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let (image, role) = match (value.as_str(), value["image"].as_str()) {
+            (Some(text), _) => text.split_once(':').map_or((text, None), |(image, role)| (image, Some(role))),
+            (None, Some(image)) => (image, value["role"].as_str()),
+            (None, None) => {
+                return Err(
+                    "a reference is a picture id with an optional role, such as \"i1: the logo\"".into()
+                );
+            }
+        };
+        Ok(Self {
+            image: image.parse()?,
+            role: role.map(|role| role.trim().to_owned()).filter(|role| !role.is_empty()),
+        })
+    }
+}
+
+impl From<Reference> for String {
+    fn from(reference: Reference) -> Self {
+        match reference.role {
+            Some(role) => format!("{}: {role}", reference.image),
+            None => reference.image.to_string(),
+        }
+    }
+}

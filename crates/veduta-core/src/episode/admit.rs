@@ -1,0 +1,305 @@
+//! The protocol: which calls may run now, and what to tell the policy about those that may not.
+
+use std::collections::HashSet;
+
+use super::{Advice, Episode};
+use crate::action::{Action, Call, Finish, Job, Paint, Slot};
+use crate::event::{Ending, Halt};
+use crate::evidence::{ImageId, PictureKind};
+use crate::settings::MAX_PICTURES;
+use crate::work::Verdict;
+
+const MAX_BATCH: usize = 40;
+const MAX_CHECKPOINTS: usize = 40;
+const MAX_REFERENCES: usize = 24;
+const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
+/// The same call this many times, with nothing gained in between, ends the run.
+const MAX_REPEATS: usize = 4;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ruling {
+    Run(Box<Action>),
+    /// The policy's mistake, and how to mend it.
+    Refuse(String),
+    Halt(Halt),
+}
+
+impl Episode {
+    /// Rules on the latest call.
+    pub fn rule(&self) -> Ruling {
+        let Some((latest, earlier)) = self.turns.split_last() else {
+            return Ruling::Refuse("no call was made".into());
+        };
+        let call = &latest.played.call;
+        let fruitless = earlier.iter().rev().take_while(|turn| !turn.progressed);
+        if fruitless.filter(|turn| turn.played.call == *call).count() + 1 >= MAX_REPEATS {
+            let tool = if call.tool.is_empty() { "empty" } else { &call.tool };
+            return Ruling::Halt(Halt::Repetition(tool.to_owned()));
+        }
+        match self.admit(call) {
+            Err(why) => Ruling::Refuse(why),
+            Ok(Action::Paint(_)) if self.paints >= self.settings.caps.paints => {
+                Ruling::Halt(Halt::PaintCap(self.settings.caps.paints))
+            }
+            Ok(Action::Paint(_)) if self.settings.review => Ruling::Halt(Halt::Review),
+            Ok(action) => Ruling::Run(Box::new(action)),
+        }
+    }
+
+    /// The tools that can do anything in this run.
+    pub fn tools(&self) -> Vec<&'static str> {
+        crate::action::TOOLS.iter().copied().filter(|tool| self.offers(tool).is_ok()).collect()
+    }
+
+    fn offers(&self, tool: &str) -> Result<(), String> {
+        match tool {
+            "inspect" if !self.settings.has_vision => Err(
+                "this run has no vision model (the user sets one with --vision); go by captions and origins"
+                    .into(),
+            ),
+            "paint" | "reflect" if !self.settings.has_painter => Err(
+                "this run has no painter (the user sets one with --painter); deliver a carrier from compose"
+                    .into(),
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn admit(&self, call: &Call) -> Result<Action, String> {
+        if call.arguments.to_string().len() > MAX_ARGUMENT_BYTES {
+            return Err(format!("the arguments are over {} kB; send less", MAX_ARGUMENT_BYTES / 1024));
+        }
+        let action = Action::parse(call)?;
+        match &action {
+            Action::SearchText(search) => texts("queries", &search.queries)?,
+            Action::SearchImages(search) => texts("queries", &search.queries)?,
+            Action::ReadPage(read) => {
+                texts("source", &read.source)?;
+                read.focus.first().map_or(Ok(()), |_| batch("focus", read.focus.len()))?;
+            }
+            Action::SearchByImage(search) => self.known(&[search.image])?,
+            Action::Inspect(inspect) => {
+                batch("images", inspect.images.len())?;
+                self.known(&inspect.images)?;
+            }
+            Action::Compose(compose) => {
+                let shown =
+                    compose.items.iter().filter_map(|item| item.image).chain(compose.images.iter().copied());
+                shown.into_iter().try_for_each(|image| self.may_build_on(image, None))?;
+            }
+            Action::Plan(plan) => self.admit_plan(&plan.slots)?,
+            Action::Paint(paint) => self.offers("paint").and_then(|()| self.admit_paint(paint))?,
+            Action::Reflect(reflect) => {
+                batch("decisions", reflect.decisions.len())?;
+                if let Some(wrong) =
+                    reflect.decisions.iter().find(|decision| self.draft(decision.image).is_none())
+                {
+                    return Err(format!(
+                        "{} is not a draft; reflect decides on pictures that paint returned",
+                        wrong.image
+                    ));
+                }
+            }
+            Action::Finish(finish) => self.admit_finish(finish)?,
+        }
+        self.offers(&call.tool)?;
+        Ok(action)
+    }
+
+    fn known(&self, images: &[ImageId]) -> Result<(), String> {
+        images.iter().try_for_each(|image| self.evidence.picture(*image).map(drop))
+    }
+
+    fn may_build_on(&self, image: ImageId, slot: Option<&str>) -> Result<(), String> {
+        self.evidence.picture(image)?;
+        let Some(draft) = self.draft(image) else { return Ok(()) };
+        let delivered = self.inherited_draft(&draft.job.slot).is_some_and(|earlier| earlier.image == image);
+        if slot == Some(&draft.job.slot) || delivered || self.is_accepted(image) {
+            return Ok(());
+        }
+        Err(format!(
+            "{image} is a draft that has not been accepted; call reflect with decision \"accept\" before building on it"
+        ))
+    }
+
+    fn admit_plan(&self, slots: &[Slot]) -> Result<(), String> {
+        if slots.is_empty() || slots.len() > MAX_PICTURES {
+            return Err(format!("a plan has 1 to {MAX_PICTURES} slots, not {}", slots.len()));
+        }
+        let mut ids = HashSet::new();
+        for slot in slots {
+            if slot.id.trim().is_empty() || !ids.insert(slot.id.as_str()) {
+                return Err(format!(
+                    "each slot needs an id of its own; `{}` is empty or used twice",
+                    slot.id
+                ));
+            }
+            slot.size.as_deref().map(str::parse::<crate::settings::Size>).transpose()?;
+            let blank = slot.checkpoints.iter().any(|text| text.trim().is_empty());
+            if blank || !(1..=MAX_CHECKPOINTS).contains(&slot.checkpoints.len()) {
+                return Err(format!(
+                    "slot `{}` needs 1 to {MAX_CHECKPOINTS} checkpoints, such as \"The fox is red\"",
+                    slot.id
+                ));
+            }
+        }
+        let mut placed: HashSet<&str> = HashSet::new();
+        while let Some(ready) = slots.iter().find(|slot| {
+            !placed.contains(slot.id.as_str()) && slot.after.iter().all(|id| placed.contains(id.as_str()))
+        }) {
+            placed.insert(&ready.id);
+        }
+        if let Some(stuck) = slots.iter().find(|slot| !placed.contains(slot.id.as_str())) {
+            return Err(
+                match slots.iter().flat_map(|slot| &slot.after).find(|id| !ids.contains(id.as_str())) {
+                    Some(unknown) => format!("`after` names `{unknown}`, which is not a slot of this plan"),
+                    None => format!("slot `{}` waits on a cycle in `after`", stuck.id),
+                },
+            );
+        }
+        self.keeps_failed_checkpoints(slots)
+    }
+
+    fn keeps_failed_checkpoints(&self, slots: &[Slot]) -> Result<(), String> {
+        for old in &self.plan {
+            let new = slots.iter().find(|slot| slot.id == old.id);
+            let failed =
+                self.drafts_of(&old.id).flat_map(|draft| &draft.checks).filter(|check| check.failed());
+            for check in failed.filter(|check| old.checkpoints.contains(&check.text)) {
+                if !new.is_some_and(|slot| slot.checkpoints.contains(&check.text)) {
+                    return Err(format!(
+                        "\"{}\" has failed in slot `{}`, so the plan must keep both, word for word",
+                        check.text, old.id
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn admit_paint(&self, paint: &Paint) -> Result<(), String> {
+        batch("jobs", paint.jobs.len())?;
+        let left = self.settings.caps.paints.saturating_sub(self.paints);
+        if left > 0 && paint.jobs.len() > left {
+            return Err(format!("only {left} paintings are left under the cap; send fewer jobs"));
+        }
+        let mut slots = HashSet::new();
+        for job in &paint.jobs {
+            if !slots.insert(&job.slot) {
+                return Err(format!("two jobs name slot `{}`; plan a slot for each picture", job.slot));
+            }
+            self.admit_job(job).map_err(|why| format!("slot `{}`: {why}", job.slot))?;
+        }
+        Ok(())
+    }
+
+    fn admit_job(&self, job: &Job) -> Result<(), String> {
+        let slot = self
+            .slot(&job.slot)
+            .ok_or("it is not in the plan; call plan first, with this slot and its checkpoints")?;
+        if let Some(only) = self
+            .revision
+            .as_ref()
+            .and_then(|revision| revision.only.as_ref())
+            .filter(|only| **only != job.slot)
+        {
+            return Err(format!("the user asked to change only `{only}`"));
+        }
+        if job.prompt.trim().is_empty() || job.references.len() > MAX_REFERENCES {
+            return Err(format!("a job needs a prompt, and takes at most {MAX_REFERENCES} references"));
+        }
+        if let Some(waiting) = slot.after.iter().find(|earlier| self.accepted(earlier).is_none()) {
+            return Err(format!(
+                "it comes after `{waiting}`, which has no accepted draft yet; paint that and accept it with reflect"
+            ));
+        }
+        let used = job.references.iter().map(|reference| reference.image).chain(job.base);
+        used.into_iter().try_for_each(|image| self.may_build_on(image, Some(&job.slot)))?;
+        if let Some(overlay) = job.overlay {
+            self.carrier(overlay)
+                .ok_or_else(|| format!("overlay {overlay} is not a carrier; make one with compose"))?;
+            if !self.assisted() {
+                return Err("nothing is composited in bare mode; put the carrier among `references`".into());
+            }
+        }
+        if let Some([x, y, width, height]) = job.region {
+            let base =
+                self.evidence.picture(job.base.ok_or("`region` needs `base`, the picture to edit")?)?;
+            if width == 0
+                || height == 0
+                || x.saturating_add(width) > base.width
+                || y.saturating_add(height) > base.height
+            {
+                return Err(format!(
+                    "`region` is [x, y, width, height] and must lie inside the {}x{} base",
+                    base.width, base.height
+                ));
+            }
+        }
+        match self.advice(&job.slot) {
+            _ if !self.assisted() => Ok(()),
+            Advice::Settle(best, why) => Err(format!("{why}; accept {best} with reflect and go on")),
+            Advice::Accept(best)
+                if self
+                    .draft(best)
+                    .is_some_and(|d| self.checks_of(d).iter().all(|c| c.verdict == Verdict::Pass)) =>
+            {
+                Err(format!(
+                    "{best} passes every checkpoint; accept it, or plan a checkpoint for what is still wrong"
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn admit_finish(&self, finish: &Finish) -> Result<(), String> {
+        if finish.images.len() > MAX_PICTURES {
+            return Err(format!("at most {MAX_PICTURES} pictures can be delivered"));
+        }
+        if finish.images.is_empty()
+            && finish.message.as_deref().is_none_or(|message| message.trim().is_empty())
+        {
+            return Err("name the pictures to deliver, or give a message that says why there are none".into());
+        }
+        for &image in &finish.images {
+            let kind = self.evidence.picture(image)?.kind;
+            if self.assisted() && matches!(kind, PictureKind::Input | PictureKind::Found) {
+                return Err(format!(
+                    "{image} was not made in this run; deliver a carrier from compose or a draft from paint"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// What `finish` delivers: in assisted mode, a better draft of the same slot replaces the one named.
+    pub fn ending_for(&self, finish: Finish) -> Ending {
+        let mut images = finish.images;
+        if self.assisted() {
+            for image in &mut images {
+                let Some(named) = self.draft(*image) else { continue };
+                let best = self.best(&named.job.slot).filter(|best| self.faults(best) < self.faults(named));
+                *image = best.unwrap_or(named).image;
+            }
+            let mut seen = HashSet::new();
+            images.retain(|image| seen.insert(*image));
+        }
+        Ending { images, message: finish.message, missing: finish.missing, halt: None }
+    }
+}
+
+fn batch(name: &str, count: usize) -> Result<(), String> {
+    if (1..=MAX_BATCH).contains(&count) {
+        Ok(())
+    } else {
+        Err(format!("`{name}` takes 1 to {MAX_BATCH} entries, not {count}"))
+    }
+}
+
+fn texts(name: &str, entries: &[String]) -> Result<(), String> {
+    batch(name, entries.len())?;
+    if entries.iter().any(|entry| entry.trim().is_empty() || entry.len() > 2000) {
+        return Err(format!("each entry of `{name}` must hold 1 to 2,000 bytes of text"));
+    }
+    Ok(())
+}

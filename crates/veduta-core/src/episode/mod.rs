@@ -1,0 +1,218 @@
+//! The episode machine: a fold over events, and the rules for what may happen next.
+
+mod admit;
+mod budget;
+
+pub use admit::Ruling;
+pub use budget::Advice;
+
+use crate::action::{Choice, Decision, Slot};
+use crate::event::{Ending, Event, Halt, Move, Observation, Revision};
+use crate::evidence::{Evidence, ImageId, PictureKind};
+use crate::settings::{Mode, Settings};
+use crate::text::Language;
+use crate::work::{Carrier, Draft};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub played: Move,
+    /// Absent while the tool runs.
+    pub observation: Option<Observation>,
+    /// It added evidence, a picture, a plan or a decision.
+    pub progressed: bool,
+}
+
+/// What the driver does next.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Next {
+    AskPolicy,
+    /// A call is recorded and has no observation yet.
+    RunTool,
+    Halt(Halt),
+    Done,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Episode {
+    pub request: String,
+    pub settings: Settings,
+    pub revision: Option<Revision>,
+    pub evidence: Evidence,
+    pub turns: Vec<Turn>,
+    pub plan: Vec<Slot>,
+    pub carriers: Vec<Carrier>,
+    pub drafts: Vec<Draft>,
+    pub decisions: Vec<Decision>,
+    pub paints: usize,
+    pub ending: Option<Ending>,
+    /// How many of `drafts`, and of `carriers`, came from the run that this one revises.
+    inherited: (usize, usize),
+}
+
+impl Episode {
+    pub fn from_events<'a>(events: impl IntoIterator<Item = &'a Event>) -> Self {
+        let mut episode = Self::default();
+        events.into_iter().for_each(|event| episode.apply(event));
+        episode
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        let mut progressed = true;
+        match event {
+            Event::PassageFound(passage) => self.evidence.passages.push(passage.clone()),
+            Event::PictureAdded(picture) => self.evidence.pictures.push(picture.clone()),
+            Event::Inspected(inspection) => self.evidence.inspections.push(inspection.clone()),
+            Event::Composed(carrier) => self.carriers.push((**carrier).clone()),
+            Event::Drafted(draft) => self.drafts.push((**draft).clone()),
+            Event::Planned { slots } => {
+                progressed = std::mem::replace(&mut self.plan, slots.clone()) != *slots
+            }
+            Event::Reflected(decision) => {
+                progressed = !self.decisions.contains(decision);
+                self.decisions.push(decision.clone());
+            }
+            other => return self.apply_control(other),
+        }
+        if let Some(turn) = self.turns.last_mut() {
+            turn.progressed |= progressed;
+        }
+    }
+
+    fn apply_control(&mut self, event: &Event) {
+        match event {
+            Event::Started { request, settings, .. } => {
+                (self.request, self.settings) = (request.clone(), settings.clone())
+            }
+            Event::Revising(revision) => {
+                self.revision = Some(revision.clone());
+                self.inherited = (self.drafts.len(), self.carriers.len());
+            }
+            Event::Called(played) => {
+                self.turns.push(Turn { played: played.clone(), observation: None, progressed: false })
+            }
+            Event::Observed(observation) => {
+                if let Some(turn) = self.turns.last_mut() {
+                    turn.observation = Some(observation.clone());
+                }
+            }
+            Event::PaintAttempted { .. } => self.paints += 1,
+            Event::Ended(ending) => self.ending = Some(ending.clone()),
+            Event::Resumed { caps, approved } => {
+                self.ending = None;
+                self.settings.caps = *caps;
+                self.settings.review &= !approved;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn next(&self) -> Next {
+        if self.ending.is_some() {
+            Next::Done
+        } else if self.turns.last().is_some_and(|turn| turn.observation.is_none()) {
+            Next::RunTool
+        } else if self.turns.len() >= self.settings.caps.turns {
+            Next::Halt(Halt::TurnCap(self.settings.caps.turns))
+        } else {
+            Next::AskPolicy
+        }
+    }
+
+    pub fn assisted(&self) -> bool {
+        self.settings.mode == Mode::Assisted
+    }
+
+    pub fn language(&self) -> Language {
+        Language::of(
+            self.revision
+                .as_ref()
+                .and_then(|revision| revision.earlier_requests.first())
+                .unwrap_or(&self.request),
+        )
+    }
+
+    /// All of the user's own words, earlier requests included.
+    pub fn user_words(&self) -> String {
+        let earlier = self.revision.iter().flat_map(|revision| &revision.earlier_requests);
+        earlier.chain([&self.request]).map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn inputs(&self) -> Vec<ImageId> {
+        self.evidence
+            .pictures_with_ids()
+            .filter(|(_, picture)| picture.kind == PictureKind::Input)
+            .map(|(id, _)| id)
+            .collect()
+    }
+
+    pub fn slot(&self, id: &str) -> Option<&Slot> {
+        self.plan.iter().find(|slot| slot.id == id)
+    }
+
+    pub fn carrier(&self, image: ImageId) -> Option<&Carrier> {
+        self.carriers.iter().rfind(|carrier| carrier.image == image)
+    }
+
+    pub fn draft(&self, image: ImageId) -> Option<&Draft> {
+        self.drafts.iter().find(|draft| draft.image == image)
+    }
+
+    /// The drafts that this run painted for a slot, oldest first.
+    pub fn drafts_of<'a>(&'a self, slot: &'a str) -> impl Iterator<Item = &'a Draft> {
+        self.drafts[self.inherited.0..].iter().filter(move |draft| draft.job.slot == slot)
+    }
+
+    /// The carriers that this run composed, oldest first.
+    pub fn own_carriers(&self) -> &[Carrier] {
+        &self.carriers[self.inherited.1..]
+    }
+
+    /// The draft of a slot that the revised run delivered, by itself or inside a carrier.
+    pub fn inherited_draft(&self, slot: &str) -> Option<&Draft> {
+        let delivered = self.revision.as_ref()?.pictures.iter().flat_map(|&image| self.parts(image));
+        let of_slot = |draft: &&Draft| draft.job.slot == slot;
+        let inherited = &self.drafts[..self.inherited.0];
+        let accepted = || inherited.iter().filter(of_slot).rfind(|draft| self.is_accepted(draft.image));
+        delivered.filter_map(|image| self.draft(image)).find(of_slot).or_else(accepted)
+    }
+
+    /// A picture, the carrier that it shows, and the pictures inside that carrier.
+    pub fn parts(&self, image: ImageId) -> Vec<ImageId> {
+        let inside = match (self.draft(image), self.carrier(image)) {
+            (Some(draft), _) => draft.carrier.into_iter().collect(),
+            (None, Some(carrier)) => carrier.shows.clone(),
+            (None, None) => Vec::new(),
+        };
+        std::iter::once(image).chain(inside.into_iter().flat_map(|part| self.parts(part))).collect()
+    }
+
+    pub fn is_accepted(&self, image: ImageId) -> bool {
+        self.decisions
+            .iter()
+            .rfind(|decision| decision.image == image)
+            .is_some_and(|d| d.decision == Choice::Accept)
+    }
+
+    /// The picture that later slots build on.
+    pub fn accepted<'a>(&'a self, slot: &'a str) -> Option<&'a Draft> {
+        match self.drafts_of(slot).next() {
+            Some(_) => self.drafts_of(slot).filter(|draft| self.is_accepted(draft.image)).last(),
+            None => self.inherited_draft(slot),
+        }
+    }
+
+    /// What a run that stops now delivers: each slot's best draft, or else its latest carrier.
+    pub fn best_so_far(&self) -> Vec<ImageId> {
+        let drafts: Vec<ImageId> =
+            self.plan.iter().filter_map(|slot| self.best(&slot.id)).map(|draft| draft.image).collect();
+        let Some(carrier) = self.own_carriers().last() else {
+            let unchanged = self.revision.as_ref().filter(|_| self.drafts.len() == self.inherited.0);
+            return unchanged.map_or(drafts, |revision| revision.pictures.clone());
+        };
+        if drafts.iter().all(|draft| carrier.shows.contains(draft)) { vec![carrier.image] } else { drafts }
+    }
+
+    pub fn halted(&self, halt: Halt) -> Event {
+        Event::Ended(Ending { images: self.best_so_far(), halt: Some(halt), ..Ending::default() })
+    }
+}

@@ -1,0 +1,116 @@
+//! Everyday synonyms, so that "inhabitants", "population" and 人口 compare equal.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::text::{Kind, Token, has_han, stem, tokens};
+
+/// Phrases, looked up by their stems, longest first.
+pub struct PhraseBook<T> {
+    entries: HashMap<String, T>,
+    longest: usize,
+    key: fn(&str) -> String,
+}
+
+impl<T> PhraseBook<T> {
+    /// A book that matches any inflection of its phrases.
+    pub fn stemmed() -> Self {
+        Self { entries: HashMap::new(), longest: 0, key: stem }
+    }
+
+    pub fn exact() -> Self {
+        Self { entries: HashMap::new(), longest: 0, key: str::to_owned }
+    }
+
+    fn key(&self, tokens: &[Token]) -> String {
+        tokens.iter().map(|token| (self.key)(&token.folded)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The first meaning given for a phrase stays.
+    pub fn insert(&mut self, phrase: &str, meaning: T) {
+        let tokens = tokens(phrase);
+        self.longest = self.longest.max(tokens.len());
+        self.entries.entry(self.key(&tokens)).or_insert(meaning);
+    }
+
+    /// The longest phrase that `tokens` start with, and how many of them it takes.
+    pub fn longest_at(&self, tokens: &[Token]) -> Option<(usize, &T)> {
+        (1..=self.longest.min(tokens.len()))
+            .rev()
+            .find_map(|length| Some((length, self.entries.get(&self.key(&tokens[..length]))?)))
+    }
+}
+
+/// The lines of a word file, less comments.
+pub fn lines(file: &str) -> impl Iterator<Item = &str> {
+    file.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+static GROUPS: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| {
+    lines(include_str!("../words/synonyms.txt")).map(|line| line.split(", ").collect()).collect()
+});
+
+static SYNONYMS: LazyLock<PhraseBook<usize>> = LazyLock::new(|| {
+    let mut book = PhraseBook::stemmed();
+    for (index, group) in GROUPS.iter().enumerate() {
+        group.iter().for_each(|phrase| book.insert(phrase, index));
+    }
+    book
+});
+
+static FUNCTION_WORDS: LazyLock<PhraseBook<()>> = LazyLock::new(|| {
+    let mut book = PhraseBook::exact();
+    lines(include_str!("../words/function-words.txt"))
+        .flat_map(|line| line.split(", "))
+        .for_each(|word| book.insert(word, ()));
+    book
+});
+
+pub fn is_function_word(token: &Token) -> bool {
+    FUNCTION_WORDS.longest_at(std::slice::from_ref(token)).is_some()
+}
+
+/// The synonym group that `tokens` start with, and how many of them it takes.
+pub fn synonym_at(tokens: &[Token]) -> Option<(usize, String)> {
+    SYNONYMS.longest_at(tokens).map(|(length, &group)| (length, GROUPS[group][0].to_owned()))
+}
+
+/// What a label is about: its words, each reduced to its synonym group or its stem.
+pub fn concepts(text: &str) -> Vec<String> {
+    let tokens = tokens(text);
+    let mut found = Vec::new();
+    let mut rest = tokens.as_slice();
+    while let Some(first) = rest.first() {
+        let (length, concept) = match (synonym_at(rest), FUNCTION_WORDS.longest_at(rest)) {
+            (Some((length, concept)), _) => (length, Some(concept)),
+            (None, Some((length, ()))) => (length, None),
+            (None, None) => (1, (first.kind != Kind::Mark).then(|| stem(&first.folded))),
+        };
+        found.extend(concept.filter(|concept| !found.contains(concept)));
+        rest = &rest[length..];
+    }
+    found
+}
+
+/// Words of a heading or key that narrow nothing: "Area › total" is simply the area.
+pub fn is_generic(concept: &str) -> bool {
+    matches!(concept, "total" | "name" | "number" | "valu" | "amount" | "figur")
+}
+
+/// Other ways to say what a query says, for searching in both languages.
+pub fn alternatives(query: &str) -> Vec<&'static str> {
+    let concepts = concepts(query);
+    GROUPS
+        .iter()
+        .filter(|group| concepts.iter().any(|concept| concept == group[0]))
+        .flatten()
+        .copied()
+        .collect()
+}
+
+/// The Chinese for a label that is exactly one everyday word.
+pub fn in_chinese(label: &str) -> Option<&'static str> {
+    let tokens = tokens(label);
+    let (length, &group) = SYNONYMS.longest_at(&tokens)?;
+    GROUPS[group].iter().copied().find(|word| length == tokens.len() && has_han(word))
+}

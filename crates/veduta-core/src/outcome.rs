@@ -1,0 +1,204 @@
+//! What a run delivers, and the honest word for how it went.
+
+use serde::{Deserialize, Serialize};
+
+use crate::episode::Episode;
+use crate::event::{Ending, Halt};
+use crate::evidence::{Blob, ImageId, PassageId, PictureKind};
+use crate::fact::{Fact, Missing};
+use crate::work::{Carrier, Check, Checker, Verdict};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    /// Nothing failed, but some checkpoint had no checker.
+    Unchecked,
+    /// A failed checkpoint, a missing fact, a checker with no usable verdict, or an early stop.
+    Partial,
+    /// No picture.
+    Failed,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Unchecked => "unchecked",
+            Self::Partial => "partial",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Delivery {
+    pub image: ImageId,
+    pub slot: Option<String>,
+    pub blob: Blob,
+    pub pdf: Option<Blob>,
+    pub checks: Vec<Check>,
+    pub notes: Vec<String>,
+    pub credits: Vec<String>,
+    /// An image model painted some of it.
+    pub painted: bool,
+    /// Type or found pictures lie over or around the painting.
+    pub composite: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    pub status: Status,
+    pub deliveries: Vec<Delivery>,
+    pub facts: Vec<Fact>,
+    pub missing: Vec<Missing>,
+    pub credits: Vec<String>,
+    pub message: Option<String>,
+    pub halt: Option<Halt>,
+}
+
+impl Episode {
+    /// The result of a run that has ended, or the best so far of one that has not.
+    pub fn outcome(&self) -> Outcome {
+        let so_far =
+            || Ending { images: self.best_so_far(), halt: Some(Halt::Interrupted), ..Ending::default() };
+        let ending = self.ending.clone().unwrap_or_else(so_far);
+        let mut deliveries: Vec<Delivery> = ending.images.iter().map(|&image| self.delivery(image)).collect();
+        let whole = self.checks_of_the_set(&ending.images);
+        deliveries.iter_mut().for_each(|delivery| delivery.checks.extend(whole.iter().cloned()));
+        let carriers = unique(ending.images.iter().flat_map(|&image| self.carriers_in(image)));
+        let missing =
+            unique(carriers.iter().flat_map(|carrier| carrier.missing.clone()).chain(ending.missing));
+        let checks = || deliveries.iter().flat_map(|delivery| &delivery.checks);
+        let status = if deliveries.is_empty() {
+            Status::Failed
+        } else if !missing.is_empty()
+            || ending.halt.is_some()
+            || checks().any(|c| c.failed() || c.checker_failed())
+        {
+            Status::Partial
+        } else if checks().any(|check| check.verdict == Verdict::Unchecked) {
+            Status::Unchecked
+        } else {
+            Status::Passed
+        };
+        Outcome {
+            status,
+            facts: carriers.iter().flat_map(|carrier| carrier.facts.clone()).collect(),
+            missing,
+            credits: unique(deliveries.iter().flat_map(|delivery| delivery.credits.clone())),
+            deliveries,
+            message: ending.message,
+            halt: ending.halt,
+        }
+    }
+
+    /// The carriers whose facts a picture shows, those under an edit of it included.
+    fn carriers_in(&self, image: ImageId) -> Vec<&Carrier> {
+        let mut carriers: Vec<&Carrier> =
+            self.parts(image).into_iter().filter_map(|part| self.carrier(part)).collect();
+        if let Some(draft) =
+            self.draft(image).filter(|draft| draft.job.region.is_some() && draft.pdf.is_none())
+        {
+            carriers.splice(0..0, draft.job.base.into_iter().flat_map(|base| self.carriers_in(base)));
+        }
+        carriers
+    }
+
+    fn checks_of_the_set(&self, images: &[ImageId]) -> Vec<Check> {
+        let mut checks = Vec::new();
+        if let Some(count) = self.settings.count {
+            let fault = (images.len() != count).then(|| format!("{} were", images.len()));
+            checks.push(Check::by(Checker::Code, format!("{count} pictures are delivered"), fault));
+        }
+        for slot in self.plan.iter().filter(|slot| self.best(&slot.id).is_none()) {
+            if self.settings.has_painter {
+                let fault = Some("it was planned and never painted".to_owned());
+                checks.push(Check::by(Checker::Code, format!("Slot \"{}\" has a picture", slot.id), fault));
+            } else {
+                checks.extend(
+                    slot.checkpoints
+                        .iter()
+                        .map(|text| Check::unchecked(None, text, "only drafts are checked against a plan")),
+                );
+            }
+        }
+        checks
+    }
+
+    fn delivery(&self, image: ImageId) -> Delivery {
+        let picture = &self.evidence.pictures[image.index()];
+        let (draft, carrier) = (self.draft(image), self.carrier(image));
+        let mut checks = Vec::new();
+        let mut notes = Vec::new();
+        for part in self.parts(image) {
+            if let Some(draft) = self.draft(part) {
+                let prefix = if part == image { String::new() } else { format!("{}: ", draft.job.slot) };
+                let named = |check: Check| Check { text: format!("{prefix}{}", check.text), ..check };
+                checks.extend(self.checks_of(draft).into_iter().map(named));
+                notes.extend(draft.notes.iter().map(|note| format!("{prefix}{note}")));
+            } else if let Some(carrier) = self.carrier(part) {
+                checks.extend(carrier.checks.iter().cloned());
+            }
+        }
+        if let Some(size) = self.settings.size.filter(|size| size.pair() != (picture.width, picture.height)) {
+            let fault = format!("it is {}x{}", picture.width, picture.height);
+            checks.push(Check::by(Checker::Code, format!("The picture is {size}"), Some(fault)));
+        }
+        if checks.is_empty() {
+            checks.push(Check::unchecked(None, "The picture shows what was asked", "it has no checkpoints"));
+        }
+        let painted = self.parts(image).iter().any(|&part| self.draft(part).is_some());
+        Delivery {
+            image,
+            slot: draft.map(|draft| draft.job.slot.clone()),
+            blob: picture.blob.clone(),
+            pdf: draft.map_or(carrier.map(|carrier| carrier.pdf.clone()), |draft| draft.pdf.clone()),
+            checks: unique(checks),
+            notes,
+            credits: self.credits(image),
+            painted,
+            composite: draft.is_none_or(|draft| draft.job.overlay.is_some() || draft.job.base.is_some()),
+        }
+    }
+
+    /// The sources of a picture's facts, and of the found pictures that it shows or was painted from.
+    fn credits(&self, image: ImageId) -> Vec<String> {
+        let facts =
+            self.carriers_in(image).into_iter().flat_map(|carrier| &carrier.facts).flat_map(Fact::cited);
+        let passages =
+            facts.filter_map(|fact| self.evidence.passage(fact.source.parse::<PassageId>().ok()?).ok());
+        let mut used = self.parts(image);
+        let mut next = 0;
+        while let Some(&part) = used.get(next) {
+            let job = self.draft(part).map(|draft| &draft.job);
+            let sources = job
+                .into_iter()
+                .flat_map(|job| job.references.iter().map(|reference| reference.image).chain(job.base));
+            let fresh: Vec<ImageId> =
+                sources.flat_map(|source| self.parts(source)).filter(|id| !used.contains(id)).collect();
+            used.extend(fresh);
+            next += 1;
+        }
+        let pictures = used
+            .iter()
+            .map(|id| &self.evidence.pictures[id.index()])
+            .filter(|p| p.kind == PictureKind::Found);
+        unique(
+            passages
+                .map(|passage| passage.origin.credit())
+                .chain(pictures.map(|picture| picture.origin.credit())),
+        )
+    }
+}
+
+/// Without repeats, in first-seen order.
+pub fn unique<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}

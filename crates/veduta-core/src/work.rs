@@ -1,0 +1,106 @@
+//! The pictures that a run makes, and the verdicts on them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::action::Job;
+use crate::evidence::{Blob, ImageId};
+use crate::fact::{Fact, Missing};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Unchecked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checker {
+    Code,
+    /// Tesseract read the text, and code compared it.
+    Ocr,
+    Vision,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub text: String,
+    pub verdict: Verdict,
+    /// Absent where nothing could check it. Present with `unchecked` where the checker gave no usable verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checker: Option<Checker>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+}
+
+impl Check {
+    /// A pass, unless there is a `fault`.
+    pub fn by(checker: Checker, text: impl Into<String>, fault: Option<String>) -> Self {
+        let verdict = if fault.is_some() { Verdict::Fail } else { Verdict::Pass };
+        Self { text: text.into(), verdict, checker: Some(checker), detail: fault.unwrap_or_default() }
+    }
+
+    pub fn unchecked(checker: Option<Checker>, text: impl Into<String>, why: impl Into<String>) -> Self {
+        Self { text: text.into(), verdict: Verdict::Unchecked, checker, detail: why.into() }
+    }
+
+    pub fn failed(&self) -> bool {
+        self.verdict == Verdict::Fail
+    }
+
+    pub fn checker_failed(&self) -> bool {
+        self.verdict == Verdict::Unchecked && self.checker.is_some()
+    }
+}
+
+impl std::fmt::Display for Check {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let verdict = match self.verdict {
+            Verdict::Pass => "pass",
+            Verdict::Fail => "FAIL",
+            Verdict::Unchecked => "unchecked",
+        };
+        write!(f, "{verdict}: {}", self.text)?;
+        if self.detail.is_empty() { Ok(()) } else { write!(f, " ({})", self.detail) }
+    }
+}
+
+/// A typeset picture.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Carrier {
+    pub image: ImageId,
+    pub spec: crate::action::Compose,
+    /// What its layout was given, from which it can be set again over a painting. Null for free code.
+    pub sheet: serde_json::Value,
+    /// In the order shown.
+    pub facts: Vec<Fact>,
+    pub missing: Vec<Missing>,
+    /// The pictures that it shows.
+    pub shows: Vec<ImageId>,
+    pub checks: Vec<Check>,
+    pub pdf: Blob,
+}
+
+/// A painted picture.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Draft {
+    pub image: ImageId,
+    /// The job as it ran, after any change by the harness.
+    pub job: Job,
+    /// The prompt as it was sent.
+    pub prompt: String,
+    /// The painter's own output, before anything was composited on it.
+    pub raw: Blob,
+    /// The painting without its overlay, from which a repair starts.
+    pub art: Blob,
+    /// The carrier whose facts it shows, on top or redrawn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carrier: Option<ImageId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pdf: Option<Blob>,
+    pub checks: Vec<Check>,
+    /// What the harness did or could not do, for the policy and the user.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}

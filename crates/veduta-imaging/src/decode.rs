@@ -1,0 +1,164 @@
+use std::io::Cursor;
+
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
+
+use crate::encode::{self, Encoded, Format};
+use crate::{Error, MAX_FILE_BYTES, MAX_PIXELS, colour, damaged, fit, svg};
+
+/// Found pictures are references and thumbnails, so they need no more than this.
+const FOUND_EDGE: u32 = 2560;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Every pixel is kept.
+    Exact,
+    /// A smaller copy will do.
+    Reference,
+}
+
+/// A picture that is known to decode, free of metadata.
+#[derive(Debug, Clone)]
+pub struct Imported {
+    pub raster: Encoded,
+    /// A self-contained SVG with its text as outlines, where the picture was one.
+    pub vector: Option<Vec<u8>>,
+    pub transparent: bool,
+}
+
+enum Content {
+    Raster(ImageFormat),
+    Heic,
+    Svg,
+}
+
+/// What the bytes are, whatever the file was called.
+fn identify(bytes: &[u8]) -> Result<Content, Error> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(Error::TooLarge);
+    }
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]).to_ascii_lowercase();
+    match image::guess_format(bytes) {
+        Ok(ImageFormat::Avif) => Err(Error::Unsupported("AVIF")),
+        Ok(format) if format.reading_enabled() => Ok(Content::Raster(format)),
+        Ok(ImageFormat::Bmp) => Err(Error::Unsupported("BMP")),
+        _ if bytes.get(4..8) == Some(b"ftyp") && start.contains("avif") => Err(Error::Unsupported("AVIF")),
+        _ if bytes.get(4..8) == Some(b"ftyp") => Ok(Content::Heic),
+        _ if bytes.starts_with(b"8BPS") => Err(Error::Unsupported("a Photoshop file")),
+        _ if bytes.starts_with(b"%PDF") => Err(Error::Unsupported("a PDF")),
+        _ if start.contains("<html") || start.contains("<!doctype html") => {
+            Err(Error::NotAPicture("it is a web page"))
+        }
+        _ if start.trim_start_matches(['\u{feff}', ' ', '\n', '\r', '\t']).starts_with('<') => {
+            Ok(Content::Svg)
+        }
+        _ if bytes.is_empty() => Err(Error::NotAPicture("it is empty")),
+        _ => Err(Error::NotAPicture("its content is in no known format")),
+    }
+}
+
+fn within_limits(width: u64, height: u64) -> Result<(), Error> {
+    if width.saturating_mul(height) > MAX_PIXELS { Err(Error::TooLarge) } else { Ok(()) }
+}
+
+fn decoder(bytes: &[u8], format: ImageFormat) -> Result<impl ImageDecoder, Error> {
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut limits = image::Limits::default();
+    limits.max_alloc = Some(MAX_PIXELS * 8);
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(damaged)?;
+    let (width, height) = decoder.dimensions();
+    within_limits(width.into(), height.into())?;
+    // The JPEG decoder fills what is missing with grey and reports nothing. Scan data never holds a marker.
+    let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
+    if format == ImageFormat::Jpeg
+        && !bytes.ends_with(&[0xff, 0xd9])
+        && last(0xd9) < last(0xda)
+        && !has_trailer(bytes)
+    {
+        return Err(damaged("the JPEG has no end marker"));
+    }
+    Ok(decoder)
+}
+
+/// Phones append a video clip to a whole JPEG, and its bytes can look like markers.
+fn has_trailer(bytes: &[u8]) -> bool {
+    bytes.windows(4).any(|word| word == b"ftyp")
+}
+
+/// The pixels, and whether the file held nothing else: no turn, profile or metadata.
+fn raster(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, bool), Error> {
+    let mut decoder = decoder(bytes, format)?;
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    let profile = decoder.icc_profile().ok().flatten();
+    let metadata = [decoder.exif_metadata(), decoder.xmp_metadata(), decoder.iptc_metadata()];
+    let inks =
+        (format == ImageFormat::Jpeg).then(|| colour::from_cmyk_jpeg(bytes, profile.as_deref())).flatten();
+    let plain = inks.is_none() && profile.is_none() && metadata.iter().all(|found| matches!(found, Ok(None)));
+    let mut image = match (inks, profile) {
+        (Some(converted), _) => converted.into(),
+        (None, Some(profile)) => {
+            colour::to_srgb(DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8(), &profile)
+                .into()
+        }
+        (None, None) => DynamicImage::from_decoder(decoder).map_err(damaged)?,
+    };
+    image.apply_orientation(orientation);
+    Ok((image, plain))
+}
+
+fn heic(bytes: &[u8]) -> Result<RgbaImage, Error> {
+    let info = heic_decoder::probe(bytes).map_err(damaged)?;
+    within_limits(info.width as u64, info.height as u64)?;
+    let decoded = heic_decoder::decode(bytes).map_err(damaged)?;
+    let pixels = decoded.to_rgba8().map_err(damaged)?;
+    let image = RgbaImage::from_raw(decoded.width as u32, decoded.height as u32, pixels.data)
+        .ok_or_else(|| damaged("wrong size"))?;
+    Ok(match &decoded.metadata.icc_profile {
+        Some(profile) => colour::to_srgb(image, profile),
+        None => image,
+    })
+}
+
+/// Upright sRGB pixels.
+pub fn decode(bytes: &[u8]) -> Result<RgbaImage, Error> {
+    match identify(bytes)? {
+        Content::Raster(format) => Ok(raster(bytes, format)?.0.into_rgba8()),
+        Content::Heic => heic(bytes),
+        Content::Svg => Ok(svg::read(bytes)?.0),
+    }
+}
+
+/// The size of a picture that [`import`] wrote.
+pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32), Error> {
+    Ok(decoder(bytes, image::guess_format(bytes).map_err(damaged)?)?.dimensions())
+}
+
+/// Decodes a picture once, and gives the form in which it is stored.
+pub fn import(bytes: &[u8], purpose: Purpose) -> Result<Imported, Error> {
+    let (image, vector, photo) = match identify(bytes)? {
+        Content::Raster(format) => {
+            let (image, plain) = raster(bytes, format)?;
+            let (width, height) = (image.width(), image.height());
+            if plain
+                && format == ImageFormat::Jpeg
+                && (purpose == Purpose::Exact || width.max(height) <= FOUND_EDGE)
+            {
+                return Ok(Imported {
+                    raster: Encoded { bytes: bytes.to_vec(), format: Format::Jpeg, width, height },
+                    vector: None,
+                    transparent: false,
+                });
+            }
+            (image.into_rgba8(), None, format == ImageFormat::Jpeg)
+        }
+        Content::Heic => (heic(bytes)?, None, true),
+        Content::Svg => svg::read(bytes).map(|(image, vector)| (image, Some(vector), false))?,
+    };
+    let raster = match purpose {
+        Purpose::Exact => encode::png(&image),
+        Purpose::Reference if photo => encode::jpeg(&fit::shrink(&image, FOUND_EDGE), 90),
+        Purpose::Reference => encode::png(&fit::shrink(&image, FOUND_EDGE)),
+    };
+    Ok(Imported { raster, vector, transparent: crate::transparent_share(&image) > 0.02 })
+}

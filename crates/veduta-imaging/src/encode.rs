@@ -1,0 +1,122 @@
+use image::RgbaImage;
+use image::codecs::jpeg::JpegEncoder;
+use xmp_writer::{Namespace, XmpWriter};
+
+use crate::{blend, fit};
+
+/// Under every provider's limit, also as base64.
+const MAX_SENT_BYTES: usize = 3_500_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Png,
+    Jpeg,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpg",
+        }
+    }
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Png => "image/png",
+            Self::Jpeg => "image/jpeg",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Encoded {
+    pub bytes: Vec<u8>,
+    pub format: Format,
+    pub width: u32,
+    pub height: u32,
+}
+
+fn is_opaque(image: &RgbaImage) -> bool {
+    image.chunks_exact(4).fold(255, |alpha, pixel| alpha & pixel[3]) == 255
+}
+
+fn write_png(image: &RgbaImage, xmp: Option<String>) -> Result<Vec<u8>, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Up);
+    if let Some(xmp) = xmp {
+        encoder.set_filter(png::Filter::Adaptive);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+        encoder.add_itxt_chunk("XML:com.adobe.xmp".into(), xmp)?;
+    }
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(image)?;
+    writer.finish()?;
+    Ok(bytes)
+}
+
+pub fn png(image: &RgbaImage) -> Encoded {
+    let bytes = write_png(image, None).expect("a picture in memory encodes");
+    Encoded { bytes, format: Format::Png, width: image.width(), height: image.height() }
+}
+
+/// On white, since JPEG has no transparency.
+pub fn jpeg(image: &RgbaImage, quality: u8) -> Encoded {
+    let mut bytes = Vec::new();
+    let image = fit::shrink(image, u32::from(u16::MAX));
+    JpegEncoder::new_with_quality(&mut bytes, quality)
+        .encode_image(&blend::flatten(&image, [255; 3]))
+        .expect("a picture in memory encodes");
+    Encoded { bytes, format: Format::Jpeg, width: image.width(), height: image.height() }
+}
+
+/// A copy that any model accepts: bounded in pixels and bytes, and with no metadata.
+pub fn for_model(image: &RgbaImage, max_edge: u32) -> Encoded {
+    let image = fit::shrink(image, max_edge);
+    let lossless = png(&image);
+    if lossless.bytes.len() <= MAX_SENT_BYTES / 3
+        || (lossless.bytes.len() <= MAX_SENT_BYTES && !is_opaque(&image))
+    {
+        return lossless;
+    }
+    Some(jpeg(&image, 92))
+        .filter(|copy| copy.bytes.len() <= MAX_SENT_BYTES)
+        .unwrap_or_else(|| for_model(&image, max_edge * 3 / 4))
+}
+
+/// How a picture was made, in IPTC's terms.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Provenance {
+    Typeset,
+    Generated,
+    CompositeWithGenerated,
+}
+
+/// A PNG for delivery, with its credits and provenance as XMP.
+pub fn png_with_metadata(image: &RgbaImage, credits: &[String], provenance: Provenance) -> Vec<u8> {
+    let source_type = match provenance {
+        Provenance::Typeset => "dataDrivenMedia",
+        Provenance::Generated => "trainedAlgorithmicMedia",
+        Provenance::CompositeWithGenerated => "compositeWithTrainedAlgorithmicMedia",
+    };
+    let mut xmp = XmpWriter::new();
+    xmp.creator_tool("Veduta");
+    if !credits.is_empty() {
+        xmp.source(&credits.join("; "));
+    }
+    if provenance != Provenance::Typeset {
+        xmp.description([(None, "AI-generated: an image model painted all or part of this picture.")]);
+    }
+    let iptc = xmp_writer::CustomNamespace::new(
+        "IPTC Extension",
+        "Iptc4xmpExt",
+        "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    );
+    xmp.element("DigitalSourceType", Namespace::Custom(Box::new(iptc)))
+        .value(format!("http://cv.iptc.org/newscodes/digitalsourcetype/{source_type}").as_str());
+    write_png(image, Some(xmp.finish(None))).expect("a picture in memory encodes")
+}

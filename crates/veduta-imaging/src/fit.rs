@@ -1,0 +1,84 @@
+//! Changing a picture's size without changing its proportions.
+
+use std::borrow::Cow;
+
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U8x4;
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use image::{RgbaImage, imageops};
+
+use crate::Region;
+
+fn resample(image: &RgbaImage, width: u32, height: u32, options: ResizeOptions) -> RgbaImage {
+    let mut resized = RgbaImage::new(width.max(1), height.max(1));
+    let transparent = image.chunks_exact(4).fold(255, |alpha, pixel| alpha & pixel[3]) != 255;
+    let options = options.resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(transparent);
+    let source = TypedImageRef::<U8x4>::from_buffer(image.width(), image.height(), image)
+        .expect("the buffer is the picture's own");
+    let mut target = TypedImage::<U8x4>::from_buffer(resized.width(), resized.height(), &mut resized)
+        .expect("the buffer is the picture's own");
+    Resizer::new().resize_typed(&source, &mut target, &options).expect("the crop lies inside the picture");
+    resized
+}
+
+pub fn resize(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
+    resample(image, width, height, ResizeOptions::new())
+}
+
+/// Fills the size exactly, cutting equally from the two sides that stick out.
+pub fn cover(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
+    resample(image, width, height, ResizeOptions::new().fit_into_destination(None))
+}
+
+/// No side longer than `edge`, and never enlarged.
+pub fn shrink(image: &RgbaImage, edge: u32) -> Cow<'_, RgbaImage> {
+    let longest = image.width().max(image.height());
+    if longest <= edge {
+        return Cow::Borrowed(image);
+    }
+    let side = |length: u32| (f64::from(length) * f64::from(edge) / f64::from(longest)).round() as u32;
+    Cow::Owned(resize(image, side(image.width()), side(image.height())))
+}
+
+pub fn crop(image: &RgbaImage, [x, y, width, height]: Region) -> RgbaImage {
+    imageops::crop_imm(image, x, y, width, height).to_image()
+}
+
+/// Where a picture lies on a canvas of other proportions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Frame {
+    pub canvas: (u32, u32),
+    pub inner: Region,
+}
+
+impl Frame {
+    pub fn new((width, height): (u32, u32), canvas: (u32, u32)) -> Self {
+        let scale = (f64::from(canvas.0) / f64::from(width)).min(f64::from(canvas.1) / f64::from(height));
+        let side = |length: u32, most: u32| ((f64::from(length) * scale).round() as u32).clamp(1, most);
+        let (width, height) = (side(width, canvas.0), side(height, canvas.1));
+        Self { canvas, inner: [(canvas.0 - width) / 2, (canvas.1 - height) / 2, width, height] }
+    }
+
+    /// The picture on the canvas, its edges drawn out to fill the margins.
+    pub fn place(&self, image: &RgbaImage) -> RgbaImage {
+        let [left, top, width, height] = self.inner;
+        let inner = resize(image, width, height);
+        RgbaImage::from_fn(self.canvas.0, self.canvas.1, |x, y| {
+            *inner.get_pixel(x.saturating_sub(left).min(width - 1), y.saturating_sub(top).min(height - 1))
+        })
+    }
+
+    /// The picture back off a repainted canvas, whatever size that came back in.
+    pub fn lift(&self, canvas: &RgbaImage, (width, height): (u32, u32)) -> RgbaImage {
+        resize(&crop(&cover(canvas, self.canvas.0, self.canvas.1), self.inner), width, height)
+    }
+}
+
+/// Fills the size exactly and cuts nothing: the margins take a blur of the picture's own edges.
+pub fn contain(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
+    let frame = Frame::new(image.dimensions(), (width, height));
+    let sharp = frame.place(image);
+    let mut canvas = resize(&resize(&sharp, 12, 12), width, height);
+    imageops::replace(&mut canvas, &crop(&sharp, frame.inner), frame.inner[0].into(), frame.inner[1].into());
+    canvas
+}

@@ -1,0 +1,42 @@
+//! Pictures: decoded to upright sRGB, fitted, masked and composited.
+
+mod align;
+mod blend;
+mod colour;
+mod decode;
+mod encode;
+mod fit;
+mod mask;
+mod svg;
+
+pub use align::{Alignment, align};
+pub use blend::{flatten, paste_edit, plate};
+pub use decode::{Imported, Purpose, decode, dimensions, import};
+pub use encode::{Encoded, Format, Provenance, for_model, jpeg, png, png_with_metadata};
+pub use fit::{Frame, contain, cover, crop, resize, shrink};
+pub use image::{GrayImage, Luma, Rgba, RgbaImage};
+pub use mask::{Mask, likeness, transparent_share};
+
+pub const MAX_FILE_BYTES: usize = 200 * 1024 * 1024;
+pub const MAX_PIXELS: u64 = 120_000_000;
+
+/// x, y, width and height in pixels.
+pub type Region = [u32; 4];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it is {0}, which Veduta cannot read; save it as PNG or JPEG")]
+    Unsupported(&'static str),
+    #[error("it is not a picture ({0}); Veduta reads PNG, JPEG, WebP, GIF, TIFF, HEIC and SVG")]
+    NotAPicture(&'static str),
+    #[error("it is damaged or cut short ({0}); save or download it again")]
+    Damaged(String),
+    #[error("it is over the limit of {} megapixels or {} MB; scale it down", MAX_PIXELS / 1_000_000, MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("{0}")]
+    Mask(String),
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Damaged(cause.to_string())
+}

@@ -1,0 +1,131 @@
+//! The part of a picture that an edit may change, and measurements of pixels.
+
+use image::{GrayImage, Luma, Rgba, RgbaImage, imageops};
+
+use crate::{Error, Frame, Region, blend, fit};
+
+/// White where the picture may change, black elsewhere.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mask(pub(crate) GrayImage);
+
+impl Mask {
+    pub fn of_region((width, height): (u32, u32), [left, top, across, down]: Region) -> Self {
+        let inside = |x: u32, y: u32| {
+            (left..left.saturating_add(across)).contains(&x) && (top..top.saturating_add(down)).contains(&y)
+        };
+        Self(GrayImage::from_fn(width, height, |x, y| Luma([if inside(x, y) { 255 } else { 0 }])))
+    }
+
+    /// A user's mask. If it has transparency, what is transparent changes; otherwise what is white does.
+    pub fn read(image: &RgbaImage, size: (u32, u32)) -> Result<Self, Error> {
+        if image.dimensions() != size {
+            let ((width, height), (across, down)) = (image.dimensions(), size);
+            return Err(Error::Mask(format!(
+                "it is {width}x{height} and the picture is {across}x{down}; make them the same size"
+            )));
+        }
+        let by_alpha = image.pixels().any(|pixel| pixel[3] < 128);
+        let open = |pixel: &Rgba<u8>| {
+            if by_alpha {
+                pixel[3] < 128
+            } else {
+                pixel.0[..3].iter().map(|c| u32::from(*c)).sum::<u32>() >= 384
+            }
+        };
+        let mask = Self(GrayImage::from_fn(size.0, size.1, |x, y| {
+            Luma([if open(image.get_pixel(x, y)) { 255 } else { 0 }])
+        }));
+        match mask.bounds() {
+            Some(_) => Ok(mask),
+            None => Err(Error::Mask(
+                "it lets nothing change; paint the part to edit white, or erase it to transparent".into(),
+            )),
+        }
+    }
+
+    pub fn is_open(&self, x: u32, y: u32) -> bool {
+        self.0.get_pixel(x, y)[0] >= 128
+    }
+
+    /// Only what both allow.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.0.iter_mut().zip(other.0.iter()).for_each(|(ours, theirs)| *ours &= theirs);
+        self
+    }
+
+    pub fn bounds(&self) -> Option<Region> {
+        let mut open =
+            self.0.enumerate_pixels().filter(|(.., pixel)| pixel[0] >= 128).map(|(x, y, _)| [x, y, x, y]);
+        let first = open.next()?;
+        let [left, top, right, bottom] =
+            open.fold(first, |a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]);
+        Some([left, top, right - left + 1, bottom - top + 1])
+    }
+
+    pub fn crop(&self, [x, y, width, height]: Region) -> Self {
+        Self(imageops::crop_imm(&self.0, x, y, width, height).to_image())
+    }
+
+    /// The mask as it lies on a painter's canvas, with the margins closed.
+    pub fn placed(&self, frame: &Frame) -> Self {
+        let [left, top, width, height] = frame.inner;
+        let inner = fit::resize(&self.white_on_black(), width, height);
+        Self(GrayImage::from_fn(frame.canvas.0, frame.canvas.1, |x, y| {
+            let open = inner
+                .get_pixel_checked(x.wrapping_sub(left), y.wrapping_sub(top))
+                .is_some_and(|pixel| pixel[0] > 32);
+            Luma([if open { 255 } else { 0 }])
+        }))
+    }
+
+    pub fn white_on_black(&self) -> RgbaImage {
+        self.paint(Rgba([255; 4]), Rgba([0, 0, 0, 255]))
+    }
+
+    /// The hole is also white, so a server that reads brightness and not alpha finds the same one.
+    pub fn transparent_hole(&self) -> RgbaImage {
+        self.paint(Rgba([255, 255, 255, 0]), Rgba([0, 0, 0, 255]))
+    }
+
+    fn paint(&self, open: Rgba<u8>, closed: Rgba<u8>) -> RgbaImage {
+        RgbaImage::from_fn(
+            self.0.width(),
+            self.0.height(),
+            |x, y| if self.is_open(x, y) { open } else { closed },
+        )
+    }
+
+    /// The picture with the part that may change tinted red.
+    pub fn preview(&self, image: &RgbaImage) -> RgbaImage {
+        let mut shown = blend::flatten(image, [255; 3]);
+        for (pixel, open) in shown.pixels_mut().zip(self.0.iter()) {
+            if *open >= 128 {
+                *pixel = Rgba([pixel[0] / 2 + 127, pixel[1] / 2, pixel[2] / 2, 255]);
+            }
+        }
+        shown
+    }
+
+    /// How many pixels differ between two pictures of the mask's size: inside it, and outside it.
+    pub fn changes(&self, before: &RgbaImage, after: &RgbaImage) -> (usize, usize) {
+        let changed = before.pixels().zip(after.pixels()).zip(self.0.iter()).filter(|((a, b), _)| a != b);
+        changed.fold(
+            (0, 0),
+            |(inside, outside), (_, open)| {
+                if *open >= 128 { (inside + 1, outside) } else { (inside, outside + 1) }
+            },
+        )
+    }
+}
+
+pub fn transparent_share(image: &RgbaImage) -> f64 {
+    image.pixels().filter(|pixel| pixel[3] < 16).count() as f64
+        / (f64::from(image.width()) * f64::from(image.height()))
+}
+
+/// From 0 to 1: how alike two pictures look as thumbnails. Copies in another size or format score above 0.98.
+pub fn likeness(a: &RgbaImage, b: &RgbaImage) -> f64 {
+    let [a, b] = [a, b].map(|image| blend::flatten(&fit::resize(image, 32, 32), [255; 3]));
+    let squares: f64 = a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2)).sum();
+    1.0 - (squares / (32.0 * 32.0 * 3.0)).sqrt() / 255.0
+}

@@ -1,0 +1,252 @@
+//! Every chat provider, through rig.
+
+use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rig_core::completion::options::{CacheRetention, OnUnsupported};
+use rig_core::completion::{CompletionRequest, CompletionResponse, FinishReason, ToolDefinition};
+use rig_core::message::{self, ImageMediaType, ToolCall, ToolName, ToolResultContent, UserContent};
+use rig_core::operation::Completion;
+use rig_core::providers::openai::wire::{self, Auth, Dialect, OpenAIConfig, Quirks};
+use rig_core::providers::{anthropic, gemini, ollama};
+use rig_core::{DynModel, ProviderError};
+use serde_json::{Map, Value, json};
+use veduta_core::action::Call;
+use veduta_core::ledger::Spend;
+use veduta_imaging::{Encoded, Format};
+
+use super::{Chat, Message, Reply, Request, call_in_text};
+use crate::failure::with_retries;
+use crate::{Endpoint, Error, Provider, Result};
+
+const ANTHROPIC_VERSION: &str = "2026-10-21";
+/// Ollama's own default is 4,096 on most machines, which the tools alone nearly fill.
+const OLLAMA_CONTEXT: u64 = 32_768;
+
+pub struct Client {
+    endpoint: Endpoint,
+    model: DynModel<Completion>,
+}
+
+impl Client {
+    pub fn new(endpoint: Endpoint) -> Result<Self> {
+        let http = rig_reqwest::ReqwestClient::from(endpoint.client()?);
+        let (key, base, name) =
+            (endpoint.key.clone().unwrap_or_default(), endpoint.base(), endpoint.spec.model.as_str());
+        let model = match endpoint.spec.provider {
+            Provider::OpenAi => {
+                OpenAIConfig::new(key).with_base_url(base).connect(http).responses(name).erase()
+            }
+            Provider::OpenRouter => OpenAIConfig::with_key(&wire::OPENROUTER, key)
+                .with_base_url(base)
+                .connect(http)
+                .chat(name)
+                .erase(),
+            Provider::Compat => {
+                let mut quirks = Quirks::openai();
+                quirks.auth = Auth::OptionalBearer;
+                let dialect = Dialect::gateway("compat", "", "").with_quirks(quirks);
+                OpenAIConfig::with_key(&dialect, key).with_base_url(base).connect(http).chat(name).erase()
+            }
+            Provider::Anthropic => anthropic::wire::AnthropicConfig::new(key)
+                .with_version(ANTHROPIC_VERSION)
+                .with_base_url(base)
+                .connect(http)
+                .completion(name)
+                .erase(),
+            Provider::Gemini => {
+                gemini::GeminiConfig::new(key).with_base_url(base).connect(http).completion(name).erase()
+            }
+            Provider::Ollama => ollama::wire::OllamaConfig::new()
+                .with_base_url(base)
+                .with_api_key(key)
+                .connect(http)
+                .native_completion(name)
+                .erase(),
+            Provider::ComfyUi => {
+                return Err(Error::Failed("comfyui only paints; name a chat provider for this role".into()));
+            }
+        };
+        Ok(Self { endpoint, model })
+    }
+
+    fn context(&self) -> Option<u64> {
+        self.endpoint
+            .options
+            .context
+            .or((self.endpoint.spec.provider == Provider::Ollama).then_some(OLLAMA_CONTEXT))
+    }
+
+    fn encode(&self, request: &Request) -> Result<CompletionRequest> {
+        let mut history = history(&request.messages)?;
+        let last = history.pop().ok_or_else(|| Error::Failed("a chat needs a message".into()))?;
+        let tools = request.tools.iter().filter_map(|tool| {
+            Some(ToolDefinition {
+                name: ToolName::new(tool.name).ok()?,
+                description: tool.description.clone(),
+                parameters: tool.parameters.clone(),
+            })
+        });
+        let mut extra: Map<String, Value> = match self.endpoint.spec.provider {
+            Provider::OpenAi => serde_json::from_value(json!({ "store": false })),
+            Provider::Ollama => serde_json::from_value(
+                json!({ "options": { "num_ctx": self.context() }, "truncate": false, "shift": false }),
+            ),
+            _ => Ok(Map::new()),
+        }
+        .unwrap_or_default();
+        extra.extend(self.endpoint.options.extra.clone());
+        let mut encoded = CompletionRequest::new(last)
+            .messages(history)
+            .tools(tools.collect())
+            .accept_unknown_finish_reasons(true);
+        encoded.max_tokens = self
+            .endpoint
+            .options
+            .max_output_tokens
+            .or((request.max_tokens > 0).then_some(request.max_tokens));
+        encoded.additional_params = (!extra.is_empty()).then_some(Value::Object(extra));
+        if !request.system.is_empty() {
+            encoded = encoded.preamble(&request.system);
+        }
+        // OpenAI and Gemini cache a repeated prefix unasked.
+        if !request.tools.is_empty()
+            && matches!(self.endpoint.spec.provider, Provider::Anthropic | Provider::OpenRouter)
+        {
+            encoded = encoded.cache(CacheRetention::Short).on_unsupported(OnUnsupported::Ignore);
+        }
+        Ok(encoded)
+    }
+
+    fn failure(&self, error: &ProviderError) -> Error {
+        match (error, error.provider_response_body()) {
+            (_, Some(body)) => {
+                let status = error.provider_response_status().map_or(200, |status| status.as_u16());
+                self.endpoint.rejection(status, error.provider_response_headers(), body)
+            }
+            (ProviderError::Http(cause), _) => self.endpoint.transport(&**cause),
+            _ => Error::Failed(format!(
+                "{} gave an answer that cannot be read: {}",
+                self.endpoint.spec,
+                self.endpoint.redact(&error.to_string())
+            )),
+        }
+    }
+
+    fn decode(&self, response: CompletionResponse) -> Result<(Reply, Spend)> {
+        let name = &self.endpoint.spec;
+        let (usage, finish) = (&response.usage, response.finish_reason());
+        let input = usage.input_tokens.unwrap_or(0);
+        if response.raw["stop_reason"] == "model_context_window_exceeded"
+            || self.context().is_some_and(|context| input + 1 >= context)
+        {
+            return Err(Error::ContextFull(format!("{name} has no room left in its context")));
+        }
+        if finish == Some(FinishReason::ContentFilter) || response.error.is_some() {
+            return Err(Error::Refused(format!(
+                "{name} refused: {}",
+                response.error.as_deref().unwrap_or("its content filter stopped the reply")
+            )));
+        }
+        let whole = response.text();
+        let (thought, text) = whole
+            .rsplit_once("</think>")
+            .map_or(("", whole.as_str()), |(thought, text)| (thought.trim_start_matches("<think>"), text));
+        let call = response.tool_calls().next().map(|call| Call {
+            tool: call.function.name.as_str().to_owned(),
+            arguments: call
+                .function
+                .invalid_arguments
+                .clone()
+                .map_or_else(|| call.function.arguments_value(), Value::String),
+        });
+        let reply = Reply {
+            call: call.or_else(|| call_in_text(text)),
+            reasoning: format!("{}{}", response.reasoning(), thought.trim()),
+            text: text.trim().to_owned(),
+            cut_off: finish == Some(FinishReason::Length),
+            message: response
+                .message()
+                .and_then(|message| serde_json::to_value(message).ok())
+                .unwrap_or_default(),
+        };
+        Ok((
+            reply,
+            self.endpoint.spend(
+                input,
+                usage.output_tokens.unwrap_or(0),
+                usage.cost.as_ref().map(|cost| cost.total),
+            ),
+        ))
+    }
+}
+
+fn image(picture: &Encoded) -> UserContent {
+    let kind = if picture.format == Format::Png { ImageMediaType::PNG } else { ImageMediaType::JPEG };
+    UserContent::image_base64(BASE64_STANDARD.encode(&picture.bytes), Some(kind), None)
+}
+
+/// Pictures always go in a user message, the one place where every provider takes them.
+fn history(messages: &[Message]) -> Result<Vec<message::Message>> {
+    let mut history = Vec::new();
+    let mut open_calls: Vec<ToolCall> = Vec::new();
+    for item in messages {
+        history.push(match item {
+            Message::User { text, images } => message::Message::User {
+                content: images.iter().map(image).chain([UserContent::text(text)]).collect(),
+            },
+            Message::Assistant(Value::Null) => continue,
+            Message::Assistant(stored) => {
+                let message = serde::Deserialize::deserialize(stored)
+                    .map_err(|cause| Error::Failed(format!("a stored reply cannot be replayed: {cause}")))?;
+                if let message::Message::Assistant(assistant) = &message {
+                    open_calls = assistant.tool_calls().cloned().collect();
+                }
+                message
+            }
+            Message::Result { text, .. } if open_calls.is_empty() => message::Message::user(text),
+            Message::Result { text, ok } => {
+                let answers =
+                    std::mem::take(&mut open_calls).into_iter().enumerate().map(|(position, call)| {
+                        match position {
+                            0 if *ok => call.result(vec![ToolResultContent::text(text)]),
+                            0 => call.error_result(vec![ToolResultContent::text(text)]),
+                            _ => call.error_result(vec![ToolResultContent::text(
+                                "Not run: one call a turn. Put several queries or jobs into one call.",
+                            )]),
+                        }
+                    });
+                message::Message::tool_results(answers.collect())
+            }
+        });
+    }
+    Ok(history)
+}
+
+/// On the low side: four bytes a token, and nothing for pictures.
+fn least_tokens(request: &Request) -> u64 {
+    let texts = request.messages.iter().map(|message| match message {
+        Message::User { text, .. } | Message::Result { text, .. } => text.len(),
+        Message::Assistant(_) => 0,
+    });
+    let tools = request.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+    (request.system.len() + texts.chain(tools).sum::<usize>()) as u64 / 4
+}
+
+#[async_trait]
+impl Chat for Client {
+    fn name(&self) -> String {
+        self.endpoint.spec.to_string()
+    }
+
+    async fn complete(&self, request: &Request) -> Result<(Reply, Spend)> {
+        if let Some(context) = self.context().filter(|context| least_tokens(request) >= *context) {
+            return Err(Error::ContextFull(format!(
+                "the conversation no longer fits the {context} tokens of {}",
+                self.endpoint.spec
+            )));
+        }
+        let attempt =
+            || async { self.model.call(self.encode(request)?).await.map_err(|error| self.failure(&error)) };
+        self.decode(with_retries(true, attempt).await?)
+    }
+}

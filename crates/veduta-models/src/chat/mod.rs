@@ -1,0 +1,69 @@
+//! Chat with tools and pictures.
+
+mod client;
+mod recover;
+
+use async_trait::async_trait;
+pub use client::Client;
+pub use recover::call_in_text;
+use serde_json::Value;
+use veduta_core::action::Call;
+use veduta_core::ledger::Spend;
+use veduta_imaging::Encoded;
+
+use crate::Result;
+
+#[derive(Debug, Clone)]
+pub enum Message {
+    User {
+        text: String,
+        images: Vec<Encoded>,
+    },
+    /// An earlier [`Reply::message`], unchanged.
+    Assistant(Value),
+    /// The answer to the call in the message before.
+    Result {
+        text: String,
+        ok: bool,
+    },
+}
+
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: String,
+    pub parameters: Value,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub system: String,
+    pub messages: Vec<Message>,
+    pub tools: Vec<Tool>,
+    pub max_tokens: u64,
+}
+
+impl Request {
+    pub fn question(text: impl Into<String>, images: Vec<Encoded>, max_tokens: u64) -> Self {
+        Self { messages: vec![Message::User { text: text.into(), images }], max_tokens, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub reasoning: String,
+    /// The first tool call, whether made as one or written out as text.
+    pub call: Option<Call>,
+    /// It ran out of output tokens.
+    pub cut_off: bool,
+    /// The whole message, with any signed reasoning. Null if it held nothing.
+    pub message: Value,
+}
+
+#[async_trait]
+pub trait Chat: Send + Sync {
+    fn name(&self) -> String;
+
+    async fn complete(&self, request: &Request) -> Result<(Reply, Spend)>;
+}

@@ -1,0 +1,16 @@
+//! Clients for the models that Veduta works with: chat, for the policy, vision and judges, and painters.
+
+pub mod chat;
+mod failure;
+pub mod paint;
+mod spec;
+
+use std::time::Duration;
+
+pub use failure::Error;
+pub use spec::{Endpoint, Options, Provider, Spec};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// As the makers' own clients allow.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

@@ -1,0 +1,72 @@
+//! Image models.
+
+mod abilities;
+mod comfyui;
+mod gemini;
+mod http;
+mod openai;
+mod openrouter;
+
+use std::sync::Arc;
+
+pub use abilities::{Abilities, MaskRule, SeedRule, Sizes};
+use async_trait::async_trait;
+use veduta_core::ledger::Spend;
+use veduta_imaging::{Encoded, Mask};
+
+use crate::{Endpoint, Error, Provider, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub prompt: String,
+    /// One that [`Abilities::sizes`] allows.
+    pub size: (u32, u32),
+    /// In order. In an edit, the first is the picture to change.
+    pub images: Vec<Encoded>,
+    pub is_edit: bool,
+    /// Over the first image.
+    pub mask: Option<Mask>,
+    pub seed: u32,
+    pub transparent: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Painting {
+    pub bytes: Vec<u8>,
+    pub spend: Spend,
+    /// What the user should know, such as a setting that the server did not take.
+    pub notes: Vec<String>,
+}
+
+#[async_trait]
+pub trait Painter: Send + Sync {
+    fn name(&self) -> String;
+
+    fn abilities(&self) -> &Abilities;
+
+    /// Sends the request once. Only an answer that says nothing was painted leads to another.
+    async fn paint(&self, request: &Request) -> Result<Painting>;
+}
+
+/// Fetches a result that a painter left on another host.
+#[async_trait]
+pub trait Download: Send + Sync {
+    async fn download(&self, address: &str) -> std::result::Result<Vec<u8>, String>;
+}
+
+pub fn connect(endpoint: Endpoint, download: Option<Arc<dyn Download>>) -> Result<Arc<dyn Painter>> {
+    let provider = endpoint.spec.provider;
+    let server = http::Server::new(endpoint, download)?;
+    Ok(match provider {
+        Provider::OpenAi | Provider::Compat => Arc::new(openai::Images::new(server)?),
+        Provider::Gemini => Arc::new(gemini::Gemini::new(server)?),
+        Provider::OpenRouter => Arc::new(openrouter::OpenRouter::new(server)?),
+        Provider::ComfyUi => Arc::new(comfyui::ComfyUi::new(server)?),
+        Provider::Anthropic | Provider::Ollama => {
+            return Err(Error::Failed(format!(
+                "{} does not paint; the painters are openai, gemini, openrouter, comfyui and compat",
+                provider.name()
+            )));
+        }
+    })
+}

@@ -1,0 +1,95 @@
+//! Which sections of a page answer a question.
+
+use veduta_core::lexicon::{concepts, is_generic};
+use veduta_core::outcome::unique;
+use veduta_core::text::name_key;
+
+use crate::{Reading, Record, Section};
+
+const PER_FOCUS: usize = 2;
+const OPENING: usize = 4;
+const MAX_HEADINGS: usize = 150;
+
+/// What a section is about, worked out once for any number of questions.
+pub struct Gist {
+    /// The concepts of the nearest heading, and of that heading with each key.
+    labels: Vec<Vec<String>>,
+    text: Vec<String>,
+}
+
+impl Gist {
+    pub fn of(section: &Section) -> Self {
+        let telling = |text: &str| -> Vec<String> {
+            concepts(text).into_iter().filter(|concept| !is_generic(concept)).collect()
+        };
+        let heading = section.headings.last().map_or("", String::as_str);
+        let keys = section.fields.iter().filter_map(|field| field.key.as_deref());
+        let labels = keys
+            .flat_map(|key| [telling(key), telling(&format!("{heading} {key}"))])
+            .chain([telling(heading)]);
+        let text: Vec<&str> = section
+            .headings
+            .iter()
+            .chain(section.fields.iter().map(|field| &field.text))
+            .map(String::as_str)
+            .collect();
+        Self { labels: labels.collect(), text: concepts(&text.join("\n")) }
+    }
+
+    /// A label that says just what was asked counts most, then one that says more, then the text.
+    pub fn score(&self, wanted: &[String]) -> f64 {
+        let shared =
+            |concepts: &[String]| wanted.iter().filter(|concept| concepts.contains(concept)).count() as f64;
+        let label = |label: &Vec<String>| shared(label) * (1.0 + shared(label) / label.len().max(1) as f64);
+        let best_label = self.labels.iter().map(label).fold(0.0, f64::max);
+        let heading = self.labels.last().map_or(0.0, label);
+        2.0 * best_label + 0.5 * heading + shared(&self.text)
+    }
+}
+
+/// The best `limit` sections for `wanted`, as indices into `gists`, leaving out those far behind the first.
+pub fn best(gists: &[Gist], wanted: &[String], limit: usize) -> Vec<usize> {
+    let mut scored: Vec<(usize, f64)> =
+        gists.iter().map(|gist| gist.score(wanted)).enumerate().filter(|(_, score)| *score > 0.0).collect();
+    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let top = scored.first().map_or(0.0, |first| first.1);
+    scored.into_iter().take(limit).filter(|(_, score)| *score >= top * 0.6).map(|(index, _)| index).collect()
+}
+
+/// The sections that each focus asks for, from each record. A focus that is a heading path gets exactly that.
+pub fn read(records: &[Record], focus: &[String]) -> Reading {
+    let mut reading = Reading::default();
+    for record in records {
+        let chosen = if focus.is_empty() || record.sections.len() == 1 {
+            (0..record.sections.len().min(OPENING)).collect()
+        } else {
+            unique(focus.iter().flat_map(choose(record)))
+        };
+        if focus.is_empty() || chosen.is_empty() {
+            let rest =
+                record.sections.iter().skip(chosen.len()).filter_map(|section| section.headings.last());
+            reading.other_headings.extend(rest.take(MAX_HEADINGS).cloned());
+        }
+        reading.passages.extend(chosen.into_iter().map(|index| record.passage(&record.sections[index])));
+    }
+    reading.other_headings.dedup();
+    reading
+}
+
+fn choose(record: &Record) -> impl FnMut(&String) -> Vec<usize> {
+    let mut gists = None;
+    move |focus| {
+        let path = name_key(focus);
+        let exact = record
+            .sections
+            .iter()
+            .enumerate()
+            .filter(|(_, section)| name_key(&section.headings.join(" ")) == path);
+        let exact: Vec<usize> = exact.map(|(index, _)| index).take(12).collect();
+        if !exact.is_empty() {
+            return exact;
+        }
+        let gists: &Vec<Gist> = gists.get_or_insert_with(|| record.sections.iter().map(Gist::of).collect());
+        best(gists, &concepts(focus), PER_FOCUS)
+    }
+}

@@ -1,0 +1,253 @@
+//! Keeping the index in step with the files.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use rusqlite::{Connection, params};
+use veduta_core::evidence::Origin;
+use veduta_core::text::{name_key, search_terms};
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Library, pictures};
+use crate::read::{self, Format, MAX_FILE_BYTES};
+use crate::{Error, Record, Result};
+
+pub const SECTION_BITS: u32 = 20;
+const MAX_FILES: usize = 1_000_000;
+/// Work is kept every so many files, so that an interrupted first indexing goes on where it stopped.
+const BATCH: usize = 5000;
+
+pub fn connect(file: &Path) -> Result<Connection> {
+    let mut index = Connection::open(file)?;
+    index.busy_timeout(Duration::from_secs(30))?;
+    index.set_prepared_statement_cache_capacity(32);
+    index.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000")?;
+    if !index.table_exists(None, "files")? {
+        let creation = index.transaction()?;
+        creation.execute_batch(include_str!("schema.sql"))?;
+        creation.commit()?;
+    }
+    Ok(index)
+}
+
+fn stamp(metadata: &Metadata) -> String {
+    let modified =
+        metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+    // A copy can keep both size and modification time, but not this.
+    #[cfg(unix)]
+    let changed = (
+        std::os::unix::fs::MetadataExt::ctime(metadata),
+        std::os::unix::fs::MetadataExt::ctime_nsec(metadata),
+    );
+    #[cfg(not(unix))]
+    let changed = (0, 0);
+    format!("{} {} {}.{}", metadata.len(), modified.as_nanos(), changed.0, changed.1)
+}
+
+/// Hidden files, Office's lock files, packages, and Veduta's own output.
+fn is_skipped(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_output = || {
+        entry.file_type().is_dir()
+            && ["manifest.json", "report.html"].iter().all(|file| entry.path().join(file).exists())
+    };
+    entry.depth() > 0
+        && (name.starts_with('.')
+            || name.starts_with("~$")
+            || matches!(&*name, "node_modules" | "__MACOSX")
+            || is_output())
+}
+
+impl Library {
+    /// Reads the files that are new or changed, and forgets those that are gone.
+    pub fn refresh(&self, progress: &dyn Fn(usize, usize)) -> Result<()> {
+        let mut index = self.index();
+        let mut known: HashMap<String, String> = index
+            .prepare("SELECT path, stamp FROM files")?
+            .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .collect::<rusqlite::Result<_>>()?;
+        let mut changed = Vec::new();
+        let walk = WalkDir::new(&self.target)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_skipped(entry));
+        for (count, entry) in walk.enumerate() {
+            if count >= MAX_FILES {
+                return Err(Error(format!(
+                    "the library has more than {MAX_FILES} files; point --library at a smaller folder"
+                )));
+            }
+            let (path, stamp) = match &entry {
+                Ok(entry)
+                    if !entry.file_type().is_file()
+                        || Format::of(&entry.file_name().to_string_lossy()).is_none() =>
+                {
+                    continue;
+                }
+                Ok(entry) => {
+                    (entry.path(), entry.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default())
+                }
+                Err(failure) => (failure.path().unwrap_or(&self.target), String::new()),
+            };
+            let path = path
+                .strip_prefix(&self.root)
+                .unwrap_or(path)
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            if known.remove(&path).is_none_or(|old| old != stamp || stamp.is_empty()) {
+                changed.push((path, stamp));
+            }
+        }
+        if !known.is_empty() {
+            let removal = index.transaction()?;
+            known.keys().try_for_each(|path| forget(&removal, path))?;
+            removal.commit()?;
+        }
+        for (number, files) in changed.chunks(BATCH).enumerate() {
+            let batch = index.transaction()?;
+            for (done, (path, stamp)) in files.iter().enumerate() {
+                progress(number * BATCH + done, changed.len());
+                forget(&batch, path)?;
+                self.add_file(&batch, path, stamp)?;
+            }
+            batch.commit()?;
+        }
+        Ok(())
+    }
+
+    fn read_file(&self, path: &str, format: Option<Format>) -> std::result::Result<Vec<Record>, String> {
+        let file = self.root.join(path);
+        let metadata = std::fs::metadata(&file).map_err(|cause| cause.to_string())?;
+        let format = format.ok_or("it cannot be opened; check its permissions")?;
+        if format == Format::Picture {
+            return Ok(Vec::new());
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(format!("it is over {} MB; split it", MAX_FILE_BYTES >> 20));
+        }
+        let mut records = read::records(
+            format,
+            file_stem(path),
+            &std::fs::read(&file).map_err(|cause| cause.to_string())?,
+        )?;
+        let time = metadata
+            .modified()
+            .ok()
+            .and_then(|time| jiff::Timestamp::try_from(time).ok())
+            .map(|time| format!("{time:.0}"));
+        records
+            .iter_mut()
+            .for_each(|record| record.origin = Origin { time: time.clone(), ..Origin::at(path) });
+        Ok(records)
+    }
+
+    fn add_file(&self, index: &Connection, path: &str, stamp: &str) -> Result<()> {
+        let format = Format::of(path);
+        let records = self.read_file(path, format);
+        let file = index
+            .prepare_cached("INSERT INTO files (path, stamp, problem) VALUES (?, ?, ?)")?
+            .insert(params![path, stamp, records.as_ref().err()])?;
+        if format == Some(Format::Picture) {
+            pictures::add(index, file, None, path, "")?;
+        }
+        let records = records.unwrap_or_default();
+        for record in &records {
+            let (collection, label) = self.collection_of(path, record, records.len());
+            let body = serde_json::to_string(record).expect("a record has string keys");
+            let id = index
+                .prepare_cached("INSERT INTO records (file, title, collection, label, sections, body) VALUES (?, ?, ?, ?, ?, ?)")?
+                .insert(params![file, record.title, collection, label, record.sections.len() as u32, body])?;
+            add_names(index, id, record, (records.len() == 1).then(|| file_stem(path)))?;
+            add_terms(index, id, record)?;
+            for shown in &record.pictures {
+                if let Some(target) = pictures::resolve(path, &shown.target) {
+                    pictures::add(index, file, Some(id), &target, &shown.caption)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Rows and entries belong with their table or guide, and pages with their folder.
+    fn collection_of(&self, path: &str, record: &Record, records_in_file: usize) -> (String, String) {
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let folder_name = folder
+            .rsplit('/')
+            .next()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(&self.name)
+            .replace(['_', '-'], " ");
+        let has_facts = || record.fields().filter(|(_, field)| field.key.is_some()).count() >= 2;
+        match record.group.as_str() {
+            // The introduction to a guide or table is not a subject beside them.
+            "" if records_in_file > 1 && !has_facts() => (format!("{path}#"), String::new()),
+            "" => (format!("{folder}/"), folder_name),
+            group => (format!("{path}#{group}"), format!("{group}: {}", record.name_column)),
+        }
+    }
+}
+
+pub fn file_stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+fn add_names(index: &Connection, id: i64, record: &Record, file_name: Option<&str>) -> Result<()> {
+    let aliases = record.aliases.iter().map(|alias| (1, alias.as_str()));
+    for (rank, name) in
+        std::iter::once((0, record.title.as_str())).chain(aliases).chain(file_name.map(|name| (2, name)))
+    {
+        index.prepare_cached("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)")?.execute(params![
+            name_key(name),
+            rank,
+            id,
+            name
+        ])?;
+    }
+    Ok(())
+}
+
+fn add_terms(index: &Connection, id: i64, record: &Record) -> Result<()> {
+    let terms = |texts: &mut dyn Iterator<Item = &String>| {
+        texts.flat_map(|text| search_terms(text)).collect::<Vec<_>>().join(" ")
+    };
+    let title = terms(&mut [&record.title, &record.group].into_iter().chain(&record.aliases));
+    let mut insert =
+        index.prepare_cached("INSERT INTO passage_terms (rowid, title, label, text) VALUES (?, ?, ?, ?)")?;
+    for (position, section) in (0..1 << SECTION_BITS).zip(&record.sections) {
+        let label = terms(
+            &mut section.headings.iter().chain(section.fields.iter().filter_map(|field| field.key.as_ref())),
+        );
+        insert.execute(params![
+            id << SECTION_BITS | position,
+            title,
+            label,
+            terms(&mut section.fields.iter().map(|field| &field.text))
+        ])?;
+    }
+    Ok(())
+}
+
+fn forget(index: &Connection, path: &str) -> Result<()> {
+    let mut find = index.prepare_cached("SELECT id FROM files WHERE path = ?")?;
+    let Some(file) = find.query_map([path], |row| row.get::<_, i64>(0))?.next().transpose()? else {
+        return Ok(());
+    };
+    let mut records = index.prepare_cached("SELECT id, sections FROM records WHERE file = ?")?;
+    for record in records.query_map([file], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))? {
+        let (id, sections) = record?;
+        for position in 0..sections {
+            index
+                .prepare_cached("DELETE FROM passage_terms WHERE rowid = ?")?
+                .execute([id << SECTION_BITS | position])?;
+        }
+    }
+    index
+        .prepare_cached("DELETE FROM picture_terms WHERE rowid IN (SELECT id FROM pictures WHERE file = ?)")?
+        .execute([file])?;
+    index.prepare_cached("DELETE FROM files WHERE id = ?")?.execute([file])?;
+    Ok(())
+}

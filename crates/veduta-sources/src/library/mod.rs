@@ -1,0 +1,193 @@
+//! A folder or file of the user's, indexed on first use and then only where it changed.
+
+mod index;
+mod names;
+mod pictures;
+mod search;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+use rusqlite::{Connection, params};
+use sha2::{Digest, Sha256};
+use veduta_core::evidence::Passage;
+use veduta_core::text::name_key;
+
+use crate::{Candidate, Catalog, Collection, Error, Named, Reading, Record, Result, Source, focus};
+
+/// Part of the index file's name. The index is derived, so a change to what it holds starts a new one.
+const INDEX_VERSION: u32 = 1;
+const MAX_LOADED_BYTES: usize = 150 * 1024 * 1024;
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self(format!(
+            "the library's index failed: {cause}. Check the store's disk; deleting its `libraries` folder is safe"
+        ))
+    }
+}
+
+pub struct Library {
+    name: String,
+    /// The folder, or the folder of the one file.
+    root: PathBuf,
+    target: PathBuf,
+    index: Mutex<Connection>,
+}
+
+/// A file that could not be read. The rest of the library is indexed without it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Problem {
+    pub file: String,
+    pub reason: String,
+}
+
+impl Library {
+    /// Opens the library at `path`, with its index in `indexes`. `progress` hears of each file read, out of how many.
+    pub fn open(path: &Path, indexes: &Path, progress: &dyn Fn(usize, usize)) -> Result<Self> {
+        let target = path
+            .canonicalize()
+            .map_err(|cause| Error(format!("cannot open the library {}: {cause}", path.display())))?;
+        let root = if target.is_dir() { &target } else { target.parent().unwrap_or(&target) }.to_owned();
+        let unusable = |cause| Error(format!("cannot write the index in {}: {cause}", indexes.display()));
+        std::fs::create_dir_all(indexes).map_err(unusable)?;
+        let file = indexes.join(format!(
+            "{:.16x}-{INDEX_VERSION}.sqlite",
+            Sha256::digest(target.as_os_str().as_encoded_bytes())
+        ));
+        // A second process waits here, and then finds the work done.
+        let indexing = std::fs::File::create(file.with_extension("lock")).map_err(unusable)?;
+        indexing.lock().map_err(unusable)?;
+        let name = target.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let library = Self { name, root, target, index: Mutex::new(index::connect(&file)?) };
+        library.refresh(progress)?;
+        Ok(library)
+    }
+
+    fn index(&self) -> MutexGuard<'_, Connection> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        let index = self.index();
+        let mut query =
+            index.prepare("SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path")?;
+        Ok(query
+            .query_map([], |row| Ok(Problem { file: row.get(0)?, reason: row.get(1)? }))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.index().query_row(
+            "SELECT NOT EXISTS (SELECT 1 FROM records) AND NOT EXISTS (SELECT 1 FROM pictures)",
+            [],
+            |row| row.get(0),
+        )?)
+    }
+}
+
+/// The records whose bodies a query selects.
+fn load(index: &Connection, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<Record>> {
+    let mut query = index.prepare_cached(sql)?;
+    let mut rows = query.query(parameters)?;
+    let (mut records, mut bytes) = (Vec::new(), 0);
+    while let Some(row) = rows.next()? {
+        let body: String = row.get(0)?;
+        bytes += body.len();
+        if bytes > MAX_LOADED_BYTES {
+            return Err(Error(format!(
+                "that takes in more than {} MB of the library; name the subjects, or point --library at one folder or file",
+                MAX_LOADED_BYTES >> 20
+            )));
+        }
+        records.push(serde_json::from_str(&body).map_err(|cause| {
+            Error(format!("the library's index is damaged ({cause}); delete the store's `libraries` folder"))
+        })?);
+    }
+    Ok(records)
+}
+
+fn titled(index: &Connection, title: &str) -> Result<Vec<Record>> {
+    let sql = "SELECT body FROM names JOIN records ON records.id = record WHERE key = ? AND rank = 0 ORDER BY record LIMIT 50";
+    load(index, sql, [name_key(title)])
+}
+
+#[async_trait]
+impl Source for Library {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_private(&self) -> bool {
+        true
+    }
+
+    async fn search_text(&self, query: &str) -> Result<Vec<Passage>> {
+        let index = self.index();
+        search::passages(&index, query)?.into_iter().map(|passage| names::annotate(&index, passage)).collect()
+    }
+
+    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Reading>> {
+        let index = self.index();
+        let by_file = "SELECT body FROM records WHERE file = (SELECT id FROM files WHERE path = ?) ORDER BY id LIMIT 40";
+        let records = match names::resolve(&index, &name_key(page))? {
+            Some((title, _)) => titled(&index, &title)?,
+            None => load(&index, by_file, [page])?,
+        };
+        let mut reading = focus::read(&records, wanted);
+        reading.passages = reading
+            .passages
+            .into_iter()
+            .map(|passage| names::annotate(&index, passage))
+            .collect::<Result<_>>()?;
+        Ok((!records.is_empty()).then_some(reading))
+    }
+
+    async fn search_images(&self, query: &str) -> Result<Vec<Candidate>> {
+        pictures::search(&self.index(), query)
+    }
+
+    async fn all_pictures(&self, limit: usize) -> Result<Vec<Candidate>> {
+        pictures::all(&self.index(), limit)
+    }
+
+    async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
+        self.read_picture(&candidate.address).map_err(Error)
+    }
+
+    fn catalog(&self) -> Option<&dyn Catalog> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Catalog for Library {
+    async fn names_in(&self, text: &str) -> Result<Vec<Named>> {
+        names::find(&self.index(), text)
+    }
+
+    async fn records(&self, titles: &[String], _interest: &str) -> Result<Vec<Record>> {
+        let index = self.index();
+        Ok(titles.iter().map(|title| titled(&index, title)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    async fn collections(&self) -> Result<Vec<Collection>> {
+        let index = self.index();
+        let mut query = index
+            .prepare_cached("SELECT collection, label, count(*) FROM records GROUP BY collection, label")?;
+        let rows = query.query_map([], |row| {
+            Ok(Collection { id: row.get(0)?, label: row.get(1)?, size: row.get::<_, u32>(2)? as usize })
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    async fn members(&self, collection: &str, limit: usize) -> Result<Vec<Record>> {
+        let limit = u32::try_from(limit).unwrap_or(u32::MAX);
+        load(
+            &self.index(),
+            "SELECT body FROM records WHERE collection = ? ORDER BY label, id LIMIT ?",
+            params![collection, limit],
+        )
+    }
+}

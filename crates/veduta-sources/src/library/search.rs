@@ -1,0 +1,120 @@
+//! Passages for a query: from the pages of the subjects that it names, or else from the full-text index.
+
+use rusqlite::Connection;
+use veduta_core::evidence::Passage;
+use veduta_core::lexicon::{alternatives, concepts, is_function_word, synonym_at};
+use veduta_core::outcome::unique;
+use veduta_core::text::{Kind, search_terms, tokens};
+
+use super::index::SECTION_BITS;
+use super::{load, names, titled};
+use crate::Result;
+use crate::focus::{self, Gist};
+
+const RESULTS: usize = 5;
+/// Ranking looks at this many matches, so that a common word costs no more in a large library.
+const RANKED: usize = 2000;
+
+pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
+    let named = names::find(index, query)?;
+    let mut rest = query.to_owned();
+    named.iter().rev().for_each(|name| rest.replace_range(name.span.clone(), " "));
+    let wanted = concepts(&rest);
+    let mut found = Vec::new();
+    let mut answered = false;
+    for name in named.iter().take(20) {
+        for record in titled(index, &name.title)?.iter().take(RESULTS) {
+            let gists: Vec<Gist> = record.sections.iter().map(Gist::of).collect();
+            let mut chosen = focus::best(&gists, &wanted, if named.len() == 1 { 3 } else { 1 });
+            // Each thing asked for gets its own best section: "population area capital" wants three.
+            for concept in wanted.iter().filter(|_| wanted.len() > 1).map(std::slice::from_ref) {
+                let covered = chosen.first().is_some_and(|&first| {
+                    gists[first].score(concept) >= 3.0
+                        && gists[first].score(&wanted) > gists[first].score(concept) + 2.0
+                });
+                chosen.extend(
+                    focus::best(&gists, concept, 1)
+                        .into_iter()
+                        .filter(|&at| !covered && gists[at].score(concept) >= 4.0),
+                );
+            }
+            answered |= !chosen.is_empty() || wanted.is_empty();
+            if chosen.is_empty() && (wanted.is_empty() || record.sections.len() == 1) {
+                chosen.extend(0..record.sections.len().min(3));
+            }
+            found.extend(unique(chosen).into_iter().map(|at| record.passage(&record.sections[at])));
+        }
+    }
+    if !answered || (named.len() == 1 && wanted.len() <= 1 && found.len() < 2) {
+        let groups = term_groups(query);
+        let mut hits = matching(index, &groups.join(" AND "))?;
+        if hits.is_empty() && found.is_empty() && groups.len() > 1 {
+            hits = matching(index, &groups.join(" OR "))?;
+        }
+        found.extend(hits.into_iter().take(if answered { 2 } else { RESULTS }));
+    }
+    Ok(unique(found))
+}
+
+fn all_of(text: &str) -> String {
+    let terms = search_terms(text);
+    // Pairs of characters say all that the single ones do, and more.
+    let is_single = |term: &String| term.chars().count() == 1 && !term.is_ascii();
+    let has_pairs = terms.iter().any(|term| !term.is_ascii() && !is_single(term));
+    let quoted = terms
+        .iter()
+        .filter(|term| !(has_pairs && is_single(term)))
+        .map(|term| format!("\"{}\"", term.replace('"', "")));
+    format!("({})", quoted.collect::<Vec<_>>().join(" AND "))
+}
+
+/// One full-text expression for each word of a query, matching the word or any of its synonyms.
+pub fn term_groups(query: &str) -> Vec<String> {
+    let tokens = tokens(query);
+    let mut groups = Vec::new();
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        let is_plain_han = |next: usize| {
+            tokens.get(next).is_some_and(|t| {
+                t.kind == Kind::Han && !is_function_word(t) && synonym_at(&tokens[next..]).is_none()
+            })
+        };
+        let length = match synonym_at(&tokens[at..]) {
+            Some((length, _)) => length,
+            None if token.kind == Kind::Mark || is_function_word(token) => {
+                at += 1;
+                continue;
+            }
+            None if token.kind == Kind::Han && is_plain_han(at + 1) => 2,
+            None => 1,
+        };
+        let word = &query[token.span.start..tokens[at + length - 1].span.end];
+        let spellings = std::iter::once(word).chain(alternatives(word)).map(all_of);
+        groups.push(format!("({})", spellings.collect::<Vec<_>>().join(" OR ")));
+        at += length;
+    }
+    groups.truncate(24);
+    groups
+}
+
+fn matching(index: &Connection, expression: &str) -> Result<Vec<Passage>> {
+    if expression.is_empty() {
+        return Ok(Vec::new());
+    }
+    let sql = format!(
+        "SELECT rowid FROM (SELECT rowid, bm25(passage_terms, 3.0, 4.0, 1.0) AS score FROM passage_terms WHERE passage_terms MATCH ? LIMIT {RANKED}) \
+         ORDER BY score LIMIT {RESULTS}"
+    );
+    let rows: Vec<i64> = index
+        .prepare_cached(&sql)?
+        .query_map([expression], |row| row.get(0))?
+        .collect::<rusqlite::Result<_>>()?;
+    let mut passages = Vec::new();
+    for row in rows {
+        let position = (row & ((1 << SECTION_BITS) - 1)) as usize;
+        let records = load(index, "SELECT body FROM records WHERE id = ?", [row >> SECTION_BITS])?;
+        passages
+            .extend(records.iter().filter_map(|record| Some(record.passage(record.sections.get(position)?))));
+    }
+    Ok(passages)
+}

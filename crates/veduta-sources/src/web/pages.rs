@@ -1,0 +1,75 @@
+//! Any HTML, PDF or text address.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use veduta_core::evidence::Origin;
+use veduta_core::lexicon::concepts;
+
+use super::Fetcher;
+use crate::focus::{self, Gist};
+use crate::read::{self, Format};
+use crate::{Candidate, Error, Reading, Record, Result, Source};
+
+const ROWS_SHOWN: usize = 20;
+
+pub struct Pages(pub Arc<Fetcher>);
+
+#[async_trait]
+impl Source for Pages {
+    fn name(&self) -> &str {
+        "the web"
+    }
+
+    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Reading>> {
+        if !page.contains("://") {
+            return Ok(None);
+        }
+        let body = self.0.get(page).await?;
+        let name = page
+            .split(['?', '#'])
+            .next()
+            .unwrap_or(page)
+            .trim_end_matches('/')
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        let kinds = [
+            ("html", Format::Html),
+            ("json", Format::Json),
+            ("csv", Format::Delimited),
+            ("markdown", Format::Markdown),
+        ];
+        let format = match kinds.iter().find(|(kind, _)| body.media_type.contains(kind)) {
+            _ if body.bytes.starts_with(b"%PDF") => Format::Pdf,
+            Some((_, format)) => *format,
+            None => Format::of(&name).filter(|format| *format != Format::Picture).unwrap_or(Format::Text),
+        };
+        let reading = tokio::task::spawn_blocking(move || {
+            read::records(format, name.split('.').next().unwrap_or_default(), &body.bytes)
+        });
+        let mut records = reading.await.map_err(|cause| Error(cause.to_string()))?.map_err(Error)?;
+        records
+            .iter_mut()
+            .for_each(|record| record.origin = Origin { time: super::now(), ..Origin::at(page) });
+        let (pages, rows): (Vec<Record>, Vec<Record>) =
+            records.into_iter().partition(|record| record.group.is_empty());
+        Ok(Some(focus::read(&[pages, best_rows(rows, wanted)].concat(), wanted)))
+    }
+
+    async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
+        Ok(self.0.get(&candidate.address).await?.bytes)
+    }
+}
+
+/// A page's tables can have thousands of rows: those that speak of the focus come first.
+fn best_rows(mut rows: Vec<Record>, wanted: &[String]) -> Vec<Record> {
+    let wanted = concepts(&wanted.join(" "));
+    let score =
+        |row: &Record| row.sections.iter().map(|section| Gist::of(section).score(&wanted)).sum::<f64>();
+    rows.sort_by_cached_key(|row| std::cmp::Reverse((score(row) * 100.0) as u64));
+    rows.retain(|row| wanted.is_empty() || score(row) > 0.0);
+    rows.truncate(ROWS_SHOWN);
+    rows
+}

@@ -1,0 +1,44 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+use veduta_core::evidence::Blob;
+
+use crate::{Error, Result, Store, at};
+
+pub(crate) fn name_of(bytes: &[u8], extension: &str) -> Blob {
+    format!("{:x}.{extension}", Sha256::digest(bytes))
+}
+
+impl Store {
+    /// Where a blob lies. Only the last part of `blob` is used, so no name leads out of the store.
+    pub fn path_of(&self, blob: &str) -> PathBuf {
+        let name = blob.rsplit(['/', '\\']).next().unwrap_or_default();
+        self.home.join("blobs").join(name.get(..2).filter(|shard| *shard != "..").unwrap_or("00")).join(name)
+    }
+
+    pub(crate) fn put_blob(&self, bytes: &[u8], extension: &str) -> Result<Blob> {
+        let blob = name_of(bytes, extension);
+        let path = self.path_of(&blob);
+        // Comparing, not just finding the file, mends a damaged copy.
+        if std::fs::read(&path).is_ok_and(|stored| stored == bytes) {
+            return Ok(blob);
+        }
+        let folder = path.parent().unwrap_or(&self.home);
+        std::fs::create_dir_all(folder).map_err(at(folder))?;
+        let mut file = tempfile::NamedTempFile::new_in(folder).map_err(at(folder))?;
+        file.as_file_mut().write_all(bytes).map_err(at(folder))?;
+        file.persist(&path).map_err(|failure| at(&path)(failure.error))?;
+        Ok(blob)
+    }
+
+    pub(crate) fn get_blob(&self, blob: &str) -> Result<Vec<u8>> {
+        let path = self.path_of(blob);
+        let extension = blob.rsplit('.').next().unwrap_or_default();
+        match std::fs::read(&path) {
+            Ok(bytes) if name_of(&bytes, extension) == blob => Ok(bytes),
+            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Error::File { path, cause }),
+            _ => Err(Error::Damaged(path)),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Typst, run in a worker process with limits on time and memory, and checks on what it laid out.
+
+mod pool;
+mod protocol;
+mod sheet;
+pub mod worker;
+
+pub use pool::{Typesetter, WORKER_COMMAND};
+pub use protocol::{Document, Fault, FaultKind, Job, Page, TextRun};
+pub use sheet::{Cell, Column, Entry, Placed, Sheet, Speech, Tick, Words};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The document's own fault, which its author can mend.
+    #[error("{0}")]
+    Document(String),
+    #[error("the typesetter could not start: {0}")]
+    Worker(std::io::Error),
+}

@@ -1,0 +1,134 @@
+//! Warm workers. One that overruns or dies is dropped, and the next job gets a new one.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::sync::Semaphore;
+
+use crate::protocol::{Reply, Request};
+use crate::{Document, Error, Job, Page};
+
+/// The argument on which the program must call [`crate::worker::serve`].
+pub const WORKER_COMMAND: &str = "typeset-worker";
+
+const LAYOUT_SIDE: u32 = 200;
+const CODE_DEADLINE: Duration = Duration::from_secs(6);
+/// The layouts are trusted, and a print-size page of photos on a busy machine takes a while.
+pub(crate) const LAYOUT_DEADLINE: Duration = Duration::from_secs(90);
+
+pub struct Typesetter {
+    program: PathBuf,
+    idle: Mutex<Vec<Worker>>,
+    seats: Semaphore,
+}
+
+struct Worker {
+    _process: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Typesetter {
+    pub fn new(program: PathBuf) -> Self {
+        let seats = std::thread::available_parallelism().map_or(2, usize::from).min(8);
+        Self { program, idle: Mutex::default(), seats: Semaphore::new(seats) }
+    }
+
+    fn start(&self) -> std::io::Result<Worker> {
+        let mut command = Command::new(&self.program);
+        // The worker needs no keys: only what finds fonts.
+        let kept =
+            ["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "FONTCONFIG_FILE", "SYSTEMROOT", "USERPROFILE"];
+        command.env_clear().envs(kept.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command
+            .arg(WORKER_COMMAND)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .kill_on_drop(true);
+        // Ctrl-C goes to the whole foreground group, and a stopping run still has a picture to set.
+        #[cfg(unix)]
+        command.process_group(0);
+        let mut process = command.spawn()?;
+        let pipes = process.stdin.take().zip(process.stdout.take());
+        let (input, output) = pipes.ok_or_else(|| std::io::Error::other("it has no pipes"))?;
+        Ok(Worker { _process: process, input, output: BufReader::new(output) })
+    }
+
+    pub async fn set(&self, job: Job) -> Result<Page, Error> {
+        let _seat = self.seats.acquire().await;
+        let warm = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut worker = warm.map_or_else(|| self.start(), Ok).map_err(Error::Worker)?;
+        let deadline =
+            if matches!(job.document, Document::Code(_)) { CODE_DEADLINE } else { LAYOUT_DEADLINE };
+        match tokio::time::timeout(deadline, worker.set(job)).await {
+            Ok(Ok(reply)) => {
+                self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+                reply.map_err(Error::Document)
+            }
+            Ok(Err(_)) => Err(Error::Document(
+                "typesetting ran out of memory or nested too deeply; use smaller values and pictures".into(),
+            )),
+            Err(_) => Err(Error::Document(format!(
+                "typesetting took more than {} s; remove long loops",
+                deadline.as_secs()
+            ))),
+        }
+    }
+}
+
+impl Worker {
+    async fn set(
+        &mut self,
+        Job { document, width, height, lang, mut files, with_pdf }: Job,
+    ) -> std::io::Result<Result<Page, String>> {
+        let markup = match document {
+            Document::Code(markup) => Some(markup),
+            Document::Sheet(mut sheet) => {
+                // A layout needs room for its smallest type, so a small picture is set larger and scaled down.
+                let enlarged = |side: u32| side * LAYOUT_SIDE.div_ceil(width.min(height).max(1));
+                (sheet["width"], sheet["height"], sheet["lang"]) =
+                    (enlarged(width).into(), enlarged(height).into(), lang.into());
+                files.push(("sheet.json".into(), serde_json::to_vec(&sheet)?));
+                None
+            }
+        };
+        let lengths = files.iter().map(|(name, bytes)| (name.clone(), bytes.len())).collect();
+        let mut line = serde_json::to_string(&Request {
+            markup,
+            width,
+            height,
+            lang: lang.into(),
+            files: lengths,
+            with_pdf,
+        })?;
+        line.push('\n');
+        self.input.write_all(line.as_bytes()).await?;
+        for (_, bytes) in &files {
+            self.input.write_all(bytes).await?;
+        }
+        self.input.flush().await?;
+
+        line.clear();
+        self.output.read_line(&mut line).await?;
+        let reply = match serde_json::from_str::<Result<Reply, String>>(&line)? {
+            Ok(reply) => reply,
+            Err(why) => return Ok(Err(why)),
+        };
+        let (mut png, mut pdf) = (vec![0; reply.png], vec![0; reply.pdf]);
+        self.output.read_exact(&mut png).await?;
+        self.output.read_exact(&mut pdf).await?;
+        Ok(Ok(Page {
+            png,
+            pdf,
+            width: reply.width,
+            height: reply.height,
+            runs: reply.runs,
+            faults: reply.faults,
+        }))
+    }
+}

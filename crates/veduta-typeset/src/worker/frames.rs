@@ -1,0 +1,89 @@
+//! What a laid-out page holds, in pixels.
+
+use std::collections::BTreeSet;
+
+use typst::layout::{Frame, FrameItem, Point, Ratio, Transform};
+use typst::text::TextItem;
+use typst::visualize::{Image, Paint};
+
+use crate::TextRun;
+
+/// Left, top, right, bottom.
+pub type Bounds = [f64; 4];
+
+#[derive(Default)]
+pub struct Content {
+    pub runs: Vec<TextRun>,
+    /// For each run, the box that it must stay inside: the page, cut down by each fixed box around it.
+    pub containers: Vec<Bounds>,
+    /// For each run, whether it is level. The box of a slanted run says little about its ink.
+    pub level: Vec<bool>,
+    pub missing: BTreeSet<char>,
+    pub pictures: Vec<Image>,
+}
+
+pub fn read(page: &Frame, scale: f64) -> Content {
+    let mut content = Content::default();
+    let transform = Transform::scale(Ratio::new(scale), Ratio::new(scale));
+    content.walk(page, transform, bounds(Point::zero(), page.size().to_point(), transform));
+    content
+}
+
+fn bounds(a: Point, b: Point, transform: Transform) -> Bounds {
+    let corners =
+        [a, b, Point::new(a.x, b.y), Point::new(b.x, a.y)].map(|corner| corner.transform(transform));
+    corners.iter().fold([f64::MAX, f64::MAX, f64::MIN, f64::MIN], |[left, top, right, bottom], corner| {
+        let (x, y) = (corner.x.to_pt(), corner.y.to_pt());
+        [left.min(x), top.min(y), right.max(x), bottom.max(y)]
+    })
+}
+
+impl Content {
+    fn walk(&mut self, frame: &Frame, transform: Transform, container: Bounds) {
+        for (at, item) in frame.items() {
+            let here = transform.pre_concat(Transform::translate(at.x, at.y));
+            match item {
+                FrameItem::Group(group) => {
+                    let inner = here.pre_concat(group.transform);
+                    let own = bounds(Point::zero(), group.frame.size().to_point(), inner);
+                    // A box without extent is only an anchor for what is placed from it.
+                    let confines = (group.frame.kind().is_hard() || group.clip.is_some())
+                        && own[2] > own[0]
+                        && own[3] > own[1];
+                    let [left, top, right, bottom] = container;
+                    let narrowed = [left.max(own[0]), top.max(own[1]), right.min(own[2]), bottom.min(own[3])];
+                    self.walk(&group.frame, inner, if confines { narrowed } else { container });
+                }
+                FrameItem::Text(text) => self.add(text, here, container),
+                FrameItem::Image(image, ..) => self.pictures.push(image.clone()),
+                _ => {}
+            }
+        }
+    }
+
+    fn add(&mut self, text: &TextItem, transform: Transform, container: Bounds) {
+        let absent =
+            text.glyphs.iter().filter(|glyph| glyph.id == 0).filter_map(|glyph| text.text.get(glyph.range()));
+        self.missing.extend(absent.flat_map(str::chars).filter(|c| !c.is_whitespace()));
+        let ink = text.bbox();
+        if text.text.trim().is_empty() || !ink.min.x.to_pt().is_finite() {
+            return;
+        }
+        let is_light = match &text.fill {
+            Paint::Solid(colour) => {
+                colour.to_vec4_u8()[..3].iter().map(|channel| u32::from(*channel)).sum::<u32>() > 420
+            }
+            _ => false,
+        };
+        let size = text.size.to_pt()
+            * transform.ky.get().hypot(transform.sy.get()).min(transform.sx.get().hypot(transform.kx.get()));
+        self.runs.push(TextRun {
+            text: text.text.to_string(),
+            bounds: bounds(ink.min, ink.max, transform),
+            size,
+            is_light,
+        });
+        self.containers.push(container);
+        self.level.push(transform.ky.get().abs() < 1e-3 || transform.sx.get().abs() < 1e-3);
+    }
+}

@@ -1,0 +1,58 @@
+//! From a laid-out page to pixels.
+
+use typst::foundations::Bytes;
+use typst::layout::{Frame, FrameItem, Size, Transform};
+use typst::visualize::{Image, ImageKind, PixelEncoding, PixelFormat, RasterImage};
+use typst_layout::Page;
+use veduta_imaging::RgbaImage;
+
+pub fn render(page: &Page, scale: f64) -> Result<RgbaImage, String> {
+    let mut page = page.clone();
+    fit_pictures(&mut page.frame, scale);
+    let canvas = typst_render::render(
+        &page,
+        &typst_render::RenderOptions { pixel_per_pt: scale.into(), ..Default::default() },
+    );
+    let (width, height) = (canvas.width(), canvas.height());
+    let opaque = canvas.data().chunks_exact(4).fold(255, |alpha, pixel| alpha & pixel[3]) == 255;
+    let pixels = if opaque { canvas.take() } else { canvas.take_demultiplied() };
+    RgbaImage::from_raw(width, height, pixels).ok_or_else(|| "the page has no pixels".into())
+}
+
+/// Resizes each photo to the size that the renderer will ask for. Its own resampling takes most of a render.
+fn fit_pictures(frame: &mut Frame, scale: f64) {
+    let upright = |transform: Transform| {
+        Transform { tx: transform.tx, ty: transform.ty, ..Transform::identity() } == transform
+    };
+    frame.retain(|item| {
+        match item {
+            FrameItem::Group(group) if upright(group.transform) => fit_pictures(&mut group.frame, scale),
+            FrameItem::Image(image, size, _) => {
+                *image = fitted(image, *size, scale).unwrap_or_else(|| image.clone())
+            }
+            _ => {}
+        }
+        true
+    });
+}
+
+fn fitted(image: &Image, size: Size, scale: f64) -> Option<Image> {
+    let ImageKind::Raster(raster) = image.kind() else { return None };
+    // The renderer's own arithmetic. It derives the size from the picture's proportions, which rounding has just changed.
+    let wanted = |(width, height): (u32, u32)| {
+        let aspect = width as f32 / height as f32;
+        let across = (scale as f32 * (size.x.to_pt() as f32).max(aspect * size.y.to_pt() as f32)).ceil();
+        (across as u32, (across / aspect).ceil() as u32)
+    };
+    let first = wanted((raster.width(), raster.height()));
+    let near = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(x, y)| (first.0 + x, first.1 + y));
+    let (width, height) = near.into_iter().find(|size| wanted(*size) == *size).unwrap_or(first);
+    if (width, height) == (raster.width(), raster.height())
+        || u64::from(width) * u64::from(height) > veduta_imaging::MAX_PIXELS
+    {
+        return None;
+    }
+    let pixels = veduta_imaging::resize(&raster.dynamic().to_rgba8(), width, height).into_raw();
+    let format = PixelFormat { encoding: PixelEncoding::Rgba8, width, height };
+    RasterImage::plain(Bytes::new(pixels), format).ok().map(Image::plain)
+}
