@@ -1,1 +1,59 @@
+//! The tools, the loop that drives an episode, and the policies.
 
+pub mod builtin;
+pub mod check;
+mod effects;
+mod harness;
+mod model_policy;
+pub mod prompts;
+mod run;
+mod till;
+mod tools;
+
+use async_trait::async_trait;
+pub use harness::{Encoder, Harness, Vision};
+pub use model_policy::ModelPolicy;
+pub use run::{Listener, Run, Start, Stop};
+use veduta_core::event::{Halt, Move};
+
+/// Whatever chooses the next call.
+#[async_trait]
+pub trait Policy: Send + Sync {
+    async fn decide(&self, run: &Run) -> Result<Move, Failure>;
+}
+
+/// What went wrong, by who can act on it.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// The policy can mend it, and is told how.
+    #[error("{0}")]
+    Mistake(String),
+    /// The run stops, and the user may resume it.
+    #[error(transparent)]
+    Halt(#[from] Halt),
+    /// Nothing more can be recorded.
+    #[error(transparent)]
+    Store(#[from] veduta_store::Error),
+}
+
+impl From<String> for Failure {
+    fn from(why: String) -> Self {
+        Self::Mistake(why)
+    }
+}
+
+impl From<veduta_typeset::Error> for Failure {
+    fn from(error: veduta_typeset::Error) -> Self {
+        match error {
+            veduta_typeset::Error::Document(why) => Self::Mistake(why),
+            other => Halt::Infrastructure(other.to_string()).into(),
+        }
+    }
+}
+
+/// Runs pixel work off the threads that wait on the network.
+async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+}

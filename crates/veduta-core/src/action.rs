@@ -71,7 +71,16 @@ actions! {
 
 fn arguments<T: serde::de::DeserializeOwned>(call: &Call) -> Result<T, String> {
     if !call.arguments.is_object() {
-        return Err(format!("the arguments of {} must be one JSON object", call.tool));
+        let cause = call
+            .arguments
+            .as_str()
+            .and_then(|text| serde_json::from_str::<Value>(text).err())
+            .map(|cause| format!(" ({cause})"));
+        return Err(format!(
+            "the arguments of {} must be one JSON object{}",
+            call.tool,
+            cause.unwrap_or_default()
+        ));
     }
     serde_path_to_error::deserialize(without_nulls(call.arguments.clone())).map_err(|error| {
         match error.path().to_string() {

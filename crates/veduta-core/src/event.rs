@@ -7,7 +7,7 @@ use crate::action::{Call, Decision, Slot};
 use crate::evidence::{ImageId, Inspection, Passage, PassageId, Picture};
 use crate::fact::Missing;
 use crate::ledger::{Charge, Settlement};
-use crate::settings::{Caps, Settings};
+use crate::settings::Settings;
 use crate::work::{Carrier, Draft};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,11 +45,26 @@ pub enum Event {
     Charging(Charge),
     Settled(Settlement),
     Ended(Ending),
-    /// Lifts a halt.
+    /// Lifts a halt, with any new caps or approval.
     Resumed {
-        caps: Caps,
-        approved: bool,
+        settings: Settings,
     },
+}
+
+impl Event {
+    /// Whether a run that revises this one starts with it.
+    pub fn is_inherited(&self) -> bool {
+        matches!(
+            self,
+            Self::PassageFound(_)
+                | Self::PictureAdded(_)
+                | Self::Inspected(_)
+                | Self::Planned { .. }
+                | Self::Composed(_)
+                | Self::Drafted(_)
+                | Self::Reflected(_)
+        )
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,6 +74,7 @@ pub struct Revision {
     pub earlier_requests: Vec<String>,
     /// What the parent delivered.
     pub pictures: Vec<ImageId>,
+    pub plan: Vec<Slot>,
     /// The one slot that may be painted.
     pub only: Option<String>,
 }

@@ -158,6 +158,12 @@ impl Passage {
             && std::iter::once(&self.title).chain(&self.aliases).any(|name| name_key(name) == subject)
     }
 
+    /// Whatever the time at which each was read.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.title, &self.headings, &self.fields, &self.origin.location)
+            == (&other.title, &other.headings, &other.fields, &other.origin.location)
+    }
+
     /// "Austria › Geography › Area".
     pub fn path(&self) -> String {
         std::iter::once(&self.title).chain(&self.headings).map(String::as_str).collect::<Vec<_>>().join(" › ")
@@ -189,6 +195,9 @@ pub struct Picture {
     /// The same picture as SVG, where it came as one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vector: Option<Blob>,
+    /// Where on the web the file itself is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
     pub width: u32,
     pub height: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -228,16 +237,6 @@ impl Evidence {
             0 => format!("there is no picture {id}: none has been found or made yet"),
             count => format!("there is no picture {id}: the pictures are i1 to i{count}"),
         })
-    }
-
-    pub fn find_passage(&self, wanted: &Passage) -> Option<PassageId> {
-        let same = |known: &Passage| {
-            known.title == wanted.title
-                && known.headings == wanted.headings
-                && known.fields == wanted.fields
-                && known.origin.location == wanted.origin.location
-        };
-        self.passages.iter().position(same).map(PassageId::from_index)
     }
 
     pub fn pictures_with_ids(&self) -> impl Iterator<Item = (ImageId, &Picture)> {

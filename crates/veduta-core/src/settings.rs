@@ -105,6 +105,8 @@ pub struct Settings {
     pub seed: u64,
     pub has_vision: bool,
     pub has_painter: bool,
+    /// The painter takes pictures, so it can repair one.
+    pub painter_edits: bool,
 }
 
 impl Settings {

@@ -73,6 +73,8 @@ pub struct Carrier {
     pub spec: crate::action::Compose,
     /// What its layout was given, from which it can be set again over a painting. Null for free code.
     pub sheet: serde_json::Value,
+    /// Its text layer.
+    pub text: String,
     /// In the order shown.
     pub facts: Vec<Fact>,
     pub missing: Vec<Missing>,

@@ -76,16 +76,29 @@ pub fn jpeg(image: &RgbaImage, quality: u8) -> Encoded {
 
 /// A copy that any model accepts: bounded in pixels and bytes, and with no metadata.
 pub fn for_model(image: &RgbaImage, max_edge: u32) -> Encoded {
-    let image = fit::shrink(image, max_edge);
-    let lossless = png(&image);
-    if lossless.bytes.len() <= MAX_SENT_BYTES / 3
-        || (lossless.bytes.len() <= MAX_SENT_BYTES && !is_opaque(&image))
-    {
+    let copy = for_model_at_full_size(&fit::shrink(image, max_edge));
+    if copy.bytes.len() <= MAX_SENT_BYTES { copy } else { for_model(image, max_edge * 3 / 4) }
+}
+
+/// Lossless where that is small, or where transparency would be lost.
+pub fn for_model_at_full_size(image: &RgbaImage) -> Encoded {
+    let lossless = png(image);
+    let limit = if is_opaque(image) { MAX_SENT_BYTES / 3 } else { MAX_SENT_BYTES };
+    if lossless.bytes.len() <= limit {
         return lossless;
     }
-    Some(jpeg(&image, 92))
-        .filter(|copy| copy.bytes.len() <= MAX_SENT_BYTES)
-        .unwrap_or_else(|| for_model(&image, max_edge * 3 / 4))
+    Some(jpeg(image, 92)).filter(|copy| copy.bytes.len() <= MAX_SENT_BYTES).unwrap_or_else(|| jpeg(image, 70))
+}
+
+/// A stored picture that already suits a model, or its bytes back.
+pub fn as_is_for_model(bytes: Vec<u8>, max_edge: u32) -> Result<Encoded, Vec<u8>> {
+    let format = if bytes.starts_with(b"\x89PNG") { Format::Png } else { Format::Jpeg };
+    match crate::decode::dimensions(&bytes) {
+        Ok((width, height)) if width.max(height) <= max_edge && bytes.len() <= MAX_SENT_BYTES / 3 => {
+            Ok(Encoded { bytes, format, width, height })
+        }
+        _ => Err(bytes),
+    }
 }
 
 /// How a picture was made, in IPTC's terms.

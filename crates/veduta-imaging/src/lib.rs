@@ -11,8 +11,11 @@ mod svg;
 
 pub use align::{Alignment, align};
 pub use blend::{flatten, paste_edit, plate};
-pub use decode::{Imported, Purpose, decode, dimensions, import};
-pub use encode::{Encoded, Format, Provenance, for_model, jpeg, png, png_with_metadata};
+pub use decode::{Imported, Purpose, decode, import};
+pub use encode::{
+    Encoded, Format, Provenance, as_is_for_model, for_model, for_model_at_full_size, jpeg, png,
+    png_with_metadata,
+};
 pub use fit::{Frame, contain, cover, crop, resize, shrink};
 pub use image::{GrayImage, Luma, Rgba, RgbaImage};
 pub use mask::{Mask, likeness, transparent_share};

@@ -31,7 +31,7 @@ impl Episode {
             return Ruling::Refuse("no call was made".into());
         };
         let call = &latest.played.call;
-        let fruitless = earlier.iter().rev().take_while(|turn| !turn.progressed);
+        let fruitless = earlier.iter().skip(self.resumed_at).rev().take_while(|turn| !turn.progressed);
         if fruitless.filter(|turn| turn.played.call == *call).count() + 1 >= MAX_REPEATS {
             let tool = if call.tool.is_empty() { "empty" } else { &call.tool };
             return Ruling::Halt(Halt::Repetition(tool.to_owned()));
@@ -276,11 +276,7 @@ impl Episode {
     pub fn ending_for(&self, finish: Finish) -> Ending {
         let mut images = finish.images;
         if self.assisted() {
-            for image in &mut images {
-                let Some(named) = self.draft(*image) else { continue };
-                let best = self.best(&named.job.slot).filter(|best| self.faults(best) < self.faults(named));
-                *image = best.unwrap_or(named).image;
-            }
+            images.iter_mut().for_each(|image| *image = self.or_better(*image));
             let mut seen = HashSet::new();
             images.retain(|image| seen.insert(*image));
         }

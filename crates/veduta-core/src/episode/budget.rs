@@ -33,7 +33,7 @@ impl Episode {
     }
 
     /// Lower is better. A checkpoint that was not confirmed counts as much as one that failed.
-    pub(super) fn faults(&self, draft: &Draft) -> (usize, usize) {
+    fn faults(&self, draft: &Draft) -> (usize, usize) {
         let checks = self.checks_of(draft);
         let unconfirmed = checks.iter().filter(|check| check.verdict != Verdict::Pass).count();
         (unconfirmed, checks.iter().filter(|check| check.checker_failed()).count())
@@ -44,6 +44,16 @@ impl Episode {
         self.drafts_of(slot)
             .min_by_key(|draft| (self.faults(draft), !self.is_accepted(draft.image)))
             .or_else(|| self.inherited_draft(slot))
+    }
+
+    /// `image`, or a draft of the same slot with fewer faults.
+    pub fn or_better(&self, image: ImageId) -> ImageId {
+        let better = |named: &Draft| {
+            self.best(&named.job.slot)
+                .filter(|best| self.faults(best) < self.faults(named))
+                .map(|best| best.image)
+        };
+        self.draft(image).and_then(better).unwrap_or(image)
     }
 
     pub fn advice(&self, slot: &str) -> Advice {

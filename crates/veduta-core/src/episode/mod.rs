@@ -47,6 +47,8 @@ pub struct Episode {
     pub ending: Option<Ending>,
     /// How many of `drafts`, and of `carriers`, came from the run that this one revises.
     inherited: (usize, usize),
+    /// The number of turns when a halt was last lifted. Repeats are counted from there.
+    resumed_at: usize,
 }
 
 impl Episode {
@@ -97,10 +99,10 @@ impl Episode {
             }
             Event::PaintAttempted { .. } => self.paints += 1,
             Event::Ended(ending) => self.ending = Some(ending.clone()),
-            Event::Resumed { caps, approved } => {
+            Event::Resumed { settings } => {
                 self.ending = None;
-                self.settings.caps = *caps;
-                self.settings.review &= !approved;
+                self.settings = settings.clone();
+                self.resumed_at = self.turns.len();
             }
             _ => {}
         }
@@ -143,6 +145,17 @@ impl Episode {
             .filter(|(_, picture)| picture.kind == PictureKind::Input)
             .map(|(id, _)| id)
             .collect()
+    }
+
+    /// The picture that an edit starts from.
+    pub fn edited(&self) -> Option<ImageId> {
+        let first = self
+            .revision
+            .as_ref()
+            .map_or_else(|| self.inputs(), |revision| revision.pictures.clone())
+            .first()
+            .copied();
+        first.filter(|_| self.settings.edit.is_some())
     }
 
     pub fn slot(&self, id: &str) -> Option<&Slot> {

@@ -70,3 +70,21 @@ pub fn connect(endpoint: Endpoint, download: Option<Arc<dyn Download>>) -> Resul
         }
     })
 }
+
+/// Tries a painter's address and key, at no cost.
+pub async fn knock(endpoint: Endpoint) -> Result<()> {
+    let path = match endpoint.spec.provider {
+        Provider::Gemini => "v1beta/models",
+        Provider::OpenRouter => "key",
+        Provider::ComfyUi => "queue",
+        _ => "models",
+    };
+    let server = http::Server::new(endpoint, None)?;
+    match server.exchange(server.request(reqwest::Method::GET, path)).await? {
+        // Not every image server lists its models.
+        (200..=299 | 404 | 405, ..) => Ok(()),
+        (status, headers, body) => {
+            Err(server.endpoint.rejection(status, Some(&headers), &String::from_utf8_lossy(&body)))
+        }
+    }
+}

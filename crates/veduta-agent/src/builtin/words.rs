@@ -1,0 +1,364 @@
+//! A request as words: names, numbers, the words that shape any request, and the rest.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use veduta_core::lexicon::{PhraseBook, concepts, is_function_word, lines, synonym_at};
+use veduta_core::quantity::{self, Located, Notation};
+use veduta_core::settings::Size;
+use veduta_core::text::{self, Token, stem, tokens};
+use veduta_sources::Named;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Role {
+    pub name: &'static str,
+    /// What an adjective measures, likeliest first.
+    pub implies: Vec<&'static str>,
+}
+
+static ROLES: LazyLock<PhraseBook<Role>> = LazyLock::new(|| book(|name| name != "measure"));
+static MEASURES: LazyLock<PhraseBook<Role>> = LazyLock::new(|| book(|name| name == "measure"));
+
+fn book(wanted: fn(&str) -> bool) -> PhraseBook<Role> {
+    let mut book = PhraseBook::exact();
+    for (name, rest) in lines(include_str!("../../words/requests.txt"))
+        .filter_map(|line| line.split_once(": "))
+        .filter(|(name, _)| wanted(name))
+    {
+        let (phrases, implies) = rest
+            .split_once(" | ")
+            .map_or((rest, Vec::new()), |(phrases, implies)| (phrases, implies.split(", ").collect()));
+        phrases.split(", ").for_each(|phrase| book.insert(phrase, Role { name, implies: implies.clone() }));
+    }
+    book
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    /// A subject, by its title.
+    Name(String),
+    Number(Located),
+    /// "second", "第三".
+    Ordinal(usize),
+    Role(Role),
+    Function,
+    Punctuation,
+    Content,
+}
+
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub span: Range<usize>,
+    pub kind: Kind,
+    pub concepts: Vec<String>,
+    /// Its part in the request is known.
+    pub used: bool,
+    /// It says which subjects are meant, and so belongs in the title.
+    pub selects: bool,
+}
+
+impl Word {
+    pub fn is(&self, roles: &[&str]) -> bool {
+        matches!(&self.kind, Kind::Role(role) if roles.contains(&role.name))
+    }
+
+    pub fn is_break(&self) -> bool {
+        self.kind == Kind::Punctuation || self.is(&["and", "versus"])
+    }
+
+    /// It may stand between two words that belong together.
+    pub fn is_glue(&self) -> bool {
+        self.kind == Kind::Function || self.is(&["filler", "both"])
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.kind == Kind::Content && !self.used
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        if let Kind::Name(title) = &self.kind { Some(title) } else { None }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Sentence<'a> {
+    pub text: &'a str,
+    pub words: Vec<Word>,
+}
+
+impl Sentence<'_> {
+    pub fn slice(&self, words: &Range<usize>) -> &str {
+        &self.text[self.words[words.start].span.start..self.words[words.end - 1].span.end]
+    }
+
+    pub fn lower(&self, at: usize) -> String {
+        self.words.get(at).map(|word| self.text[word.span.clone()].to_lowercase()).unwrap_or_default()
+    }
+
+    pub fn has(&self, roles: &[&str]) -> bool {
+        self.words.iter().any(|word| !word.used && word.is(roles))
+    }
+
+    pub fn take(&mut self, words: Range<usize>, selects: bool) {
+        self.words[words].iter_mut().for_each(|word| (word.used, word.selects) = (true, selects));
+    }
+
+    /// The nearest word before `at` that is not glue.
+    pub fn before(&self, at: usize) -> Option<usize> {
+        self.words[..at].iter().rposition(|word| !word.is_glue())
+    }
+
+    /// The nearest word from `at` on that is not glue.
+    pub fn from(&self, at: usize) -> Option<usize> {
+        (at..self.words.len()).find(|at| !self.words[*at].is_glue())
+    }
+
+    /// Whether the word at `at`, or the list that it ends, follows "not" or "except".
+    pub fn is_negated(&self, at: usize) -> bool {
+        let skipped = |word: &Word| {
+            word.is_glue()
+                || word.is(&["and"])
+                || word.name().is_some()
+                || matches!(&self.text[word.span.clone()], "," | "、" | "-")
+        };
+        self.words[..at].iter().rfind(|word| !skipped(word)).is_some_and(|word| word.is(&["not"]))
+    }
+}
+
+const COUNTS: [&str; 20] = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+    "twenty",
+];
+
+/// A count that is spelt out, and how many tokens it takes.
+pub fn spelt_count(tokens: &[Token]) -> Option<(usize, usize)> {
+    let digit = |at: usize| {
+        "一二三四五六七八九十"
+            .chars()
+            .position(|c| tokens.get(at).is_some_and(|token| token.folded.replace('两', "二").starts_with(c)))
+            .map(|n| n + 1)
+    };
+    match (digit(0), digit(1)) {
+        (Some(10), Some(units @ 1..=9)) => Some((2, 10 + units)),
+        (Some(2), Some(10)) => Some((2, 20)),
+        (Some(count), _) => Some((1, count)),
+        _ => COUNTS
+            .iter()
+            .position(|count| tokens.first().is_some_and(|token| token.folded == *count))
+            .map(|index| (1, index + 1)),
+    }
+}
+
+static SIZE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?-u:\b)(?:(?<pixels>[0-9]{3,4} ?[x×] ?[0-9]{3,4})(?: ?(?:px|pixels))?|A(?<paper>[2-5])|(?<ratio>1:1|2:3|3:2|3:4|4:3|4:5|9:16|16:9))(?-u:\b)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// The size that a request states: "1920×1080", "A4", "3:4".
+pub fn size_in(request: &str) -> Option<Size> {
+    let found = SIZE.captures(request)?;
+    if let Some(paper) = found.name("paper") {
+        // At 300 dots an inch.
+        let (short, long) = [(4961, 7016), (3508, 4961), (2480, 3508), (1748, 2480)]
+            [paper.as_str().parse::<usize>().ok()? - 2];
+        let landscape = request.to_lowercase().contains("landscape") || request.contains('横');
+        return Some(if landscape {
+            Size { width: long, height: short }
+        } else {
+            Size { width: short, height: long }
+        });
+    }
+    let Some((across, down)) = found.name("ratio").and_then(|ratio| ratio.as_str().split_once(':')) else {
+        return found["pixels"].parse().ok();
+    };
+    let (across, down): (u32, u32) = (across.parse().ok()?, down.parse().ok()?);
+    let unit = if across.max(down) == 16 { 120 } else { 1536 / across.max(down) };
+    Some(Size { width: across * unit, height: down * unit })
+}
+
+/// The wording that a request gives as the title.
+pub fn title_in(request: &str) -> Option<Range<usize>> {
+    let introduces = |span: &Range<usize>| {
+        let lead: String =
+            request[..span.start].chars().rev().take(14).collect::<Vec<_>>().into_iter().rev().collect();
+        ["title", "headline", "heading", "call it", "标题", "题目"]
+            .iter()
+            .any(|word| lead.to_lowercase().contains(word))
+    };
+    text::quoted(request).into_iter().find(introduces)
+}
+
+/// What a request says about the occasion, the page or the web, and not about its subjects.
+fn asides(request: &str) -> Vec<Range<usize>> {
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+        let audience = "class|classroom|students|pupils|kids|children|lesson|briefing|meeting|presentation|report|talk|newsletter|blog|website|board|team|club|shop window|window|counter|wall|school|homework|quiz|customers|boss";
+        let pattern = format!(
+            r"(?i)\bfor (?:(?:a|an|my|our|the|tomorrow's|today's) )?(?:[a-z0-9'-]+ ){{0,3}}?(?:{audience})\b|\bfor (?:year|grade) [0-9]+|\b(?:don't|do not) (?:search|use) the (?:web|internet)|\b(?:titled?|call it|headline)\b|标题[是为]?|给[^，。,]{{1,8}}(?:学生|孩子|老师|同学)[看用]?|用于[^，。,]{{1,8}}|\.(?:csv|tsv|xlsx|json|md|txt)\b"
+        );
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    ASIDE
+        .find_iter(request)
+        .chain(SIZE.find_iter(request))
+        .map(|found| found.range())
+        .chain(title_in(request))
+        .collect()
+}
+
+pub fn names_a_file(request: &str) -> bool {
+    [".csv", ".xlsx", ".tsv"].iter().any(|extension| request.contains(extension))
+}
+
+pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
+    let all = tokens(request);
+    let numbers = quantity::find_all(request, Notation::DecimalPoint);
+    let asides = asides(request);
+    let mut words = Vec::new();
+    let mut at = 0;
+    while let Some(token) = all.get(at) {
+        let rest = &all[at..];
+        let until = |end: usize| rest.iter().take_while(|token| token.span.start < end).count();
+        if let Some(aside) = asides.iter().find(|aside| aside.contains(&token.span.start)) {
+            at += until(aside.end).max(1);
+            continue;
+        }
+        let count = |(length, count): (usize, usize)| {
+            let mut located = quantity::find_all(&count.to_string(), Notation::DecimalPoint).pop()?;
+            located.span = token.span.clone();
+            Some((length, Kind::Number(located)))
+        };
+        let ordinal = ["second", "third", "fourth", "fifth"]
+            .iter()
+            .position(|word| *word == token.folded)
+            .map(|index| (1, index + 2));
+        let ordinal = ordinal.or_else(|| {
+            spelt_count(&rest[1..])
+                .filter(|_| token.folded == "第")
+                .map(|(length, count)| (length + 1, count))
+        });
+        let plain = match token.kind {
+            text::Kind::Mark
+                if matches!(
+                    token.folded.as_str(),
+                    "'" | "’" | "-" | "\"" | "“" | "”" | "‘" | "《" | "》"
+                ) =>
+            {
+                Kind::Function
+            }
+            text::Kind::Mark => Kind::Punctuation,
+            _ if is_function_word(token) => Kind::Function,
+            _ => Kind::Content,
+        };
+        // Of readings equally long, the last wins.
+        let readings = [
+            Some((1, plain)),
+            synonym_at(rest).map(|(length, _)| (length, Kind::Content)),
+            spelt_count(rest).and_then(count),
+            ordinal.map(|(length, place)| (length, Kind::Ordinal(place))),
+            ROLES.longest_at(rest).map(|(length, role)| (length, Kind::Role(role.clone()))),
+            numbers
+                .iter()
+                .find(|n| n.span.start == token.span.start && !"<>≤≥".contains(&token.folded))
+                .map(|n| (until(n.sure_end), Kind::Number(n.clone()))),
+            numbers
+                .iter()
+                .find(|n| n.span.start < token.span.start && token.span.start < n.sure_end)
+                .map(|n| (until(n.sure_end), Kind::Number(n.clone()))),
+            names
+                .iter()
+                .find(|name| name.span.start == token.span.start)
+                .map(|name| (until(name.span.end), Kind::Name(name.title.clone()))),
+        ];
+        let (length, kind) =
+            readings.into_iter().flatten().max_by_key(|(length, _)| *length).unwrap_or((1, Kind::Content));
+        let span = token.span.start..rest[length - 1].span.end;
+        words.push(Word {
+            concepts: concepts(&request[span.clone()]),
+            span,
+            kind,
+            used: false,
+            selects: false,
+        });
+        at += length;
+    }
+    Sentence { text: request, words }
+}
+
+/// Whether a request asks for a sheet of facts, rather than a scene.
+pub fn wants_facts(request: &str) -> bool {
+    let mut unquoted = request.to_owned();
+    text::quoted(request).into_iter().rev().for_each(|span| unquoted.replace_range(span, ""));
+    let sentence = split(&unquoted, &[]);
+    let all = tokens(&unquoted);
+    let counted = sentence
+        .words
+        .windows(2)
+        .any(|pair| pair[0].is(&["top", "bottom"]) && matches!(pair[1].kind, Kind::Number(_)));
+    let is_cue = |(at, word): (usize, &Word)| {
+        // These also describe scenes: a cat on a table, a face in profile, two figures.
+        let everyday = matches!(
+            stem(&sentence.lower(at)).as_str(),
+            "tabl" | "profil" | "figur" | "order" | "bar" | "contrast" | "plot" | "sort" | "排"
+        );
+        word.is(&["compare", "rank", "bars", "line", "timeline", "facts"])
+            && (!everyday || sentence.lower(at + 1) == "of" && at <= 3 || at == 0)
+    };
+    counted
+        || sentence.words.iter().enumerate().any(is_cue)
+        || (0..all.len()).any(|at| MEASURES.longest_at(&all[at..]).is_some())
+}
+
+pub fn has_proper_name(request: &str) -> bool {
+    let sentence = split(request, &[]);
+    let is_capital = |word: &Word| {
+        word.kind == Kind::Content && request[word.span.clone()].starts_with(char::is_uppercase)
+    };
+    sentence.words.iter().skip(usize::from(sentence.words.len() > 2)).any(is_capital)
+}
+
+/// The request with its everyday words struck out, for a source in which almost any word is a title.
+pub fn only_possible_names(request: &str) -> String {
+    let sentence = split(request, &[]);
+    let capitals = has_proper_name(request);
+    let mut struck = "|".repeat(request.len());
+    for (at, word) in sentence.words.iter().enumerate() {
+        let written = &request[word.span.clone()];
+        let is_everyday = word.kind != Kind::Content || synonym_at(&tokens(written)).is_some();
+        let keep = match &word.kind {
+            Kind::Function => true,
+            Kind::Punctuation => matches!(written, "." | "·"),
+            _ if text::has_han(written) => {
+                !is_everyday || (written.chars().count() == 1 && !word.is(&["and", "by", "top"]))
+            }
+            _ if written.starts_with(char::is_uppercase) => !is_everyday || (at > 0 && written != "I"),
+            _ => !is_everyday && !capitals || word.is(&["and"]),
+        };
+        if keep {
+            let gap = request[word.span.end..].len() - request[word.span.end..].trim_start().len();
+            struck.replace_range(
+                word.span.start..word.span.end + gap,
+                &request[word.span.start..word.span.end + gap],
+            );
+        }
+    }
+    struck
+}

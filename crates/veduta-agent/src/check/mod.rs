@@ -1,0 +1,279 @@
+//! Holding a draft to its checkpoints. Code checks what code can, and the vision model the rest.
+
+mod ocr;
+mod reading;
+mod vision;
+
+use futures::future::join_all;
+pub use ocr::Tesseract;
+pub use reading::{Reading, Word};
+use veduta_core::action::{Job, Layout, Slot};
+use veduta_core::evidence::ImageId;
+use veduta_core::lexicon::concepts;
+use veduta_core::settings::Size;
+use veduta_core::text::quoted;
+use veduta_core::work::{Check, Checker, Verdict};
+use veduta_imaging::{Encoded, RgbaImage};
+pub(crate) use vision::VISION_EDGE;
+
+use crate::{Failure, Run, in_background};
+
+const MAX_COMPARISONS: usize = 4;
+/// Words that only introduce quoted wording, and so leave nothing for the vision model to judge.
+const WORDING: &str = "picture image poster text word wording title headline subtitle caption label line read say show contain include appear spelt \
+    spelled exactly exact correctly written present visible must should 图片 文字 标题 写着 写有 显示 包含 出现 内容 准确 正确";
+
+/// A draft, and what is known of how it was made.
+pub struct Subject<'a> {
+    pub slot: &'a Slot,
+    pub job: &'a Job,
+    pub pixels: &'a RgbaImage,
+    /// The painting under any overlay.
+    pub art: Option<&'a Encoded>,
+    pub text_layer: Option<&'a str>,
+    pub redrawn: Option<ImageId>,
+    pub sheet_captions: &'a [String],
+    /// Checks that code has already made.
+    pub measured: &'a [Check],
+}
+
+pub fn asks_transparency(checkpoint: &str) -> bool {
+    let text = checkpoint.to_lowercase();
+    let phrases = [
+        "transparent background",
+        "background is transparent",
+        "transparent png",
+        "alpha channel",
+        "real alpha",
+        "透明底",
+        "透明背景",
+        "背景透明",
+    ];
+    phrases.iter().any(|phrase| text.contains(phrase)) && !is_negated(&text)
+}
+
+fn is_negated(text: &str) -> bool {
+    let words = veduta_core::text::tokens(text);
+    words.iter().any(|word| {
+        matches!(word.folded.as_str(), "no" | "not" | "without" | "never" | "nothing" | "不" | "没" | "无")
+    })
+}
+
+/// A checkpoint's quoted wording, and what it says besides.
+fn split(checkpoint: &str) -> (Vec<&str>, String) {
+    let spans = quoted(checkpoint);
+    let mut rest = checkpoint.to_owned();
+    spans.iter().rev().for_each(|span| rest.replace_range(span.clone(), " "));
+    (spans.into_iter().map(|span| &checkpoint[span]).collect(), rest)
+}
+
+struct Checking<'a> {
+    run: &'a Run,
+    subject: &'a Subject<'a>,
+    shown: tokio::sync::OnceCell<(Vec<Encoded>, Vec<String>)>,
+    reading: tokio::sync::OnceCell<Result<Reading, Check>>,
+}
+
+pub(crate) async fn draft(run: &Run, subject: &Subject<'_>) -> Result<Vec<Check>, Failure> {
+    let checking = Checking { run, subject, shown: Default::default(), reading: Default::default() };
+    let overlay = subject.job.overlay.and_then(|image| run.episode.carrier(image));
+    // Painters move things, so a label set where its subject was expected may point at something else.
+    let labels = overlay
+        .filter(|carrier| carrier.spec.layout == Some(Layout::Labels))
+        .into_iter()
+        .flat_map(|carrier| &carrier.spec.items);
+    let beside: Vec<String> = labels
+        .map(|item| {
+            format!(
+                "The line from the label {} points at the {}",
+                item.display.as_ref().unwrap_or(&item.subject),
+                item.subject
+            )
+        })
+        .collect();
+    let planned =
+        join_all(subject.slot.checkpoints.iter().chain(&beside).map(|text| checking.checkpoint(text)));
+    let (planned, unasked) = tokio::join!(planned, checking.text_as_a_whole());
+    let mut checks = planned.into_iter().collect::<Result<Vec<_>, _>>()?;
+    checks.extend(unasked?);
+    let fresh: Vec<Check> = subject
+        .measured
+        .iter()
+        .filter(|measured| !checks.iter().any(|check| check.text == measured.text))
+        .cloned()
+        .collect();
+    Ok([checks, fresh].concat())
+}
+
+impl Checking<'_> {
+    async fn checkpoint(&self, text: &str) -> Result<Check, Failure> {
+        let pixels = self.subject.pixels;
+        let (wording, rest) = split(text);
+        if asks_transparency(&rest) {
+            let fault = (veduta_imaging::transparent_share(pixels) < 0.02)
+                .then(|| "it is opaque; a painted chequerboard is not transparency".into());
+            return Ok(Check::by(Checker::Code, text, fault));
+        }
+        if let Some(size) = rest
+            .split([' ', ','])
+            .find_map(|word| word.trim_end_matches('.').parse::<Size>().ok())
+            .filter(|_| concepts(&rest).len() <= 4)
+        {
+            return Ok(Check::by(
+                Checker::Code,
+                text,
+                (size.pair() != pixels.dimensions())
+                    .then(|| format!("it is {}x{}", pixels.width(), pixels.height())),
+            ));
+        }
+        if wording.is_empty() || is_negated(&rest) {
+            return self.by_vision(text).await;
+        }
+        let spelt = self.wording(text, &wording).await?;
+        let introductions = concepts(WORDING);
+        if spelt.verdict != Verdict::Pass
+            || concepts(&rest).iter().all(|concept| introductions.contains(concept))
+        {
+            return Ok(spelt);
+        }
+        self.by_vision(text).await
+    }
+
+    /// Text is read without saying what it should be, and compared here: a model that is told corrects what it sees.
+    async fn wording(&self, text: &str, wording: &[&str]) -> Result<Check, Failure> {
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let layer = self.subject.text_layer.map(squeezed).unwrap_or_default();
+        let painted: Vec<&&str> =
+            wording.iter().filter(|wanted| !layer.contains(&squeezed(wanted))).collect();
+        if painted.is_empty() {
+            return Ok(Check::by(Checker::Code, text, None));
+        }
+        Ok(match self.reading().await? {
+            Ok(reading) => {
+                Check::by(reading.by, text, painted.iter().find_map(|wanted| reading.lacks(wanted)))
+            }
+            Err(unread) => Check { text: text.to_owned(), ..unread.clone() },
+        })
+    }
+
+    async fn reading(&self) -> Result<&Result<Reading, Check>, Failure> {
+        let redrawn = self.subject.redrawn.and_then(|image| self.run.episode.carrier(image));
+        let mut expected = self.subject.slot.checkpoints.iter().flat_map(|text| split(text).0);
+        let chinese = expected.any(veduta_core::text::has_han)
+            || redrawn.is_some_and(|carrier| veduta_core::text::has_han(&carrier.sheet.to_string()));
+        self.reading
+            .get_or_try_init(|| self.run.read_text(&self.subject.job.slot, self.subject.pixels, chinese))
+            .await
+    }
+
+    /// What presence alone misses: a redrawn carrier's order and pairing, and words that nobody asked for.
+    async fn text_as_a_whole(&self) -> Result<Vec<Check>, Failure> {
+        let subject = self.subject;
+        let mut checks = Vec::new();
+        if let Some(carrier) = subject.redrawn.and_then(|image| self.run.episode.carrier(image)) {
+            checks.extend(match self.reading().await? {
+                Ok(reading) => reading.against(carrier, &self.run.episode.user_words()),
+                Err(unread) => {
+                    reading::REDRAWN.map(|text| Check { text: text.to_owned(), ..unread.clone() }).into()
+                }
+            });
+        }
+        // These are only looked for where that is free.
+        let Some(ocr) = &self.run.harness.ocr else { return Ok(checks) };
+        let is_new = subject
+            .job
+            .base
+            .is_none_or(|base| self.run.episode.draft(base).is_some_and(|draft| draft.pdf.is_some()));
+        if let Some(art) = subject.art.filter(|_| subject.text_layer.is_some() && is_new)
+            && let Ok(reading) = ocr.read(art.bytes.clone(), false).await
+        {
+            let asked = subject
+                .slot
+                .checkpoints
+                .iter()
+                .flat_map(|text| split(text).0)
+                .filter(|text| !subject.text_layer.is_some_and(|layer| layer.contains(text)));
+            checks.push(Check::by(
+                Checker::Ocr,
+                "The painting has no stray text",
+                reading.strays(&asked.collect::<Vec<_>>().join(" ")),
+            ));
+        }
+        if !subject.sheet_captions.is_empty()
+            && let Ok(reading) = self.reading().await?
+        {
+            let wanted = |caption: &&String| {
+                subject.slot.checkpoints.iter().any(|text| split(text).0.concat().contains(*caption))
+                    || subject.text_layer.is_some_and(|layer| layer.contains(*caption))
+            };
+            let copied = subject
+                .sheet_captions
+                .iter()
+                .filter(|caption| !wanted(caption))
+                .find(|caption| reading.lacks(caption).is_none());
+            checks.push(Check::by(
+                reading.by,
+                "No caption of the reference sheet is copied",
+                copied.map(|caption| format!("\"{caption}\" is")),
+            ));
+        }
+        Ok(checks)
+    }
+
+    /// The earlier pictures with their roles, and then the draft.
+    async fn shown(&self) -> Result<(Vec<Encoded>, Vec<String>), Failure> {
+        let (episode, job) = (&self.run.episode, self.subject.job);
+        // A repair is held to the references of the draft that it repairs.
+        let lineage: Vec<&Job> = std::iter::successors(Some(job), |job| {
+            episode.draft(job.base?).map(|draft| &draft.job).filter(|earlier| earlier.slot == job.slot)
+        })
+        .collect();
+        let original = lineage
+            .last()
+            .and_then(|first| first.base)
+            .map(|base| (base, "the picture before the edit".to_owned()));
+        let references = lineage
+            .iter()
+            .flat_map(|job| &job.references)
+            .filter(|reference| episode.carrier(reference.image).is_none());
+        let references = references.map(|reference| {
+            (
+                reference.image,
+                reference.role.clone().unwrap_or_else(|| {
+                    format!("a reference ({})", episode.evidence.pictures[reference.image.index()].caption)
+                }),
+            )
+        });
+        let earlier = self
+            .subject
+            .slot
+            .after
+            .iter()
+            .filter_map(|slot| episode.accepted(slot))
+            .map(|draft| (draft.image, "an earlier picture of the set".to_owned()));
+        let (mut images, mut roles, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+        for (image, role) in original.into_iter().chain(references).chain(earlier) {
+            if seen.len() < MAX_COMPARISONS && !seen.contains(&image) {
+                seen.push(image);
+                images.push(
+                    self.run
+                        .harness
+                        .for_model(&episode.evidence.picture(image)?.blob, VISION_EDGE / 2)
+                        .await?,
+                );
+                roles.push(role);
+            }
+        }
+        let pixels = self.subject.pixels.clone();
+        images.push(in_background(move || veduta_imaging::for_model(&pixels, VISION_EDGE)).await);
+        Ok((images, roles))
+    }
+
+    async fn by_vision(&self, text: &str) -> Result<Check, Failure> {
+        if self.run.harness.vision.is_none() {
+            return Ok(Check::unchecked(None, text, "no vision model is set; --vision sets one"));
+        }
+        let (images, roles) = self.shown.get_or_try_init(|| self.shown()).await?;
+        self.run.judge(&self.subject.job.slot, text, images, roles).await
+    }
+}

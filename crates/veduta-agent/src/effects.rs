@@ -1,0 +1,68 @@
+//! What one tool call adds. It is recorded whole with its observation, or not at all.
+
+use veduta_core::event::{Event, Halt, Observation};
+use veduta_core::evidence::{Evidence, ImageId, Passage, PassageId, Picture, PictureKind};
+
+pub struct Effects<'a> {
+    known: &'a Evidence,
+    pub events: Vec<Event>,
+    pub observation: Observation,
+    /// The run stops once these are recorded.
+    pub halt: Option<Halt>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(known: &'a Evidence) -> Self {
+        Self { known, events: Vec::new(), observation: Observation::ok(""), halt: None }
+    }
+
+    pub fn say(&mut self, line: impl AsRef<str>) {
+        if !self.observation.text.is_empty() {
+            self.observation.text.push('\n');
+        }
+        self.observation.text.push_str(line.as_ref());
+    }
+
+    /// The passage's id, and whether the policy has not seen it before.
+    pub fn passage(&mut self, passage: Passage) -> (PassageId, bool) {
+        let fresh: Vec<&Passage> = self
+            .events
+            .iter()
+            .filter_map(|event| if let Event::PassageFound(fresh) = event { Some(fresh) } else { None })
+            .collect();
+        let position =
+            self.known.passages.iter().chain(fresh.iter().copied()).position(|known| known.is_same(&passage));
+        let id = PassageId::from_index(position.unwrap_or(self.known.passages.len() + fresh.len()));
+        if position.is_none() {
+            self.events.push(Event::PassageFound(passage));
+        }
+        if !self.observation.passages.contains(&id) {
+            self.observation.passages.push(id);
+        }
+        (id, position.is_none())
+    }
+
+    /// A found picture or a carrier that the run already has keeps its id.
+    pub fn picture(&mut self, picture: Picture) -> (ImageId, bool) {
+        let fresh: Vec<&Picture> = self
+            .events
+            .iter()
+            .filter_map(|event| if let Event::PictureAdded(fresh) = event { Some(fresh) } else { None })
+            .collect();
+        let same = |known: &Picture| {
+            known.blob == picture.blob
+                && known.kind == picture.kind
+                && known.subject == picture.subject
+                && picture.kind != PictureKind::Draft
+        };
+        let position = self.known.pictures.iter().chain(fresh.iter().copied()).position(same);
+        let id = ImageId::from_index(position.unwrap_or(self.known.pictures.len() + fresh.len()));
+        if position.is_none() {
+            self.events.push(Event::PictureAdded(picture));
+        }
+        if !self.observation.pictures.contains(&id) {
+            self.observation.pictures.push(id);
+        }
+        (id, position.is_none())
+    }
+}

@@ -1,0 +1,120 @@
+//! What models are told. The wording is in `prompts/`.
+
+use std::sync::LazyLock;
+
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::{Value, json};
+use veduta_core::episode::Episode;
+use veduta_core::evidence::{ImageId, Picture};
+use veduta_core::settings::Scope;
+use veduta_models::chat::Tool;
+
+macro_rules! files {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../prompts/", $name, ".md")))),*] };
+}
+
+static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
+    let mut templates = Environment::new();
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    let files = files![
+        "instructions",
+        "opening",
+        "claim",
+        "transcribe",
+        "locate",
+        "tools/search_text",
+        "tools/read_page",
+        "tools/search_images",
+        "tools/search_by_image",
+        "tools/inspect",
+        "tools/compose",
+        "tools/plan",
+        "tools/paint",
+        "tools/reflect",
+        "tools/finish"
+    ];
+    for (name, text) in files {
+        templates.add_template(name, text).expect("the prompts are valid templates");
+    }
+    templates
+});
+
+pub(crate) fn render(name: &str, values: Value) -> String {
+    let text =
+        TEMPLATES.get_template(name).and_then(|template| template.render(minijinja::value::Serde(values)));
+    text.expect("each prompt is given its variables").trim().to_owned()
+}
+
+fn abilities(episode: &Episode) -> Value {
+    json!({ "assisted": episode.assisted(), "painter": episode.settings.has_painter, "vision": episode.settings.has_vision })
+}
+
+pub fn instructions(episode: &Episode) -> String {
+    render("instructions", abilities(episode))
+}
+
+pub(crate) fn describe(id: ImageId, picture: &Picture) -> String {
+    let subject = picture.subject.first().map(|subject| format!(", of {subject}")).unwrap_or_default();
+    let origin = Some(picture.origin.credit())
+        .filter(|credit| !credit.is_empty() && *credit != picture.caption)
+        .map(|credit| format!(", from {credit}"));
+    format!(
+        "{id}: \"{}\"{subject}, {}x{}{}",
+        picture.caption,
+        picture.width,
+        picture.height,
+        origin.unwrap_or_default()
+    )
+}
+
+/// The first message: the request, and what the run starts with. It is the same at every turn.
+pub fn opening(episode: &Episode) -> String {
+    let line = |id: ImageId| describe(id, &episode.evidence.pictures[id.index()]);
+    let settings = &episode.settings;
+    let scope = settings.edit.as_ref().map(|scope| match scope {
+        Scope::Open => "Change only what is asked; give `region` for a local change.".to_owned(),
+        Scope::Region(region) => format!("Only the region {region:?} may change."),
+        Scope::Mask(_) => "Only what the user's mask allows may change.".to_owned(),
+    });
+    let revision = episode.revision.as_ref().map(|revision| {
+        let made = |id: ImageId| match (episode.draft(id), episode.carrier(id)) {
+            (Some(draft), _) => format!("{}, painted by {}", line(id), json!(draft.job)),
+            (None, Some(carrier)) => format!(
+                "{}, composed by {}",
+                line(id),
+                veduta_core::action::Call::from(carrier.spec.clone()).arguments
+            ),
+            (None, None) => line(id),
+        };
+        let parts = veduta_core::outcome::unique(revision.pictures.iter().flat_map(|id| episode.parts(*id)));
+        json!({
+            "requests": revision.earlier_requests,
+            "delivered": revision.pictures,
+            "pictures": parts.into_iter().map(made).collect::<Vec<_>>(),
+            "plan": json!(revision.plan).to_string(),
+            "only": revision.only,
+        })
+    });
+    render(
+        "opening",
+        json!({
+            "request": episode.request,
+            "inputs": episode.inputs().into_iter().map(line).collect::<Vec<_>>(),
+            "size": settings.size.map(|size| size.to_string()),
+            "count": settings.count,
+            "scope": scope, "edited": episode.edited(),
+            "revision": revision,
+        }),
+    )
+}
+
+pub fn tools(episode: &Episode) -> Vec<Tool> {
+    let tool = |name| {
+        Some(Tool {
+            name,
+            description: render(&format!("tools/{name}"), abilities(episode)),
+            parameters: veduta_core::action::schema(name)?,
+        })
+    };
+    episode.tools().into_iter().filter_map(tool).collect()
+}

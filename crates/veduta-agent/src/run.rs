@@ -1,0 +1,193 @@
+//! One episode at work: the loop between the policy, the tools and the record.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::Value;
+use tokio::sync::{OnceCell, watch};
+use veduta_core::action::Action;
+use veduta_core::episode::{Episode, Next, Ruling};
+use veduta_core::event::{Event, Halt, Move, Observation, Revision};
+use veduta_core::evidence::Picture;
+use veduta_core::ledger::{Ledger, Usage};
+use veduta_core::settings::{Caps, Settings};
+
+use crate::{Failure, Harness, Policy, tools};
+
+type Stored<T> = Result<T, veduta_store::Error>;
+
+/// Hears each event once it is recorded.
+pub type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+
+/// Asks a run to stop. A painting under way is waited for, since it is already being paid for.
+#[derive(Clone, Default)]
+pub struct Stop(watch::Sender<bool>);
+
+impl Stop {
+    pub fn request(&self) {
+        self.0.send_replace(true);
+    }
+
+    async fn or<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let mut requested = self.0.subscribe();
+        tokio::select! {
+            biased;
+            _ = requested.wait_for(|requested| *requested) => Err(Halt::Interrupted.into()),
+            result = work => result,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Start {
+    pub request: String,
+    pub settings: Settings,
+    pub setup: Value,
+    pub inputs: Vec<Picture>,
+    /// The events of a finished run that this one changes, and how.
+    pub revises: Option<(Vec<Event>, Revision)>,
+}
+
+pub struct Run {
+    pub id: String,
+    pub harness: Arc<Harness>,
+    pub episode: Episode,
+    pub stop: Stop,
+    pub listener: Option<Listener>,
+    /// The user has agreed to pay again for a painting whose outcome is unknown.
+    pub repaint: bool,
+    pub(crate) ledger: Mutex<Ledger>,
+    /// Why the vision model's word does not count, once it has been probed.
+    pub(crate) distrust: OnceCell<Option<String>>,
+}
+
+impl Run {
+    pub fn start(id: String, harness: Arc<Harness>, start: Start) -> Stored<Self> {
+        let settings = harness.equip(start.settings);
+        let mut events = vec![Event::Started { request: start.request, settings, setup: start.setup }];
+        if let Some((earlier, revision)) = start.revises {
+            events.extend(earlier.into_iter().filter(Event::is_inherited));
+            events.push(Event::Revising(revision));
+        }
+        events.extend(start.inputs.into_iter().map(Event::PictureAdded));
+        harness.archive.append(&id, &events)?;
+        Ok(Self::open(id, harness, &events))
+    }
+
+    pub fn open(id: String, harness: Arc<Harness>, events: &[Event]) -> Self {
+        let (episode, ledger) = (Episode::from_events(events), Mutex::new(Ledger::from_events(events)));
+        Self {
+            id,
+            harness,
+            episode,
+            ledger,
+            stop: Stop::default(),
+            listener: None,
+            repaint: false,
+            distrust: OnceCell::new(),
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner).usage(self.episode.turns.len())
+    }
+
+    pub(crate) fn write(&self, events: &[Event]) -> Stored<()> {
+        self.harness.archive.append(&self.id, events)?;
+        self.listener.iter().for_each(|listener| events.iter().for_each(|event| listener(event)));
+        Ok(())
+    }
+
+    fn record(&mut self, events: &[Event]) -> Stored<()> {
+        self.write(events)?;
+        events.iter().for_each(|event| self.episode.apply(event));
+        Ok(())
+    }
+
+    fn halt(&mut self, halt: Halt) -> Stored<()> {
+        self.record(&[self.episode.halted(halt)])
+    }
+
+    /// Lifts a halt. A painting in doubt stays halted unless `repaint` is set.
+    pub fn resume(&mut self, caps: Caps, approved: bool) -> Stored<()> {
+        let settings = self.harness.equip(self.episode.settings.clone());
+        match self.episode.ending.as_ref().map(|ending| &ending.halt) {
+            Some(None) => Ok(()),
+            Some(Some(Halt::UnknownOutcome(_))) if !self.repaint => Ok(()),
+            _ => self.record(&[Event::Resumed {
+                settings: Settings { caps, review: settings.review && !approved, ..settings },
+            }]),
+        }
+    }
+
+    /// Lets `policy` play until the run ends or halts.
+    pub async fn drive(&mut self, policy: &dyn Policy) -> Stored<()> {
+        loop {
+            match self.episode.next() {
+                Next::Done => return Ok(()),
+                Next::Halt(halt) => self.halt(halt)?,
+                Next::RunTool => self.run_tool().await?,
+                Next::AskPolicy => match self.stop.or(policy.decide(self)).await {
+                    Ok(played) => self.record(&[Event::Called(played)])?,
+                    Err(Failure::Halt(halt)) => self.halt(halt)?,
+                    Err(Failure::Mistake(why)) => self.halt(Halt::Infrastructure(why))?,
+                    Err(Failure::Store(error)) => return Err(error),
+                },
+            }
+        }
+    }
+
+    /// One turn by a policy outside the harness.
+    pub async fn play(&mut self, played: Move) -> Stored<Observation> {
+        let cut_short = self.episode.next() == Next::RunTool;
+        if cut_short {
+            self.run_tool().await?;
+        }
+        let is_repeat =
+            cut_short && self.episode.turns.last().is_some_and(|turn| turn.played.call == played.call);
+        if self.episode.next() == Next::Done && !is_repeat {
+            return Ok(Observation::refusal("this run has ended"));
+        }
+        if self.episode.next() == Next::AskPolicy && !is_repeat {
+            self.record(&[Event::Called(played)])?;
+            self.run_tool().await?;
+        }
+        if let Next::Halt(halt) = self.episode.next() {
+            self.halt(halt)?;
+        }
+        let mut observation =
+            self.episode.turns.last().and_then(|turn| turn.observation.clone()).unwrap_or_default();
+        if let Some(halt) = self.episode.ending.as_ref().and_then(|ending| ending.halt.as_ref()) {
+            observation.text =
+                format!("{}\nThe run has stopped: {halt}.", observation.text).trim().to_owned();
+        }
+        Ok(observation)
+    }
+
+    async fn run_tool(&mut self) -> Stored<()> {
+        let result = match self.episode.rule() {
+            Ruling::Halt(halt) => Err(halt.into()),
+            Ruling::Refuse(why) => Err(Failure::Mistake(why)),
+            Ruling::Run(action) if matches!(*action, Action::Paint(_)) && !*self.stop.0.borrow() => {
+                tools::run(self, *action).await
+            }
+            Ruling::Run(action) => self.stop.or(tools::run(self, *action)).await,
+        };
+        match result {
+            Ok(effects) => {
+                let (mut events, halt) = (effects.events, effects.halt);
+                // An ending comes last, so that a reader may stop at it.
+                let position = events.len() - usize::from(matches!(events.last(), Some(Event::Ended(_))));
+                events.insert(position, Event::Observed(effects.observation));
+                if let Some(halt) = halt {
+                    let mut after = self.episode.clone();
+                    events.iter().for_each(|event| after.apply(event));
+                    events.push(after.halted(halt));
+                }
+                self.record(&events)
+            }
+            Err(Failure::Mistake(why)) => self.record(&[Event::Observed(Observation::refusal(why))]),
+            Err(Failure::Halt(halt)) => self.halt(halt),
+            Err(Failure::Store(error)) => Err(error),
+        }
+    }
+}

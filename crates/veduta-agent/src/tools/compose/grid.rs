@@ -1,0 +1,128 @@
+//! Items by labels, with every value through the gate.
+
+use veduta_core::action::{Compose, Item, Layout};
+use veduta_core::episode::Episode;
+use veduta_core::fact::{Fact, Missing};
+use veduta_core::gate::{Gate, check_name};
+use veduta_core::text::name_key;
+
+pub const MAX_ITEMS: usize = 20;
+const MAX_LABELS: usize = 12;
+const MAX_POINTS: usize = 24;
+const MAX_TEXT_CHARS: usize = 600;
+
+pub struct Grid<'a> {
+    pub labels: Vec<String>,
+    pub rows: Vec<Row<'a>>,
+}
+
+pub struct Row<'a> {
+    pub item: &'a Item,
+    /// One for each label.
+    pub cells: Vec<Option<Fact>>,
+}
+
+impl Grid<'_> {
+    pub fn facts(&self) -> Vec<Fact> {
+        self.rows.iter().flat_map(|row| row.cells.iter().flatten().cloned()).collect()
+    }
+
+    pub fn missing(&self) -> Vec<Missing> {
+        let gaps = self.rows.iter().flat_map(|row| {
+            let empty = row.cells.iter().zip(&self.labels).filter(|(cell, _)| cell.is_none());
+            empty.map(|(_, label)| Missing { subject: row.item.subject.clone(), label: label.clone() })
+        });
+        gaps.collect()
+    }
+
+    pub fn column(&self, position: usize) -> impl Iterator<Item = &Fact> {
+        self.rows.iter().filter_map(move |row| row.cells[position].as_ref())
+    }
+}
+
+pub fn refuse(reasons: Vec<String>) -> Result<(), String> {
+    if reasons.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("nothing was composed.\n- {}", reasons.join("\n- ")))
+    }
+}
+
+pub fn gated<'a>(episode: &Episode, spec: &'a Compose, layout: Layout) -> Result<Grid<'a>, String> {
+    let least = usize::from(layout != Layout::Poster || spec.title.trim().is_empty());
+    if !(least..=MAX_ITEMS).contains(&spec.items.len()) {
+        return Err(format!(
+            "a layout takes 1 to {MAX_ITEMS} `items`, not {}; split a longer list over several carriers",
+            spec.items.len()
+        ));
+    }
+    if !spec.facts.is_empty() || !spec.images.is_empty() {
+        return Err("`facts` and `images` go with `code`; with a layout, put them in each item".into());
+    }
+    if let Some(long) =
+        super::page::wording(spec).into_iter().find(|text| text.chars().count() > MAX_TEXT_CHARS)
+    {
+        return Err(format!(
+            "\"{}\" is over {MAX_TEXT_CHARS} characters; shorten it",
+            veduta_core::text::clip(long, 40)
+        ));
+    }
+    let mut labels: Vec<String> = Vec::new();
+    for claim in spec.items.iter().flat_map(|item| &item.facts) {
+        if !labels.iter().any(|label| name_key(label) == name_key(&claim.label)) {
+            labels.push(claim.label.trim().to_owned());
+        }
+    }
+    let most = if layout == Layout::Chart { MAX_POINTS } else { MAX_LABELS };
+    if labels.len() > most {
+        return Err(format!(
+            "there are {} different labels and room for {most}; give every item the same labels",
+            labels.len()
+        ));
+    }
+    let gate = Gate::new(episode, spec.items.iter().map(|item| item.subject.as_str()));
+    let mut refusals = Vec::new();
+    let mut row = |item: &'a Item| {
+        let subject = item.subject.trim();
+        let mut refusal = |about: &str, why: String| refusals.push(format!("{subject}{about}: {why}"));
+        let own_checks = [
+            item.display.as_deref().map_or(Ok(()), |shown| check_name(subject, shown)),
+            item.image.map_or(Ok(()), |image| gate.check_picture(subject, image)),
+            needs(layout, item),
+        ];
+        own_checks.into_iter().filter_map(Result::err).for_each(|why| refusal("", why));
+        let mut cells = vec![None; labels.len()];
+        for claim in &item.facts {
+            let position =
+                labels.iter().position(|label| name_key(label) == name_key(&claim.label)).unwrap_or_default();
+            match gate.check(subject, claim) {
+                Ok(_) if cells[position].is_some() => {
+                    refusal("", format!("two facts are labelled \"{}\"; tell them apart", claim.label))
+                }
+                Ok(fact) => cells[position] = fact,
+                Err(why) => refusal(&format!(", {}", claim.label), why),
+            }
+        }
+        Row { item, cells }
+    };
+    let rows = spec.items.iter().map(&mut row).collect();
+    refuse(refusals).map(|()| Grid { labels, rows })
+}
+
+fn needs(layout: Layout, item: &Item) -> Result<(), String> {
+    let mut points =
+        item.at.iter().chain(item.speech.iter().filter_map(|speech| speech.at.as_ref())).flatten();
+    if points.any(|fraction| !(0.0..=1.0).contains(fraction)) {
+        Err("`at` is [x, y] as fractions from 0 to 1, not pixels".into())
+    } else if layout == Layout::Labels && item.at.is_none() {
+        Err("a label needs `at`, the point that it marks".into())
+    } else if layout != Layout::Panels && !item.speech.is_empty() {
+        Err("only the layout panels has speech bubbles".into())
+    } else if item.subject.trim().is_empty()
+        && !(item.facts.is_empty() && matches!(layout, Layout::Panels | Layout::Poster))
+    {
+        Err("an item needs a `subject`".into())
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Setting a carrier, by itself or over a painting, and checking the page.
+
+use serde_json::{Value, json};
+use veduta_core::action::{Compose, Layout};
+use veduta_core::evidence::ImageId;
+use veduta_core::work::{Check, Checker};
+use veduta_imaging::RgbaImage;
+use veduta_typeset::{Document, FaultKind, Job, Page};
+
+use crate::{Failure, Run, in_background};
+
+pub const GLYPHS: &str = "Every character has a glyph";
+
+/// All that the policy wrote for a layout to print, values aside.
+pub fn wording(spec: &Compose) -> Vec<&str> {
+    let of_items = spec.items.iter().flat_map(|item| {
+        let name = Some(item.display.as_ref().unwrap_or(&item.subject))
+            .filter(|_| spec.layout != Some(Layout::Panels));
+        name.into_iter()
+            .chain(&item.caption)
+            .chain(item.speech.iter().map(|speech| &speech.text))
+            .chain(item.facts.iter().map(|claim| &claim.label))
+    });
+    std::iter::once(&spec.title)
+        .chain(&spec.subtitle)
+        .chain(of_items)
+        .map(String::as_str)
+        .filter(|text| !text.trim().is_empty())
+        .collect()
+}
+
+/// Sets `spec` at `size`, over `art` if there is any.
+pub async fn set(
+    run: &Run,
+    spec: &Compose,
+    sheet: &Value,
+    shows: &[ImageId],
+    size: (u32, u32),
+    art: Option<RgbaImage>,
+) -> Result<Page, Failure> {
+    let mut files = Vec::new();
+    for &image in shows {
+        let picture = run.episode.evidence.picture(image)?;
+        files.push((
+            image.to_string(),
+            run.harness.archive.get(picture.vector.as_ref().unwrap_or(&picture.blob))?,
+        ));
+    }
+    let document = spec.code.clone().map_or_else(|| Document::Sheet(sheet.clone()), Document::Code);
+    let mut job = Job {
+        document,
+        width: size.0,
+        height: size.1,
+        lang: run.episode.language().code(),
+        files,
+        with_pdf: true,
+    };
+    if let Some(mut art) = art {
+        let placed =
+            json!({ "path": "background", "width": art.width(), "height": art.height(), "cutout": false });
+        match &mut job.document {
+            // A panel that has no picture yet takes the painting as its own.
+            Document::Sheet(sheet)
+                if sheet["layout"] == "panels" && spec.items.len() == 1 && shows.is_empty() =>
+            {
+                sheet["items"][0]["image"] = placed
+            }
+            Document::Sheet(sheet) => sheet["background"] = placed,
+            // Layouts bring their own plates; free code gets one under each line.
+            Document::Code(_) => {
+                for line in run.harness.typesetter.set(Job { with_pdf: false, ..job.clone() }).await?.runs {
+                    let [left, top, right, bottom] = line.bounds.map(|edge| edge.max(0.0) as u32);
+                    let ground = if line.is_light { [16, 18, 24] } else { [250, 249, 246] };
+                    veduta_imaging::plate(
+                        &mut art,
+                        [left, top, right - left, bottom - top],
+                        (line.size * 0.4) as u32 + 1,
+                        ground,
+                    );
+                }
+            }
+        }
+        job.files.push(("background".into(), in_background(move || veduta_imaging::png(&art).bytes).await));
+    }
+    Ok(run.harness.typesetter.set(job).await?)
+}
+
+/// The text layer, with runs that touch joined up.
+pub fn text_of(page: &Page) -> String {
+    let mut text = String::new();
+    for (run, previous) in page.runs.iter().zip(std::iter::once(None).chain(page.runs.iter().map(Some))) {
+        let gap = previous.map(|before| {
+            (
+                run.bounds[0] - before.bounds[2],
+                run.bounds[1] < before.bounds[3] && before.bounds[1] < run.bounds[3],
+            )
+        });
+        text.push_str(match gap {
+            Some((across, true)) if across.abs() < run.size * 0.2 => "",
+            Some((across, true)) if across.abs() < run.size => " ",
+            _ => "\n",
+        });
+        text.push_str(&run.text);
+    }
+    text
+}
+
+pub fn checks(page: &Page) -> Vec<Check> {
+    let promises = [
+        (FaultKind::Overflow, "All text fits"),
+        (FaultKind::Overlap, "No text overlaps"),
+        (FaultKind::Illegible, "All text is large and clear enough to read"),
+        (FaultKind::MissingGlyph, GLYPHS),
+    ];
+    let check = |(kind, text): (FaultKind, &str)| {
+        let details: Vec<&str> = page
+            .faults
+            .iter()
+            .filter(|fault| fault.kind == kind)
+            .map(|fault| fault.detail.as_str())
+            .collect();
+        Check::by(Checker::Code, text, (!details.is_empty()).then(|| details.join("; ")))
+    };
+    promises.map(check).into()
+}

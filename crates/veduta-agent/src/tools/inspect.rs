@@ -1,0 +1,53 @@
+use futures::future::join_all;
+use veduta_core::action::Inspect;
+use veduta_core::event::Event;
+use veduta_core::evidence::{ImageId, Inspection};
+use veduta_core::ledger::Role;
+use veduta_core::outcome::unique;
+use veduta_core::text::clip;
+
+use crate::check::VISION_EDGE;
+use crate::effects::Effects;
+use crate::till::halt_for;
+use crate::{Failure, Run};
+
+const MAX_ANSWER_CHARS: usize = 3000;
+
+/// The answer, and whether it is new.
+async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bool), Failure> {
+    let evidence = &run.episode.evidence;
+    if let Some(earlier) = evidence.inspections_of(image).find(|earlier| earlier.question == question) {
+        return Ok((earlier.answer.clone(), false));
+    }
+    let picture = run.harness.for_model(&evidence.picture(image)?.blob, VISION_EDGE).await?;
+    let reply = run
+        .look(&format!("inspect {image}"), question, vec![picture])
+        .await?
+        .map_err(|error| halt_for(Role::Vision, error))?;
+    // The last word of a reply that was cut off may be half a number.
+    let whole = if reply.cut_off {
+        format!("{} […cut off]", reply.text.trim_end_matches(|c: char| !c.is_whitespace()).trim_end())
+    } else {
+        reply.text
+    };
+    Ok((clip(&whole, MAX_ANSWER_CHARS), true))
+}
+
+pub async fn inspect(
+    run: &Run,
+    Inspect { images, question }: Inspect,
+    effects: &mut Effects<'_>,
+) -> Result<(), Failure> {
+    let images = unique(images);
+    for (&image, result) in
+        images.iter().zip(join_all(images.iter().map(|image| answer(run, *image, &question))).await)
+    {
+        let (answer, is_new) = result?;
+        effects.say(format!("{image}: {answer}"));
+        effects.observation.pictures.push(image);
+        if is_new {
+            effects.events.push(Event::Inspected(Inspection { image, question: question.clone(), answer }));
+        }
+    }
+    Ok(())
+}

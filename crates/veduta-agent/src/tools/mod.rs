@@ -1,0 +1,72 @@
+//! Each tool reads the episode, does its work, and returns what it adds.
+
+pub(crate) mod compose;
+mod inspect;
+mod paint;
+mod pictures;
+mod research;
+
+use veduta_core::action::{Action, Choice, Finish, Plan, Reflect};
+use veduta_core::episode::{Advice, Episode};
+use veduta_core::event::Event;
+use veduta_core::evidence::ImageId;
+
+use crate::effects::Effects;
+use crate::{Failure, Run};
+
+pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failure> {
+    let mut effects = Effects::new(&run.episode.evidence);
+    match action {
+        Action::SearchText(search) => research::search_text(run, search, &mut effects).await,
+        Action::ReadPage(read) => research::read_page(run, read, &mut effects).await,
+        Action::SearchImages(search) => pictures::search_images(run, search, &mut effects).await?,
+        Action::SearchByImage(search) => pictures::search_by_image(run, search, &mut effects).await?,
+        Action::Inspect(question) => inspect::inspect(run, question, &mut effects).await?,
+        Action::Compose(spec) => compose::compose(run, spec, &mut effects).await?,
+        Action::Plan(slots) => plan(&run.episode, slots, &mut effects),
+        Action::Paint(jobs) => paint::paint(run, jobs, &mut effects).await?,
+        Action::Reflect(decisions) => reflect(&run.episode, decisions, &mut effects),
+        Action::Finish(delivery) => finish(&run.episode, delivery, &mut effects),
+    }
+    Ok(effects)
+}
+
+fn listed(images: &[ImageId]) -> String {
+    images.iter().map(ImageId::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn plan(episode: &Episode, Plan { slots }: Plan, effects: &mut Effects) {
+    let left = episode.settings.caps.paints.saturating_sub(episode.paints);
+    let ids: Vec<&str> = slots.iter().map(|slot| slot.id.as_str()).collect();
+    effects.say(format!("Planned: {}. {left} paintings are left.", ids.join(", ")));
+    effects.events.push(Event::Planned { slots });
+}
+
+fn reflect(episode: &Episode, Reflect { decisions }: Reflect, effects: &mut Effects) {
+    for mut decision in decisions {
+        let Some(draft) = episode.draft(decision.image) else { continue };
+        let (named, slot) = (decision.image, &draft.job.slot);
+        if episode.assisted() && decision.decision == Choice::Accept {
+            decision.image = episode.or_better(named);
+        }
+        effects.say(match (decision.decision, episode.advice(slot)) {
+            (Choice::Accept, _) if decision.image != named => format!("{} is accepted for `{slot}` in place of {named}, since it has fewer faults.", decision.image),
+            (Choice::Accept, _) => format!("{named} is accepted for `{slot}`."),
+            (_, advice @ Advice::Settle(..)) if episode.assisted() => format!("{named}: {}", paint::in_words(&advice)),
+            (Choice::Repair, _) => format!("{named} is to be repaired: paint `{slot}` with base {named} and a prompt that names only the change."),
+            (Choice::Redo, _) => format!("{named} is to be redone: paint `{slot}` again."),
+        });
+        effects.events.push(Event::Reflected(decision));
+    }
+}
+
+fn finish(episode: &Episode, finish: Finish, effects: &mut Effects) {
+    let ending = episode.ending_for(finish);
+    effects.say(if ending.images.is_empty() {
+        "Ended with no picture.".into()
+    } else {
+        format!("Delivered {}.", listed(&ending.images))
+    });
+    effects.observation.pictures.clone_from(&ending.images);
+    effects.events.push(Event::Ended(ending));
+}

@@ -1,0 +1,169 @@
+//! `paint`: each job is prepared, paid for, composited and checked, all jobs at once.
+
+mod composite;
+mod prepare;
+mod references;
+mod scope;
+
+use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+use veduta_core::action::{Job, Paint};
+use veduta_core::episode::Advice;
+use veduta_core::event::{Event, Halt};
+use veduta_core::evidence::{Blob, ImageId, Origin, Picture, PictureKind};
+use veduta_core::ledger::{Charge, Role};
+use veduta_core::work::{Draft, Verdict};
+use veduta_models::Error;
+use veduta_models::paint::{Painter, Request};
+
+use crate::effects::Effects;
+use crate::till::halt_for;
+use crate::{Failure, Run, check, in_background};
+use prepare::Prepared;
+
+/// What the ledger keeps of a painting.
+#[derive(Serialize, Deserialize)]
+struct Painted {
+    raw: Blob,
+    notes: Vec<String>,
+}
+
+pub async fn paint(run: &Run, Paint { jobs }: Paint, effects: &mut Effects<'_>) -> Result<(), Failure> {
+    let painter =
+        run.harness.painter.as_deref().ok_or_else(|| {
+            Halt::Infrastructure("this run needs its painter; resume with --painter".into())
+        })?;
+    // A mistake in any job is found before any is paid for.
+    let prepared = join_all(jobs.into_iter().map(|job| prepare::prepare(run, painter, job)))
+        .await
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?;
+    let slots: Vec<String> = prepared.iter().map(|prepared| prepared.job.slot.clone()).collect();
+    let probe = async {
+        if run.episode.assisted() {
+            drop(run.distrust_of_vision().await)
+        }
+    };
+    let (results, ()) =
+        tokio::join!(join_all(prepared.into_iter().map(|prepared| draft(run, painter, prepared))), probe);
+
+    let mut after = run.episode.assisted().then(|| run.episode.clone());
+    let mut drafts = Vec::new();
+    for (slot, result) in slots.into_iter().zip(results) {
+        if !matches!(result, Err(Failure::Halt(Halt::CostCap(_)))) {
+            effects.events.push(Event::PaintAttempted { slot: slot.clone() });
+        }
+        match result {
+            Ok((picture, draft)) => {
+                let draft = Draft { image: effects.picture(picture).0, ..draft };
+                effects.events.push(Event::Drafted(Box::new(draft.clone())));
+                drafts.push(draft);
+            }
+            Err(Failure::Store(error)) => return Err(error.into()),
+            Err(Failure::Mistake(why)) => effects.say(format!("`{slot}` failed: {why}")),
+            Err(Failure::Halt(halt)) => {
+                effects.say(format!("`{slot}` was not painted: {halt}"));
+                if !matches!(effects.halt, Some(Halt::UnknownOutcome(_))) {
+                    effects.halt = Some(halt);
+                }
+            }
+        }
+    }
+    effects.observation.ok = !drafts.is_empty();
+    after.iter_mut().for_each(|after| effects.events.iter().for_each(|event| after.apply(event)));
+    for draft in &drafts {
+        describe(draft, after.as_ref().map(|after| after.advice(&draft.job.slot)), effects);
+    }
+    Ok(())
+}
+
+async fn pay_for(run: &Run, painter: &dyn Painter, job: &Job, request: &Request) -> Result<Painted, Failure> {
+    let charge = Charge {
+        estimate: painter.abilities().price,
+        ..run.charge(Role::Painter, painter.name(), &format!("paint {}", job.slot))
+    };
+    let call = async {
+        let painting = painter.paint(request).await?;
+        let extension = if painting.bytes.starts_with(b"\x89PNG") { "png" } else { "img" };
+        let raw =
+            run.harness.archive.put(&painting.bytes, extension).map_err(|why| {
+                Error::Unknown(format!("a painting arrived but could not be stored: {why}"))
+            })?;
+        Ok((Painted { raw, notes: painting.notes }, painting.spend))
+    };
+    Ok(run.pay(charge, call).await?.map_err(|error| halt_for(Role::Painter, error))?)
+}
+
+async fn draft(
+    run: &Run,
+    painter: &dyn Painter,
+    mut prepared: Prepared,
+) -> Result<(Picture, Draft), Failure> {
+    let Painted { raw, notes } = pay_for(run, painter, &prepared.job, &prepared.request).await?;
+    prepared.notes.extend(notes);
+    let bytes = run.harness.archive.get(&raw)?;
+    let pixels = in_background(move || veduta_imaging::decode(&bytes)).await;
+    let pixels = pixels.map_err(|why| {
+        Halt::Infrastructure(format!("{} sent a file that cannot be used: {why}", painter.name()))
+    })?;
+    let made = composite::composite(run, &mut prepared, pixels).await?;
+    let checks =
+        if run.episode.assisted() { check::draft(run, &prepared.subject(&made)).await? } else { Vec::new() };
+    let archive = &run.harness.archive;
+    let picture = Picture {
+        kind: PictureKind::Draft,
+        blob: archive.put(&made.picture.bytes, "png")?,
+        vector: None,
+        address: None,
+        width: made.picture.width,
+        height: made.picture.height,
+        transparent: veduta_imaging::transparent_share(&made.pixels) > 0.02,
+        subject: Vec::new(),
+        caption: prepared.slot.goal.clone(),
+        origin: Origin::default(),
+    };
+    let draft = Draft {
+        image: ImageId::from_index(0),
+        prompt: prepared.request.prompt,
+        raw,
+        art: made.art.as_ref().map_or(Ok(picture.blob.clone()), |art| archive.put(&art.bytes, "png"))?,
+        carrier: prepared.job.overlay.or(prepared.redrawn),
+        pdf: made.pdf.map(|pdf| archive.put(&pdf, "pdf")).transpose()?,
+        job: prepared.job,
+        checks,
+        notes: prepared.notes,
+    };
+    Ok((picture, draft))
+}
+
+pub fn in_words(advice: &Advice) -> String {
+    match advice {
+        Advice::Paint => "paint it.".into(),
+        Advice::Accept(best) => format!("nothing failed; accept {best}."),
+        Advice::Repair(best) => {
+            format!("repair {best}: paint this slot with it as `base`, naming only what failed.")
+        }
+        Advice::Redo(best) => format!(
+            "paint this slot anew, with a prompt that stresses what failed. {best} is the best so far."
+        ),
+        Advice::Settle(best, why) => format!("{why}; accept {best}, the best draft, with its faults."),
+    }
+}
+
+fn describe(draft: &Draft, advice: Option<Advice>, effects: &mut Effects) {
+    let opening = format!("{} is a draft for `{}`", draft.image, draft.job.slot);
+    let Some(advice) = advice else {
+        effects.say(format!("{opening}."));
+        draft.notes.iter().for_each(|note| effects.say(format!("Note: {note}.")));
+        return effects.observation.previews.push(draft.image);
+    };
+    let passed = draft.checks.iter().filter(|check| check.verdict == Verdict::Pass).count();
+    effects.say(format!("{opening}: {passed} of {} checks pass.", draft.checks.len()));
+    draft
+        .checks
+        .iter()
+        .filter(|check| check.verdict != Verdict::Pass)
+        .for_each(|check| effects.say(check.to_string()));
+    draft.notes.iter().for_each(|note| effects.say(format!("Note: {note}.")));
+    effects.say(format!("Next: {}", in_words(&advice)));
+}

@@ -1,0 +1,233 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use veduta_core::action::Theme;
+use veduta_core::settings::{Mode, Region, Size};
+
+#[derive(Parser)]
+#[command(
+    name = "veduta",
+    version,
+    about = "Makes pictures that are right: looked up, cited, typeset, painted and checked"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a picture, or a set, from a request
+    Make {
+        request: String,
+        #[command(flatten)]
+        options: Make,
+    },
+    /// Change a picture, and only what was asked
+    Edit {
+        #[arg(value_name = "IMAGE")]
+        picture: PathBuf,
+        request: String,
+        /// The only part that may change, in pixels of the upright picture
+        #[arg(long, value_name = "X,Y,W,H", value_parser = region, conflicts_with = "mask")]
+        region: Option<Region>,
+        /// A picture of the same size: transparent where the picture may change, or else white there
+        #[arg(long, value_name = "FILE")]
+        mask: Option<PathBuf>,
+        #[command(flatten)]
+        options: Make,
+    },
+    /// Change a finished run by a follow-up request. The earlier version stays
+    Revise {
+        /// A run's id, the start of one, or "last"
+        run: String,
+        request: String,
+        /// The one picture to change: its slot, or its number
+        #[arg(long, value_name = "SLOT")]
+        only: Option<String>,
+        #[command(flatten)]
+        options: Make,
+    },
+    /// Go on with a run that was stopped or cut off, repeating no finished call
+    Resume {
+        run: String,
+        /// Go ahead with a plan that awaits review
+        #[arg(long)]
+        approve: bool,
+        /// Pay again for a painting whose outcome is unknown
+        #[arg(long)]
+        repaint: bool,
+        #[command(flatten)]
+        setup: SetupFlags,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Start a run for an outside agent to drive, and print its instructions and tools
+    Start {
+        request: String,
+        #[command(flatten)]
+        options: Make,
+    },
+    /// Make one tool call in a run from `start`
+    Step {
+        run: String,
+        tool: String,
+        /// The arguments, or - to read them from standard input
+        #[arg(value_name = "JSON", allow_hyphen_values = true)]
+        arguments: String,
+    },
+    /// List runs, newest first
+    Runs {
+        #[arg(long, default_value_t = 30)]
+        limit: u32,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a run's result. With -o, write its files again
+    Show {
+        run: String,
+        /// Print its events as JSON Lines
+        #[arg(long, conflicts_with = "json")]
+        events: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Keep characters and styles under a name, for later runs
+    #[command(subcommand)]
+    Cast(Cast),
+    /// Find keys and local servers, and write veduta.toml
+    Init {
+        /// Replace a veduta.toml that is already here
+        #[arg(long)]
+        force: bool,
+    },
+    /// Try each configured model and source, and say what to fix
+    Doctor {
+        #[command(flatten)]
+        setup: SetupFlags,
+        /// Also make one painting, which is billed
+        #[arg(long)]
+        paint: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Cast {
+    /// Save pictures under a name. A request that has the name then uses them
+    Save {
+        name: String,
+        #[arg(short, long = "image", value_name = "IMAGE", required_unless_present = "from")]
+        images: Vec<PathBuf>,
+        /// Take a picture that this run delivered
+        #[arg(long, value_name = "RUN")]
+        from: Option<String>,
+        /// Which of that run's pictures
+        #[arg(long, default_value_t = 1, requires = "from")]
+        picture: usize,
+        /// What must stay the same, in words
+        #[arg(long, default_value = "")]
+        description: String,
+        /// It is a style, not a character
+        #[arg(long)]
+        style: bool,
+    },
+    /// List what is saved
+    List,
+    /// Remove a name. Runs that used it keep its pictures
+    Forget { name: String },
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Make {
+    /// A picture to work from; may be repeated
+    #[arg(short, long = "image", value_name = "IMAGE")]
+    pub images: Vec<PathBuf>,
+    /// In pixels [default: as the request says, or 1536x1024]
+    #[arg(long, value_name = "WxH", env = "VEDUTA_SIZE")]
+    pub size: Option<Size>,
+    /// How many pictures
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=24))]
+    pub count: Option<u8>,
+    /// light, dark, paper or bright
+    #[arg(long, env = "VEDUTA_THEME", value_parser = named::<Theme>)]
+    pub theme: Option<Theme>,
+    /// A saved character or style; may be repeated
+    #[arg(long = "with", value_name = "NAME")]
+    pub cast: Vec<String>,
+    /// Show the plan, facts and prompts, and wait, before the first painting
+    #[arg(long)]
+    pub review: bool,
+    /// assisted, or bare: the policy sees previews and nothing is checked or composited
+    #[arg(long, default_value = "assisted", value_parser = named::<Mode>)]
+    pub mode: Mode,
+    /// For painters that take one [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub setup: SetupFlags,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Output {
+    /// Where the files go [default: veduta-out/RUN]
+    #[arg(short = 'o', long = "output", value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// Print the manifest
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Sources, models and caps")]
+pub struct SetupFlags {
+    /// A folder or file of documents and pictures; may be repeated [env: VEDUTA_LIBRARY]
+    #[arg(long = "library", value_name = "PATH")]
+    pub libraries: Vec<PathBuf>,
+    /// Search the web as well as the library
+    #[arg(long, conflicts_with = "no_web")]
+    pub web: bool,
+    /// Connect to nothing but the named models
+    #[arg(long)]
+    pub no_web: bool,
+    /// The model that drives the tools, as provider:model[@URL] [default: builtin] [env: VEDUTA_POLICY]
+    #[arg(long, value_name = "SPEC")]
+    pub policy: Option<String>,
+    /// The model that looks at pictures, or none [env: VEDUTA_VISION]
+    #[arg(long, value_name = "SPEC")]
+    pub vision: Option<String>,
+    /// The image model, or none [env: VEDUTA_PAINTER]
+    #[arg(long, value_name = "SPEC")]
+    pub painter: Option<String>,
+    /// [default: 40]
+    #[arg(long, value_name = "N", env = "VEDUTA_MAX_TURNS")]
+    pub max_turns: Option<usize>,
+    /// [default: 16]
+    #[arg(long, value_name = "N", env = "VEDUTA_MAX_PAINTS")]
+    pub max_paints: Option<usize>,
+    /// Over the calls whose price is known [default: 5]
+    #[arg(long, value_name = "USD", env = "VEDUTA_MAX_COST", value_parser = dollars)]
+    pub max_cost: Option<f64>,
+}
+
+pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, String> {
+    serde_json::from_value(name.to_lowercase().into()).map_err(|cause| cause.to_string())
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    text.trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+        .ok_or("write an amount in US dollars, such as 0.50")
+}
+
+fn region(text: &str) -> Result<Region, &'static str> {
+    let numbers: Option<Vec<u32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("write four whole numbers: left, top, width and height, such as 40,60,300,200")
+}

@@ -1,0 +1,71 @@
+//! Saved characters and styles.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use veduta_core::evidence::Picture;
+use veduta_store::{Archive, Saved, Store};
+
+use crate::cli::Cast;
+use crate::config::Setup;
+use crate::output::{Record, terminal};
+use crate::workshop::{Upload, Workshop, open_store};
+use crate::wrong;
+
+/// A run's delivered picture, by its number, without any words that were set on it.
+pub fn delivered(store: &Store, run: &str, number: usize) -> Result<Picture> {
+    let record = Record::load(store, &store.resolve(run)?)?;
+    let delivery = number.checked_sub(1).and_then(|index| record.outcome.deliveries.get(index));
+    let image = delivery
+        .ok_or_else(|| {
+            wrong(format!(
+                "run {} has no picture {number}; it delivered {}",
+                record.id,
+                record.outcome.deliveries.len()
+            ))
+        })?
+        .image;
+    let picture = record.episode.evidence.pictures[image.index()].clone();
+    let blob = record.episode.draft(image).map_or(picture.blob.clone(), |draft| draft.art.clone());
+    let (width, height) = veduta_imaging::decode(&store.get(&blob)?)?.dimensions();
+    Ok(Picture { blob, width, height, ..picture })
+}
+
+pub fn save(store: &Store, saved: Saved) -> Result<()> {
+    if !(1..=60).contains(&saved.name.trim().chars().count()) || saved.description.len() > 2000 {
+        return Err(wrong("a name has 1 to 60 characters, and a description at most 2,000 bytes"));
+    }
+    Ok(store.save(&Saved { name: saved.name.trim().to_owned(), ..saved })?)
+}
+
+pub async fn run(command: Cast) -> Result<ExitCode> {
+    let store = open_store()?;
+    match command {
+        Cast::Save { name, images, from, picture, description, style } => {
+            let workshop = Workshop::new(store.clone(), Setup { web: Some(false), ..Setup::default() })?;
+            let mut pictures: Vec<Picture> =
+                from.map(|run| delivered(&store, &run, picture)).transpose()?.into_iter().collect();
+            for path in images {
+                pictures.push(workshop.import(Upload::read(&path)?).await?);
+            }
+            save(&store, Saved { name: name.clone(), is_style: style, description, pictures })?;
+            terminal::notice(format!("Saved. A request that says {name}, or --with {name}, now uses it."));
+        }
+        Cast::List => {
+            for saved in store.cast()? {
+                let kind = if saved.is_style { "style" } else { "character" };
+                terminal::print(format!(
+                    "{}  {kind}  {} pictures  {}",
+                    saved.name,
+                    saved.pictures.len(),
+                    saved.description
+                ))?;
+            }
+        }
+        Cast::Forget { name } if !store.forget(&name)? => {
+            return Err(wrong(format!("nothing is saved as `{name}`")));
+        }
+        Cast::Forget { .. } => {}
+    }
+    Ok(ExitCode::SUCCESS)
+}

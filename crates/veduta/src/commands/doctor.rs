@@ -1,0 +1,183 @@
+//! `doctor`: each role and source is tried by itself, so that one fault does not hide the next.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+use veduta_agent::{Harness, Run, Start, prompts};
+use veduta_core::episode::Episode;
+use veduta_core::settings::Settings;
+use veduta_models::{chat, paint};
+use veduta_store::{Scratch, Store};
+use veduta_typeset::{Document, Job};
+
+use crate::cli::SetupFlags;
+use crate::config::Setup;
+use crate::output::terminal;
+use crate::workshop::{Workshop, open_store};
+
+struct Doctor {
+    store: Arc<Store>,
+    setup: Setup,
+    is_healthy: bool,
+}
+
+impl Doctor {
+    /// A workshop with only what `part` puts in.
+    fn with(&self, part: impl FnOnce(&mut Setup, &Setup)) -> Result<Workshop> {
+        let mut setup = Setup {
+            web: Some(false),
+            models: self.setup.models.clone(),
+            sources: self.setup.sources.clone(),
+            ..Setup::default()
+        };
+        part(&mut setup, &self.setup);
+        Workshop::new(self.store.clone(), setup)
+    }
+
+    fn report(&mut self, what: &str, result: Result<String>) -> Result<()> {
+        self.is_healthy &= result.is_ok();
+        Ok(terminal::print(
+            result
+                .map_or_else(|why| format!("FIX  {what}: {why:#}"), |found| format!("ok   {what}: {found}")),
+        )?)
+    }
+
+    async fn fonts(&self) -> Result<String> {
+        let job = Job {
+            document: Document::Code("Veduta 汉字".into()),
+            width: 512,
+            height: 512,
+            lang: "zh",
+            files: Vec::new(),
+            with_pdf: false,
+        };
+        let page = self.with(|_, _| ())?.harness.typesetter.set(job).await?;
+        Ok(page
+            .faults
+            .last()
+            .map_or("sets English and Chinese".into(), |fault| format!("sets English, but {}", fault.detail)))
+    }
+
+    async fn ocr(&self) -> Result<String> {
+        Ok(match &self.with(|setup, own| setup.ocr = own.ocr)?.harness.ocr {
+            Some(ocr) if ocr.reads(true).await => "Tesseract, for English and Chinese",
+            Some(_) => "Tesseract, for English; install `tesseract-ocr-chi-sim` for Chinese",
+            None => "no Tesseract, so the vision model reads painted text; install `tesseract-ocr` for a stricter check",
+        }
+        .into())
+    }
+
+    fn library(&self, path: &std::path::Path) -> Result<String> {
+        let warnings = self.with(|setup, _| setup.library = vec![path.to_owned()])?.warnings()?;
+        if warnings.is_empty() { Ok("indexed".into()) } else { Err(anyhow!(warnings.join("\n     "))) }
+    }
+
+    async fn chat(&self, role: &str, spec: &String) -> Result<String> {
+        let model = self.setup.chat(role, Some(spec))?.ok_or_else(|| anyhow!("it is not set"))?;
+        let tools = prompts::tools(&Episode::default())
+            .into_iter()
+            .filter(|tool| tool.name == "search_text")
+            .collect();
+        let (reply, _) = model
+            .complete(&chat::Request {
+                tools,
+                ..chat::Request::question("Call search_text with the query \"Venice\".", Vec::new(), 2048)
+            })
+            .await?;
+        if role == "policy" && reply.call.is_none() {
+            bail!(
+                "{spec} answers, but made no tool call; choose a model that can, or turn on the server's tool parser (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice)"
+            );
+        }
+        Ok(format!("{spec} answers"))
+    }
+
+    async fn vision(&self) -> Result<String> {
+        let harness = Harness {
+            archive: Arc::new(Scratch::default()),
+            ..(*self.with(|setup, own| setup.vision.clone_from(&own.vision))?.harness).clone()
+        };
+        let run = Run::start(
+            "doctor".into(),
+            Arc::new(harness),
+            Start {
+                settings: Settings { seed: fastrand::u64(..), ..Settings::default() },
+                ..Start::default()
+            },
+        )?;
+        run.distrust_of_vision()
+            .await?
+            .map_or(Ok("tells a true claim from a false one".into()), |why| Err(anyhow!("{why}")))
+    }
+
+    async fn painter(&self, spec: &str, paints: bool) -> Result<String> {
+        let workshop = self
+            .with(|setup, own| (setup.painter, setup.web) = (own.painter.clone(), own.web.or(Some(true))))?;
+        let painter = workshop.harness.painter.as_ref().ok_or_else(|| anyhow!("it is not set"))?;
+        if !paints {
+            paint::knock(self.setup.endpoint("painter", spec)?).await?;
+            return Ok(format!(
+                "{spec} can be reached, and takes {} references; --paint tries a painting",
+                painter.abilities().references
+            ));
+        }
+        let request = paint::Request {
+            prompt: "A red apple on a table".into(),
+            size: painter.abilities().sizes.nearest((512, 512)),
+            ..paint::Request::default()
+        };
+        let (width, height) = veduta_imaging::decode(&painter.paint(&request).await?.bytes)?.dimensions();
+        Ok(format!("{spec} painted {width}x{height}"))
+    }
+
+    async fn web(&mut self) -> Result<()> {
+        let workshop = match self.with(|setup, _| setup.web = Some(true)) {
+            Ok(workshop) => workshop,
+            Err(why) => return self.report("web", Err(why)),
+        };
+        // The last source only reads addresses. A query that is new each time cannot come from the cache.
+        let sources = &workshop.harness.sources;
+        for source in &sources[..sources.len() - 1] {
+            let found = source.search_text(&format!("Venice {}", fastrand::u16(1000..2000))).await;
+            self.report(
+                source.name(),
+                found
+                    .map(|_| "answers".into())
+                    .map_err(|why| anyhow!("{why}; check its address, or work with --library and --no-web")),
+            )?;
+        }
+        if self.setup.sources.contact.is_none() && self.setup.sources.wikipedia.is_none() {
+            terminal::print(
+                "note Wikimedia allows 10 calls a minute without a contact; set VEDUTA_CONTACT to your email for 200",
+            )?;
+        }
+        Ok(())
+    }
+}
+
+pub async fn doctor(flags: &SetupFlags, paints: bool) -> Result<ExitCode> {
+    let setup = Setup::load(flags)?;
+    let mut doctor = Doctor { store: open_store()?, setup: setup.clone(), is_healthy: true };
+    doctor.report("store", Ok(doctor.store.home().display().to_string()))?;
+    doctor.report("typesetter", doctor.fonts().await)?;
+    doctor.report("reading", doctor.ocr().await)?;
+    for path in &setup.library {
+        doctor.report(&format!("library {}", path.display()), doctor.library(path))?;
+    }
+    for (role, spec) in [("policy", &setup.policy), ("judge", &setup.judge)] {
+        if let Some(spec) = spec {
+            doctor.report(role, doctor.chat(role, spec).await)?;
+        }
+    }
+    if setup.vision.is_some() {
+        doctor.report("vision", doctor.vision().await)?;
+    }
+    if let Some(spec) = &setup.painter {
+        doctor.report("painter", doctor.painter(spec, paints).await)?;
+    }
+    if setup.searches_web() {
+        doctor.web().await?;
+    }
+    Ok(if doctor.is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

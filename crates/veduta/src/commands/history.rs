@@ -1,0 +1,76 @@
+//! `runs` and `show`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use veduta_core::text::{clip, single_spaced};
+use veduta_store::Store;
+
+use crate::cli::Output;
+use crate::output::folder::{self, Folder};
+use crate::output::{Record, manifest, terminal};
+use crate::workshop::{Provenance, open_store};
+
+pub fn runs(limit: u32, as_json: bool) -> Result<ExitCode> {
+    let store = open_store()?;
+    let runs = store
+        .runs(limit)?
+        .into_iter()
+        .map(|run| (Record::load(&store, &run.id).map_or("unreadable", |record| record.status()), run));
+    if as_json {
+        terminal::print_json(&runs.map(|(status, run)| json!({ "run": run.id, "started": run.started, "status": status, "request": run.request })).collect())?;
+    } else {
+        for (status, run) in runs {
+            terminal::print(format!(
+                "{}  {:.16}Z  {status:<10}  {}",
+                run.id,
+                run.started,
+                clip(&single_spaced(&run.request), 70)
+            ))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The manifest, with the paths of the run's own files while they are there, and else of the store's.
+pub fn manifest_of(store: &Store, record: &Record) -> Value {
+    let folder =
+        Provenance::of(&record.events).folder.filter(|folder| folder::belongs_to(folder, &record.id));
+    manifest::build(record, |number, extension| {
+        let delivery = &record.outcome.deliveries[number - 1];
+        let stored =
+            store.path_of(delivery.pdf.as_ref().filter(|_| extension == "pdf").unwrap_or(&delivery.blob));
+        let written = folder
+            .as_ref()
+            .map(|folder| folder.join(format!("{number}.{extension}")))
+            .filter(|file| file.exists());
+        written.unwrap_or(stored).display().to_string()
+    })
+}
+
+pub fn show(name: &str, events: bool, output: &Output) -> Result<ExitCode> {
+    let store = open_store()?;
+    let record = Record::load(&store, &store.resolve(name)?)?;
+    let manifest = match &output.folder {
+        Some(folder) => Folder::claim(Some(folder), &record.id)?.deliver(&store, &record)?,
+        None => manifest_of(&store, &record),
+    };
+    if events {
+        record.events.iter().try_for_each(|event| terminal::print(json!(event)))?;
+    } else if output.json {
+        terminal::print_json(&manifest)?;
+    } else {
+        let facts =
+            record.outcome.facts.iter().map(|fact| {
+                format!("\n  {}, {}: {} ({})", fact.subject, fact.label, fact.value, fact.location)
+            });
+        terminal::print(format!(
+            "{}\n{}{}",
+            record.episode.request,
+            terminal::summary(&record, &manifest),
+            facts.collect::<String>()
+        ))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

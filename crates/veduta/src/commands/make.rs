@@ -1,0 +1,173 @@
+//! `make`, `edit`, `revise` and `resume`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use veduta_agent::Stop;
+use veduta_core::event::Halt;
+use veduta_core::outcome::Status;
+
+use crate::cli::{Make, Output, SetupFlags};
+use crate::config::Setup;
+use crate::output::folder::{Folder, REPORT};
+use crate::output::{Record, terminal};
+use crate::workshop::{Held, Order, Provenance, Upload, Workshop, open_store};
+
+/// Sets everything up and starts the run, with the folder that its files will go to.
+pub async fn begin(mut order: Order, options: &Make) -> Result<(Workshop, Held, Folder)> {
+    let store = open_store()?;
+    order.revises = order.revises.map(|name| store.resolve(&name)).transpose()?;
+    let setup = match &order.revises {
+        Some(parent) => Provenance::of(&store.events(parent)?).setup.with(&options.setup)?,
+        None => Setup::load(&options.setup)?,
+    };
+    order.pictures.extend(options.images.iter().map(|path| Upload::read(path)).collect::<Result<Vec<_>>>()?);
+    let workshop = Workshop::new(store, setup)?;
+    workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+    let Make { size, count, theme, review, mode, seed, .. } = *options;
+    let order = Order {
+        size,
+        count: count.map(usize::from),
+        theme,
+        cast: options.cast.clone(),
+        review,
+        mode,
+        seed,
+        ..order
+    };
+    let mut folder = None;
+    let held = workshop
+        .begin(order, |id| {
+            Ok(Some(folder.insert(Folder::claim(options.output.folder.as_deref(), id)?).path.clone()))
+        })
+        .await?;
+    Ok((workshop, held, folder.ok_or_else(|| anyhow::anyhow!("the run has no folder"))?))
+}
+
+pub async fn make(order: Order, options: Make) -> Result<ExitCode> {
+    let (workshop, held, folder) = begin(order, &options).await?;
+    if let Some(revision) = &held.run.episode.revision {
+        terminal::notice(format!(
+            "Starting from the latest pictures of run {}. To start from another version, revise that run.",
+            revision.parent
+        ));
+    }
+    finish(&workshop, held, &folder, &options.output).await
+}
+
+pub async fn resume(
+    name: &str,
+    approve: bool,
+    repaint: bool,
+    flags: &SetupFlags,
+    output: &Output,
+) -> Result<ExitCode> {
+    let store = open_store()?;
+    let id = store.resolve(name)?;
+    let provenance = Provenance::of(&store.events(&id)?);
+    let workshop = Workshop::new(store, provenance.setup.with(flags)?)?;
+    let mut held = workshop.reopen(&id)?;
+    let folder = Folder::claim(output.folder.as_deref().or(provenance.folder.as_deref()), &id)?;
+    let caps = held.run.episode.settings.caps;
+    let caps = veduta_core::settings::Caps {
+        turns: flags.max_turns.unwrap_or(caps.turns),
+        paints: flags.max_paints.unwrap_or(caps.paints),
+        cost: flags.max_cost.unwrap_or(caps.cost),
+    };
+    held.run.repaint = repaint;
+    held.run.resume(caps, approve)?;
+    if provenance.outside && flags.policy.is_none() && held.run.episode.ending.is_none() {
+        terminal::notice(format!(
+            "Run {id} is open again. An outside agent drives it: go on with `veduta step {id}`, or resume with --policy."
+        ));
+        return Ok(ExitCode::SUCCESS);
+    }
+    finish(&workshop, held, &folder, output).await
+}
+
+fn stop_on_ctrl_c(stop: Stop, id: String) {
+    tokio::spawn(async move {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            terminal::notice(
+                "Stopping, once any painting under way has arrived. Ctrl-C again quits at once.",
+            );
+            stop.request();
+        }
+        if tokio::signal::ctrl_c().await.is_ok() {
+            terminal::notice(format!("`veduta resume {id}` goes on from here."));
+            std::process::exit(130);
+        }
+    });
+}
+
+async fn is_approved(held: &Held) -> bool {
+    terminal::notice(format!("{}\nPaint this? [y/N]", terminal::review(&held.run.episode)));
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    tokio::select! {
+        answer = lines.next_line() => answer.ok().flatten().is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是")),
+        _ = tokio::signal::ctrl_c() => false,
+    }
+}
+
+async fn finish(workshop: &Workshop, mut held: Held, folder: &Folder, output: &Output) -> Result<ExitCode> {
+    let id = held.run.id.clone();
+    for (role, spec) in [
+        ("policy", &workshop.setup.policy),
+        ("vision", &workshop.setup.vision),
+        ("painter", &workshop.setup.painter),
+    ] {
+        if let Some(endpoint) = spec
+            .as_ref()
+            .map(|spec| workshop.setup.endpoint(role, spec))
+            .transpose()?
+            .filter(|endpoint| !endpoint.is_local())
+        {
+            terminal::notice(format!(
+                "{} will see this request and its evidence, as the {role}.",
+                endpoint.spec
+            ));
+        }
+    }
+    stop_on_ctrl_c(held.run.stop.clone(), id.clone());
+    let policy = workshop.policy();
+    loop {
+        let (spinner, listener) = terminal::progress();
+        held.run.listener = Some(listener);
+        let driven = held.run.drive(&*policy).await;
+        spinner.finish_and_clear();
+        driven.map_err(|cause| {
+            anyhow::Error::from(cause)
+                .context(format!("run {id} stopped; once this is mended, `veduta resume {id}` goes on"))
+        })?;
+        if held.run.episode.ending.as_ref().is_none_or(|ending| ending.halt != Some(Halt::Review))
+            || !is_approved(&held).await
+        {
+            break;
+        }
+        held.run.resume(held.run.episode.settings.caps, true)?;
+    }
+    let record = Record::load(&workshop.store, &id)?;
+    let manifest = folder.deliver(&workshop.store, &record)?;
+    if output.json {
+        terminal::print_json(&manifest)?;
+    } else if record.outcome.status != Status::Failed {
+        terminal::print(format!(
+            "{}\n{}",
+            terminal::summary(&record, &manifest),
+            folder.path.join(REPORT).display()
+        ))?;
+    }
+    if record.outcome.status == Status::Failed {
+        terminal::notice(format!(
+            "error: run {id} made no picture. {}\n{}",
+            record.message().unwrap_or_default(),
+            terminal::receipt(&record.usage)
+        ));
+    }
+    Ok(ExitCode::from(match record.outcome.status {
+        Status::Passed | Status::Unchecked => 0,
+        Status::Partial => 3,
+        Status::Failed => 1,
+    }))
+}

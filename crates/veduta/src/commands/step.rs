@@ -1,0 +1,65 @@
+//! `start` and `step`: any outside agent as the policy.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use veduta_agent::{Run, prompts};
+use veduta_core::action::Call;
+use veduta_core::event::{Move, Observation};
+use veduta_store::Store;
+
+use crate::cli::Make;
+use crate::output::folder::Folder;
+use crate::output::{Record, terminal};
+use crate::workshop::{Order, Provenance, Workshop, open_store};
+
+pub fn briefing(store: &Store, run: &Run) -> Value {
+    let inputs = Observation { pictures: run.episode.inputs(), ..Observation::default() };
+    json!({
+        "run": run.id,
+        "instructions": format!("{}\n\n{}", prompts::instructions(&run.episode), prompts::opening(&run.episode)),
+        "tools": prompts::tools(&run.episode),
+        "evidence": evidence(store, run, &inputs),
+    })
+}
+
+fn evidence(store: &Store, run: &Run, observation: &Observation) -> Vec<Value> {
+    let known = &run.episode.evidence;
+    let passages = observation.passages.iter().map(|id| (id, &known.passages[id.index()]));
+    let pictures = observation.pictures.iter().map(|id| (id, &known.pictures[id.index()]));
+    let passages = passages
+        .map(|(id, passage)| json!({ "id": id, "text": format!("{}\n{}", passage.path(), passage.text()) }));
+    passages.chain(pictures.map(|(id, picture)| json!({ "id": id, "text": picture.caption, "path": store.path_of(&picture.blob) }))).collect()
+}
+
+pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {
+    json!({ "ok": observation.ok, "observation": observation.text, "evidence": evidence(store, run, observation), "done": run.episode.ending.is_some() })
+}
+
+pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
+    let (workshop, held, folder) = super::make::begin(order, &options).await?;
+    // Nothing goes into it until the run ends.
+    std::fs::remove_dir(&folder.path).ok();
+    terminal::print_json(&briefing(&workshop.store, &held.run))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn step(name: &str, tool: String, arguments: String) -> Result<ExitCode> {
+    let arguments = if arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { arguments };
+    let store = open_store()?;
+    let id = store.resolve(name)?;
+    let provenance = Provenance::of(&store.events(&id)?);
+    let workshop = Workshop::new(store.clone(), provenance.setup)?;
+    let mut held = workshop.reopen(&id)?;
+    let was_open = held.run.episode.ending.is_none();
+    let call = Call { tool, arguments: serde_json::from_str(&arguments).unwrap_or(Value::String(arguments)) };
+    let observation = held.run.play(Move::from(call)).await?;
+    let mut answer = answer(&store, &held.run, &observation);
+    if was_open && held.run.episode.ending.is_some() {
+        answer["manifest"] =
+            Folder::claim(provenance.folder.as_deref(), &id)?.deliver(&store, &Record::load(&store, &id)?)?;
+    }
+    terminal::print_json(&answer)?;
+    Ok(ExitCode::SUCCESS)
+}

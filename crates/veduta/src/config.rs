@@ -1,0 +1,194 @@
+//! Settings: from flags, then `VEDUTA_*`, then `veduta.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use veduta_core::settings::Caps;
+use veduta_models::{Endpoint, Options, Spec};
+
+use crate::cli::SetupFlags;
+use crate::wrong;
+
+pub const FILE_NAME: &str = "veduta.toml";
+pub const BUILTIN: &str = "builtin";
+
+/// The models and sources of a run. It is stored with the run, so it holds no key.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Setup {
+    pub policy: Option<String>,
+    pub vision: Option<String>,
+    pub painter: Option<String>,
+    pub judge: Option<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub library: Vec<PathBuf>,
+    /// Unset, the web is used only where there is no library.
+    pub web: Option<bool>,
+    pub max_turns: Option<usize>,
+    pub max_paints: Option<usize>,
+    pub max_cost: Option<f64>,
+    /// False keeps Tesseract out even where it is installed.
+    pub ocr: Option<bool>,
+    /// A Hugging Face model or a folder for the picture encoder, or "none".
+    pub encoder: Option<String>,
+    pub sources: Sources,
+    /// By `provider:model`, with or without its address.
+    pub models: BTreeMap<String, Options>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sources {
+    pub contact: Option<String>,
+    pub wikipedia: Option<String>,
+    pub wikidata: Option<String>,
+    pub commons: Option<String>,
+    pub searxng: Option<String>,
+    /// "on", or the address of a relay.
+    pub serper: Option<String>,
+    /// Local servers that pages may be read from.
+    #[serde(deserialize_with = "one_or_many")]
+    pub allow: Vec<String>,
+    pub timeout_seconds: Option<u64>,
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "text, or a list of it")]
+    enum Either<T> {
+        One(T),
+        Many(Vec<T>),
+    }
+    Ok(match Either::deserialize(input)? {
+        Either::One(one) => vec![one],
+        Either::Many(many) => many,
+    })
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+pub fn home() -> Result<PathBuf> {
+    let data = || {
+        variable("XDG_DATA_HOME")
+            .or_else(|| variable("LOCALAPPDATA"))
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".local/share")))
+    };
+    variable("VEDUTA_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(data()?.join("veduta")))
+        .ok_or_else(|| wrong("there is no home folder for the store; set VEDUTA_HOME"))
+}
+
+fn switch(name: &str) -> Result<Option<bool>> {
+    let parse = |value: String| match value.to_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" => Ok(true),
+        "0" | "false" | "off" | "no" => Ok(false),
+        _ => Err(wrong(format!("{name} is `{value}`; set it to true or false"))),
+    };
+    variable(name).map(parse).transpose()
+}
+
+impl Setup {
+    fn from_file(file: &Path) -> Result<Self> {
+        let bytes =
+            std::fs::read(file).map_err(|cause| wrong(format!("cannot read {}: {cause}", file.display())))?;
+        let text = veduta_sources::read::text(&bytes);
+        // Only the message and the line's number: the line itself may hold a key that was put here by mistake.
+        let explain = |error: toml::de::Error| {
+            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            wrong(format!("{}, line {line}: {}", file.display(), error.message().trim().replace('\n', "; ")))
+        };
+        let mut setup: Self = toml::from_str(&text).map_err(explain)?;
+        for library in &mut setup.library {
+            let from_home =
+                library.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+            *library = from_home.unwrap_or_else(|| file.with_file_name("").join(&*library));
+        }
+        Ok(setup)
+    }
+
+    pub fn load(flags: &SetupFlags) -> Result<Self> {
+        let usual =
+            [PathBuf::from(FILE_NAME), home()?.join(FILE_NAME)].into_iter().find(|file| file.is_file());
+        let mut setup = variable("VEDUTA_CONFIG")
+            .map(PathBuf::from)
+            .or(usual)
+            .map_or(Ok(Self::default()), |file| Self::from_file(&file))?;
+        let sources = &mut setup.sources;
+        let texts = [
+            ("POLICY", &mut setup.policy),
+            ("VISION", &mut setup.vision),
+            ("PAINTER", &mut setup.painter),
+            ("JUDGE", &mut setup.judge),
+            ("ENCODER", &mut setup.encoder),
+            ("CONTACT", &mut sources.contact),
+            ("WIKIPEDIA", &mut sources.wikipedia),
+            ("WIKIDATA", &mut sources.wikidata),
+            ("COMMONS", &mut sources.commons),
+            ("SEARXNG", &mut sources.searxng),
+            ("SERPER", &mut sources.serper),
+        ];
+        for (name, setting) in texts {
+            *setting = variable(&format!("VEDUTA_{name}")).or(setting.take());
+        }
+        setup.library =
+            variable("VEDUTA_LIBRARY").map_or(setup.library, |paths| std::env::split_paths(&paths).collect());
+        setup.web = switch("VEDUTA_NO_WEB")?
+            .filter(|off| *off)
+            .map(|_| false)
+            .or(switch("VEDUTA_WEB")?)
+            .or(setup.web);
+        setup.ocr = switch("VEDUTA_OCR")?.or(setup.ocr);
+        setup.with(flags)
+    }
+
+    /// These settings, with any flags over them.
+    pub fn with(mut self, flags: &SetupFlags) -> Result<Self> {
+        for (flag, setting) in [
+            (&flags.policy, &mut self.policy),
+            (&flags.vision, &mut self.vision),
+            (&flags.painter, &mut self.painter),
+        ] {
+            *setting =
+                flag.clone().or(setting.take()).filter(|spec| !matches!(spec.as_str(), "none" | BUILTIN));
+        }
+        if !flags.libraries.is_empty() {
+            self.library.clone_from(&flags.libraries);
+        }
+        self.library =
+            self.library.iter().map(std::path::absolute).collect::<Result<_, _>>().map_err(wrong)?;
+        self.web = (flags.web || flags.no_web).then_some(flags.web).or(self.web);
+        self.max_turns = flags.max_turns.or(self.max_turns);
+        self.max_paints = flags.max_paints.or(self.max_paints);
+        self.max_cost = flags.max_cost.or(self.max_cost);
+        if self.max_cost.is_some_and(|cost| !cost.is_finite() || cost < 0.0) {
+            return Err(wrong("max_cost must be an amount in US dollars, such as 0.50"));
+        }
+        Ok(self)
+    }
+
+    pub fn caps(&self) -> Caps {
+        let usual = Caps::default();
+        Caps {
+            turns: self.max_turns.unwrap_or(usual.turns),
+            paints: self.max_paints.unwrap_or(usual.paints),
+            cost: self.max_cost.unwrap_or(usual.cost),
+        }
+    }
+
+    pub fn searches_web(&self) -> bool {
+        self.web.unwrap_or(self.library.is_empty())
+    }
+
+    pub fn endpoint(&self, role: &str, spec: &str) -> Result<Endpoint> {
+        let spec: Spec = spec.parse().map_err(|why| wrong(format!("--{role}: {why}")))?;
+        let names = [spec.to_string(), Spec { url: None, ..spec.clone() }.to_string()];
+        let options = names.iter().find_map(|name| self.models.get(name)).cloned().unwrap_or_default();
+        Endpoint::new(spec, options, variable).map_err(wrong)
+    }
+}

@@ -1,0 +1,96 @@
+//! A run's folder of files. Another run's files are never written over.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use veduta_store::{Archive, Store};
+
+use super::{Record, delivered_png, manifest, report};
+use crate::wrong;
+
+const MANIFEST: &str = "manifest.json";
+pub const REPORT: &str = "report.html";
+
+pub struct Folder {
+    pub path: PathBuf,
+    /// Keeps a run that starts meanwhile from choosing the same folder.
+    _claim: Option<File>,
+}
+
+pub fn belongs_to(folder: &Path, run: &str) -> bool {
+    std::fs::read(folder.join(MANIFEST))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok())
+        .is_some_and(|manifest| manifest["run"] == run)
+}
+
+fn has_results(folder: &Path) -> bool {
+    let is_ours = |name: &str| {
+        name == MANIFEST
+            || name == REPORT
+            || name
+                .strip_suffix(".png")
+                .or(name.strip_suffix(".pdf"))
+                .is_some_and(|stem| stem.parse::<u8>().is_ok())
+    };
+    std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|entry| is_ours(&entry.file_name().to_string_lossy().to_lowercase()))
+}
+
+impl Folder {
+    /// `wanted` itself if it is free or already this run's, and otherwise a folder inside it named for the run.
+    pub fn claim(wanted: Option<&Path>, run: &str) -> Result<Self> {
+        let path =
+            std::path::absolute(wanted.map_or_else(|| Path::new("veduta-out").join(run), Path::to_owned))
+                .map_err(wrong)?;
+        let unwritable = |cause| {
+            wrong(format!("cannot write into {}: {cause}; choose another folder with -o", path.display()))
+        };
+        std::fs::create_dir_all(&path).and_then(|()| tempfile::tempfile_in(&path)).map_err(unwritable)?;
+        let claim = File::open(&path).ok();
+        let is_contested = claim
+            .as_ref()
+            .is_some_and(|folder| matches!(folder.try_lock(), Err(std::fs::TryLockError::WouldBlock)));
+        if (is_contested || has_results(&path)) && !belongs_to(&path, run) {
+            return Self::claim(Some(&path.join(run)), run);
+        }
+        Ok(Self { path, _claim: claim })
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let write = || {
+            // Opened in the usual way, so that it gets the usual permissions.
+            let mut file = tempfile::Builder::new().make_in(&self.path, |path| File::create_new(path))?;
+            file.as_file_mut().write_all(bytes)?;
+            file.persist(self.path.join(name)).map(drop).map_err(|failure| failure.error)
+        };
+        write().with_context(|| format!("cannot write {}", self.path.join(name).display()))
+    }
+
+    /// Writes the pictures, report and manifest, and gives the manifest.
+    pub fn deliver(&self, store: &Store, record: &Record) -> Result<Value> {
+        let manifest = manifest::build(record, |number, extension| {
+            self.path.join(format!("{number}.{extension}")).display().to_string()
+        });
+        let write = || {
+            // The manifest goes first: it marks the other files as this run's.
+            self.write(MANIFEST, format!("{manifest:#}\n").as_bytes())?;
+            for (delivery, number) in record.outcome.deliveries.iter().zip(1..) {
+                self.write(&format!("{number}.png"), &delivered_png(store, delivery)?)?;
+                match &delivery.pdf {
+                    Some(pdf) => self.write(&format!("{number}.pdf"), &store.get(pdf)?)?,
+                    None => drop(std::fs::remove_file(self.path.join(format!("{number}.pdf")))),
+                }
+            }
+            self.write(REPORT, report::render(store, record)?.as_bytes())
+        };
+        write().with_context(|| format!("run {0} is stored, but its files were not all written; `veduta show {0} -o DIR` writes them again", record.id))?;
+        Ok(manifest)
+    }
+}

@@ -1,0 +1,58 @@
+use serde_json::{Value, json};
+use veduta_core::fact::Fact;
+
+use super::Record;
+
+fn fact(fact: &Fact) -> Value {
+    let mut entry = json!({
+        "subject": fact.subject,
+        "label": fact.label,
+        "value": fact.value,
+        "source": if fact.location.is_empty() { &fact.source } else { &fact.location },
+        "quote": fact.quote,
+        "context": fact.context,
+        "source_label": fact.source_label,
+        "evidence": fact.source,
+        "basis": fact.basis,
+        "notes": fact.notes,
+    });
+    if let Some(display) = &fact.display {
+        (entry["display"], entry["policy_wording"]) = (display.as_str().into(), fact.policy_wording.into());
+    }
+    if !fact.inputs.is_empty() {
+        entry["inputs"] = fact.inputs.iter().map(self::fact).collect();
+    }
+    entry
+}
+
+/// `locate` gives the place of a delivered picture's file, from its number and "png" or "pdf".
+pub fn build(record: &Record, locate: impl Fn(usize, &str) -> String) -> Value {
+    let outcome = &record.outcome;
+    let images = outcome.deliveries.iter().zip(1..).map(|(delivery, number)| {
+        let picture = &record.episode.evidence.pictures[delivery.image.index()];
+        json!({
+            "path": locate(number, "png"),
+            "pdf": delivery.pdf.as_ref().map(|_| locate(number, "pdf")),
+            "id": delivery.image,
+            "slot": delivery.slot,
+            "width": picture.width,
+            "height": picture.height,
+            "ai_generated": delivery.painted,
+            "checkpoints": delivery.checks,
+            "notes": delivery.notes,
+        })
+    });
+    json!({
+        "run": record.id,
+        "status": record.status(),
+        "request": record.episode.request,
+        "revises": record.episode.revision.as_ref().map(|revision| &revision.parent),
+        "message": record.message(),
+        "stopped": outcome.halt.as_ref().filter(|_| record.episode.ending.is_some()).map(|halt| json!(halt)["cause"].take()),
+        "images": images.collect::<Vec<_>>(),
+        "facts": outcome.facts.iter().map(fact).collect::<Vec<_>>(),
+        "missing": outcome.missing,
+        "credits": outcome.credits,
+        "usage": record.usage,
+    })
+}

@@ -1,0 +1,65 @@
+//! What a run leaves for its user: files, a manifest, a report, and words on the terminal.
+
+pub mod folder;
+pub mod manifest;
+pub mod report;
+pub mod terminal;
+
+use anyhow::Result;
+use veduta_core::episode::Episode;
+use veduta_core::event::Event;
+use veduta_core::ledger::{Ledger, Usage};
+use veduta_core::outcome::{Delivery, Outcome};
+use veduta_imaging::Provenance;
+use veduta_store::{Archive, Store};
+
+/// A run, read back from its events.
+pub struct Record {
+    pub id: String,
+    pub events: Vec<Event>,
+    pub episode: Episode,
+    pub outcome: Outcome,
+    pub usage: Usage,
+}
+
+impl Record {
+    pub fn load(store: &Store, id: &str) -> Result<Self> {
+        let events = store.events(id)?;
+        if events.is_empty() {
+            return Err(veduta_store::Error::NoRun(id.to_owned()).into());
+        }
+        let episode = Episode::from_events(&events);
+        let usage = Ledger::from_events(&events).usage(episode.turns.len());
+        Ok(Self { id: id.to_owned(), outcome: episode.outcome(), events, episode, usage })
+    }
+
+    /// The policy's message, and why the run stopped early if it did.
+    pub fn message(&self) -> Option<String> {
+        let stopped = self
+            .outcome
+            .halt
+            .as_ref()
+            .filter(|_| self.episode.ending.is_some())
+            .map(|halt| format!("Stopped: {halt}."));
+        Some(self.outcome.message.iter().cloned().chain(stopped).collect::<Vec<_>>().join(" "))
+            .filter(|message| !message.is_empty())
+    }
+
+    pub fn status(&self) -> &'static str {
+        if self.episode.ending.is_some() { self.outcome.status.name() } else { "unfinished" }
+    }
+}
+
+/// A delivered picture with its credits. It holds nothing of the run, so an unchanged picture keeps its bytes.
+pub fn delivered_png(store: &Store, delivery: &Delivery) -> Result<Vec<u8>> {
+    let provenance = match (delivery.painted, delivery.composite) {
+        (false, _) => Provenance::Typeset,
+        (true, false) => Provenance::Generated,
+        (true, true) => Provenance::CompositeWithGenerated,
+    };
+    Ok(veduta_imaging::png_with_metadata(
+        &veduta_imaging::decode(&store.get(&delivery.blob)?)?,
+        &delivery.credits,
+        provenance,
+    ))
+}

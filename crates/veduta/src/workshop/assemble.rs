@@ -1,0 +1,144 @@
+//! From settings to a harness. Nothing here connects to anything.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use url::Url;
+use veduta_agent::Harness;
+use veduta_agent::check::Tesseract;
+use veduta_models::chat::{self, Chat};
+use veduta_models::paint::{self, Download};
+use veduta_sources::Source;
+use veduta_sources::library::Library;
+use veduta_sources::web::{Fetcher, Pages, SearchEngine, Service, Sites, WebOptions, Wikimedia};
+use veduta_store::Store;
+use veduta_typeset::Typesetter;
+
+use super::Workshop;
+use crate::config::{Setup, variable};
+use crate::output::terminal;
+use crate::wrong;
+
+const SERPER: &str = "https://google.serper.dev";
+
+struct Guarded(Arc<Fetcher>);
+
+#[async_trait]
+impl Download for Guarded {
+    async fn download(&self, address: &str) -> Result<Vec<u8>, String> {
+        self.0.get(address).await.map(|body| body.bytes).map_err(|why| why.0)
+    }
+}
+
+fn address(setting: &str, text: &str) -> Result<Url> {
+    let url = Url::parse(text).ok().filter(|url| {
+        matches!(url.scheme(), "http" | "https") && url.password().is_none() && url.query().is_none()
+    });
+    url.ok_or_else(|| wrong(format!("`{setting}` must be an http or https address with no password or query, such as http://localhost:8888")))
+}
+
+impl Setup {
+    pub fn chat(&self, role: &str, spec: Option<&String>) -> Result<Option<Arc<dyn Chat>>> {
+        spec.map(|spec| {
+            Ok(Arc::new(chat::Client::new(self.endpoint(role, spec)?).map_err(wrong)?) as Arc<dyn Chat>)
+        })
+        .transpose()
+    }
+
+    /// The fetcher, and the sources that use it.
+    fn web(&self, store: &Store) -> Result<(Arc<Fetcher>, Vec<Arc<dyn Source>>)> {
+        let (sources, public) = (&self.sources, Sites::default());
+        let site = |own: &Option<String>, public: String| own.clone().unwrap_or(public);
+        let sites = Sites {
+            wikipedia: site(&sources.wikipedia, public.wikipedia),
+            wikidata: site(&sources.wikidata, public.wikidata),
+            commons: site(&sources.commons, public.commons),
+        };
+        let mut engines = Vec::new();
+        if let Some(base) = &sources.searxng {
+            engines.push((Service::Searxng, address("searxng", base)?));
+        }
+        if let Some(base) = &sources.serper {
+            let key =
+                variable("SERPER_API_KEY").ok_or_else(|| wrong("Serper needs a key; set SERPER_API_KEY"))?;
+            engines.push((
+                Service::Serper { key },
+                address("serper", if base == "on" { SERPER } else { base })?,
+            ));
+        }
+        let mut trusted = sites.urls();
+        trusted.extend(engines.iter().map(|(_, base)| base.clone()));
+        trusted
+            .extend(sources.allow.iter().map(|server| address("allow", server)).collect::<Result<Vec<_>>>()?);
+        let timeout = Duration::from_secs(sources.timeout_seconds.unwrap_or(30));
+        let fetcher = Arc::new(Fetcher::new(WebOptions {
+            contact: sources.contact.clone(),
+            trusted,
+            cache: Some(store.home().join("cache")),
+            timeout,
+        })?);
+        let mut web: Vec<Arc<dyn Source>> = Vec::new();
+        if sites.wikipedia != "off" {
+            web.push(Arc::new(Wikimedia::new(sites, fetcher.clone())));
+        }
+        web.extend(engines.into_iter().map(|(service, base)| {
+            Arc::new(SearchEngine { service, base, fetcher: fetcher.clone() }) as Arc<dyn Source>
+        }));
+        web.push(Arc::new(Pages(fetcher.clone())));
+        Ok((fetcher, web))
+    }
+}
+
+pub fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
+    let bar = terminal::bar("Indexing");
+    let library = Library::open(path, &store.home().join("libraries"), &|done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    });
+    bar.finish_and_clear();
+    Ok(Arc::new(library.map_err(wrong)?))
+}
+
+impl Workshop {
+    pub fn new(store: Arc<Store>, setup: Setup) -> Result<Self> {
+        let mut harness = Harness::new(store.clone(), Arc::new(Typesetter::new(std::env::current_exe()?)));
+        let policy_model = setup.chat("policy", setup.policy.as_ref())?;
+        harness.vision = setup.chat("vision", setup.vision.as_ref())?;
+        let needs_fetcher = setup.searches_web() || (setup.painter.is_some() && setup.web != Some(false));
+        let web = needs_fetcher.then(|| setup.web(&store)).transpose()?;
+        let download =
+            web.as_ref().map(|(fetcher, _)| Arc::new(Guarded(fetcher.clone())) as Arc<dyn Download>);
+        harness.painter = setup
+            .painter
+            .as_ref()
+            .map(|spec| paint::connect(setup.endpoint("painter", spec)?, download).map_err(wrong))
+            .transpose()?;
+        harness.ocr = Tesseract::find().filter(|_| setup.ocr != Some(false)).map(Arc::new);
+        let libraries =
+            setup.library.iter().map(|path| open_library(&store, path)).collect::<Result<Vec<_>>>()?;
+        harness.sources.extend(libraries.iter().map(|library| library.clone() as Arc<dyn Source>));
+        harness
+            .sources
+            .extend(web.filter(|_| setup.searches_web()).into_iter().flat_map(|(_, sources)| sources));
+        Ok(Self { store, setup, harness: Arc::new(harness), libraries, policy_model })
+    }
+
+    /// What the user should hear about the libraries: files that could not be read, or nothing readable at all.
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for library in &self.libraries {
+            warnings.extend(
+                library
+                    .problems()?
+                    .into_iter()
+                    .map(|problem| format!("{} was skipped: {}", problem.file, problem.reason)),
+            );
+            if library.is_empty()? {
+                warnings.push(format!("the library {} has nothing that Veduta reads: Markdown, text, CSV, TSV, JSON, HTML, PDF, DOCX, XLSX or pictures", library.name()));
+            }
+        }
+        Ok(warnings)
+    }
+}

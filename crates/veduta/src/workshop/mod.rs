@@ -1,0 +1,70 @@
+//! What every front end shares: the store, a harness, and starting, revising and reopening runs on them.
+
+mod assemble;
+mod order;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+pub use order::{Order, Upload};
+use serde::{Deserialize, Serialize};
+use veduta_agent::builtin::Builtin;
+use veduta_agent::{Harness, ModelPolicy, Policy, Run};
+use veduta_core::event::Event;
+use veduta_models::chat::Chat;
+use veduta_sources::library::Library;
+use veduta_store::{RunLock, Store};
+
+use crate::config::{self, Setup};
+
+pub struct Workshop {
+    pub store: Arc<Store>,
+    pub setup: Setup,
+    pub harness: Arc<Harness>,
+    pub libraries: Vec<Arc<Library>>,
+    policy_model: Option<Arc<dyn Chat>>,
+}
+
+/// What a run's first event keeps, so that another process can take it up.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Provenance {
+    pub setup: Setup,
+    pub folder: Option<PathBuf>,
+    /// An outside agent is the policy.
+    pub outside: bool,
+}
+
+impl Provenance {
+    pub fn of(events: &[Event]) -> Self {
+        match events.first() {
+            Some(Event::Started { setup, .. }) => Self::deserialize(setup).unwrap_or_default(),
+            _ => Self::default(),
+        }
+    }
+}
+
+/// A run that this process alone may drive.
+pub struct Held {
+    pub run: Run,
+    _lock: RunLock,
+}
+
+pub fn open_store() -> Result<Arc<Store>> {
+    Ok(Arc::new(Store::open(&config::home()?)?))
+}
+
+impl Workshop {
+    pub fn policy(&self) -> Box<dyn Policy> {
+        match &self.policy_model {
+            Some(model) => Box::new(ModelPolicy::new(model.clone())),
+            None => Box::new(Builtin::default()),
+        }
+    }
+
+    pub fn reopen(&self, id: &str) -> Result<Held> {
+        let lock = self.store.lock(id)?;
+        Ok(Held { run: Run::open(id.to_owned(), self.harness.clone(), &self.store.events(id)?), _lock: lock })
+    }
+}

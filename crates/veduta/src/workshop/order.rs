@@ -1,0 +1,239 @@
+//! From what a user asks for to a started run. Whatever is wrong with it is found here, before any spending.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use veduta_agent::{Run, Start};
+use veduta_core::action::Theme;
+use veduta_core::episode::Episode;
+use veduta_core::event::{Event, Revision};
+use veduta_core::evidence::{Origin, Picture, PictureKind};
+use veduta_core::settings::{MAX_PICTURES, MAX_REQUEST_CHARS, Mode, Region, Scope, Settings, Size};
+use veduta_core::text::{find_phrase, tokens};
+use veduta_imaging::{MAX_FILE_BYTES, Mask};
+use veduta_store::{Archive, Saved, Store};
+
+use super::{Held, Provenance, Workshop};
+use crate::wrong;
+
+#[derive(Clone, Default, Hash)]
+pub struct Upload {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Upload {
+    pub fn read(path: &Path) -> Result<Self> {
+        let unreadable = |cause| wrong(format!("cannot read {}: {cause}", path.display()));
+        if std::fs::metadata(path).map_err(unreadable)?.len() > MAX_FILE_BYTES as u64 {
+            return Err(wrong(format!(
+                "{} cannot be used: {}",
+                path.display(),
+                veduta_imaging::Error::TooLarge
+            )));
+        }
+        Ok(Self {
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            bytes: std::fs::read(path).map_err(unreadable)?,
+        })
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Order {
+    pub request: String,
+    pub pictures: Vec<Upload>,
+    /// The first picture is to be edited.
+    pub is_edit: bool,
+    pub region: Option<Region>,
+    pub mask: Option<Upload>,
+    /// The run to change, and the one picture of it.
+    pub revises: Option<String>,
+    pub only: Option<String>,
+    pub size: Option<Size>,
+    pub count: Option<usize>,
+    pub theme: Option<Theme>,
+    pub cast: Vec<String>,
+    pub review: bool,
+    pub mode: Mode,
+    pub seed: Option<u64>,
+    pub outside: bool,
+}
+
+impl Workshop {
+    pub async fn import(&self, upload: Upload) -> Result<Picture> {
+        let picture = self.harness.import(upload.bytes, PictureKind::Input, Origin::at(&upload.name)).await?;
+        Ok(Picture {
+            caption: upload.name.clone(),
+            ..picture.map_err(|why| wrong(format!("{} cannot be used: {why}", upload.name)))?
+        })
+    }
+
+    /// The saved characters and styles that are asked for, or that the request names as they are spelt.
+    fn cast_for(&self, order: &Order) -> Result<Vec<Picture>> {
+        let cast = self.store.cast()?;
+        if let Some(unknown) =
+            order.cast.iter().find(|name| !cast.iter().any(|saved| saved.name.eq_ignore_ascii_case(name)))
+        {
+            return Err(wrong(format!("nothing is saved as `{unknown}`; `veduta cast list` shows what is")));
+        }
+        let words = tokens(&order.request);
+        let is_named = |saved: &Saved| {
+            self.harness.painter.is_some()
+                && find_phrase(&words, &saved.name).into_iter().any(|span| order.request[span] == saved.name)
+        };
+        let chosen = cast.into_iter().filter(|saved| {
+            is_named(saved) || order.cast.iter().any(|name| saved.name.eq_ignore_ascii_case(name))
+        });
+        let pictures = |saved: Saved| {
+            let caption = format!(
+                "the {} {}",
+                if saved.is_style { "style" } else { "character" },
+                [saved.name.clone(), saved.description].join(". ").trim_end_matches(['.', ' '])
+            );
+            saved.pictures.into_iter().map(move |picture| Picture {
+                kind: PictureKind::Input,
+                subject: vec![saved.name.clone()],
+                caption: caption.clone(),
+                ..picture
+            })
+        };
+        Ok(chosen.flat_map(pictures).collect())
+    }
+
+    fn scope(&self, order: &Order, base: &Picture) -> Result<Scope> {
+        let (width, height) = (base.width, base.height);
+        match (order.region, &order.mask) {
+            (Some([x, y, across, down]), _)
+                if across == 0
+                    || down == 0
+                    || x.saturating_add(across) > width
+                    || y.saturating_add(down) > height =>
+            {
+                Err(wrong(format!(
+                    "the region {x},{y},{across},{down} does not lie inside the {width}x{height} picture; it is left, top, width, height"
+                )))
+            }
+            (Some(region), _) => Ok(Scope::Region(region)),
+            (None, Some(mask)) => {
+                let read = veduta_imaging::decode(&mask.bytes)
+                    .and_then(|pixels| Mask::read(&pixels, (width, height)));
+                let read =
+                    read.map_err(|why| wrong(format!("the mask {} cannot be used: {why}", mask.name)))?;
+                Ok(Scope::Mask(self.store.put(&veduta_imaging::png(&read.white_on_black()).bytes, "png")?))
+            }
+            (None, None) => Ok(Scope::Open),
+        }
+    }
+
+    /// `folder` is given the run's id, and claims the folder for its files.
+    pub async fn begin(
+        &self,
+        mut order: Order,
+        folder: impl FnOnce(&str) -> Result<Option<PathBuf>>,
+    ) -> Result<Held> {
+        if order.request.trim().is_empty() || order.request.chars().count() > MAX_REQUEST_CHARS {
+            return Err(wrong(format!(
+                "a request has 1 to {MAX_REQUEST_CHARS} characters; put longer material in a file and give it with --library"
+            )));
+        }
+        if order.pictures.len() > MAX_PICTURES
+            || order.count.is_some_and(|count| !(1..=MAX_PICTURES).contains(&count))
+        {
+            return Err(wrong(format!(
+                "a run takes at most {MAX_PICTURES} pictures, and makes 1 to {MAX_PICTURES}"
+            )));
+        }
+        let mut inputs = Vec::new();
+        for upload in std::mem::take(&mut order.pictures) {
+            inputs.push(self.import(upload).await?);
+        }
+        let edit =
+            inputs.first().filter(|_| order.is_edit).map(|base| self.scope(&order, base)).transpose()?;
+        inputs.extend(self.cast_for(&order)?);
+        let mut start = Start {
+            settings: Settings {
+                mode: order.mode,
+                size: order
+                    .size
+                    .or_else(|| veduta_agent::builtin::size_in(&order.request).filter(|_| !order.is_edit)),
+                count: order.count,
+                caps: self.setup.caps(),
+                theme: order.theme,
+                edit,
+                review: order.review,
+                seed: order.seed.unwrap_or_else(|| fastrand::u32(..).into()),
+                ..Settings::default()
+            },
+            request: order.request.clone(),
+            inputs,
+            ..Start::default()
+        };
+        if let Some(parent) = &order.revises {
+            self.inherit(parent, &order, &mut start)?;
+        }
+        let id = Store::new_run_id();
+        start.setup = serde_json::to_value(Provenance {
+            setup: self.setup.clone(),
+            folder: folder(&id)?,
+            outside: order.outside,
+        })?;
+        let lock = self.store.lock(&id)?;
+        Ok(Held { run: Run::start(id, self.harness.clone(), start)?, _lock: lock })
+    }
+
+    fn inherit(&self, parent: &str, order: &Order, start: &mut Start) -> Result<()> {
+        let events: Vec<Event> = self.store.events(parent)?;
+        let earlier = Episode::from_events(&events);
+        let pictures =
+            earlier.ending.as_ref().map(|ending| ending.images.clone()).filter(|images| !images.is_empty());
+        let pictures = pictures.ok_or_else(|| {
+            wrong(format!(
+                "run {parent} has delivered no picture to revise; `veduta resume {parent}` goes on with it"
+            ))
+        })?;
+        let slot_named = |name: &String| {
+            let by_number = name
+                .trim_end_matches(".png")
+                .parse::<usize>()
+                .ok()
+                .and_then(|number| earlier.draft(*pictures.get(number.checked_sub(1)?)?));
+            let slots: Vec<&str> = earlier.plan.iter().map(|slot| slot.id.as_str()).collect();
+            let known = if slots.is_empty() {
+                "it painted nothing, so leave --only out".into()
+            } else {
+                format!("its slots are {}", slots.join(", "))
+            };
+            let slot = earlier
+                .slot(name)
+                .map(|slot| slot.id.clone())
+                .or(by_number.map(|draft| draft.job.slot.clone()));
+            slot.ok_or_else(|| wrong(format!("run {parent} has no slot `{name}`; {known}")))
+        };
+        let only = order.only.as_ref().map(slot_named).transpose()?;
+        let settings = &mut start.settings;
+        (settings.size, settings.theme) =
+            (settings.size.or(earlier.settings.size), settings.theme.or(earlier.settings.theme));
+        if order.region.is_some() || order.mask.is_some() {
+            let base = only
+                .as_ref()
+                .and_then(|slot| earlier.best(slot))
+                .map(|draft| draft.image)
+                .or(pictures.first().copied().filter(|_| pictures.len() == 1));
+            let base = base.ok_or_else(|| wrong("a region belongs to one picture; say which with `only`"))?;
+            settings.edit = Some(self.scope(order, earlier.evidence.picture(base).map_err(wrong)?)?);
+        }
+        start.inputs.retain(|input| !earlier.evidence.pictures.contains(input));
+        let earlier_requests = earlier
+            .revision
+            .iter()
+            .flat_map(|revision| revision.earlier_requests.clone())
+            .chain([earlier.request.clone()])
+            .collect();
+        start.revises = Some((
+            events,
+            Revision { parent: parent.to_owned(), earlier_requests, pictures, plan: earlier.plan, only },
+        ));
+        Ok(())
+    }
+}
