@@ -1,0 +1,36 @@
+// What floats over the page: dialogs and brief messages.
+
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+import { t } from "./language.js";
+
+/** A native modal, which traps the focus, gives it back, and closes on Escape. */
+export function openDialog(kind, title, ...content) {
+  const close = h("button.quiet", { "aria-label": t("Close"), onclick: () => dialog.close() }, icon("close"));
+  const dialog = h(
+    `dialog.${kind}`,
+    {
+      "aria-label": title,
+      closedby: kind === "brush" ? "closerequest" : "any",
+      onclose: () => dialog.remove(),
+    },
+    h("header", h("h2", title), close),
+    content,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+let fading;
+
+export function toast(message) {
+  const element = document.getElementById("toast");
+  element.textContent = message;
+  clearTimeout(fading);
+  fading = setTimeout(() => element.replaceChildren(), 6000);
+}

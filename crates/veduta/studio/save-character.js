@@ -1,0 +1,29 @@
+// Keeps a delivered picture under a name, for later requests.
+
+import { saveToCast } from "./api.js";
+import { checkbox, field, form, h } from "./dom.js";
+import { t } from "./language.js";
+import { openDialog, toast } from "./overlays.js";
+
+export function openSaveCharacter(run, picture) {
+  const name = h("input", { type: "text", required: true, maxlength: 60, autofocus: true });
+  const description = h("input", { type: "text", maxlength: 600 });
+  let style = false;
+  const save = async () => {
+    await saveToCast({ name: name.value, run, picture, description: description.value, style });
+    dialog.close();
+    toast(t("Saved. A request that says {name} now uses this picture.", { name: name.value }));
+  };
+  const dialog = openDialog(
+    "small",
+    t("Save character"),
+    form(
+      "form.stack",
+      save,
+      field(t("Name"), name),
+      field(t("What must stay the same? (optional)"), description),
+      checkbox(t("Keep the style, not the character"), style, (isOn) => (style = isOn)),
+      h("button.primary", { type: "submit" }, t("Save")),
+    ),
+  );
+}
