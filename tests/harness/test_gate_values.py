@@ -1,0 +1,154 @@
+"""A value must stand whole, with its sign and unit, in the passage that it cites."""
+
+import pytest
+from support.desk import Desk, fact, item, printed
+
+
+def claim(veduta, written, value, label="Figure"):
+    desk = Desk(veduta, {"arden.md": f"# Arden\n\n- Figure: {written}\n"})
+    return desk, desk.compose(item("Arden", fact(label, value)))
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("9,174,390", "9,174,391"),
+        ("9,174,390", "174"),
+        ("9,174,390", "9,174"),
+        ("9,174,390", "174,390"),
+        ("9 174 390", "174 390"),
+        ("9 174 390", "9"),
+        ("3.14", "14"),
+        ("3.14", "3"),
+        ("0.5 kg", "5 kg"),
+        (".5 kg", "5 kg"),
+        ("-12 °C", "12 °C"),
+        ("−12 °C", "12 °C"),
+        ("minus 12 °C", "12 °C"),
+        ("零下12℃", "12℃"),
+        ("12 °C", "-12 °C"),
+        ("-$40", "$40"),
+        ("(1,200)", "1,200"),
+        ("$40", "40"),
+        ("HK$40", "$40"),
+        ("<5%", "5%"),
+        ("25%", "25"),
+        ("1.267 million sq km", "1.267"),
+        ("1.267 million sq km", "1.267 million"),
+        ("1.267 million sq km", "1.267 sq km"),
+        ("83,871 sq km", "83,871"),
+        ("83,871 sq km", "83,871 sq"),
+        ("83,871 sq km", "83,871 sq mi"),
+        ("120 km/h", "120 km"),
+        ("120 km per hour", "120 km"),
+        ("40 km²", "40 km"),
+        ("9.8 m/s²", "9.8 m/s"),
+        ("10–15 cm", "15 cm"),
+        ("10 to 15 cm", "15 cm"),
+        ("between 10 and 15 cm", "15 cm"),
+        ("5 ft 11 in", "5 ft"),
+        ("2 1/2 cups", "2"),
+        ("3/4", "3"),
+        ("10:30", "30"),
+        ("2024-09-29", "29"),
+        ("5.97 × 10^24 kg", "5.97"),
+        ("5.97 × 10^24 kg", "24 kg"),
+        ("two hundred", "two"),
+        ("180万平方公里", "180万"),
+        ("180万平方公里", "180"),
+        ("13.57万亿元", "13.57万"),
+        ("1亿2000万", "2000万"),
+        ("三千五百公里", "五百公里"),
+        ("Bratislava", "Brat"),
+        ("non-toxic", "toxic"),
+    ],
+)
+def test_an_invented_value_or_a_fragment_is_refused(veduta, written, value):
+    _, answer = claim(veduta, written, value)
+    assert not answer["ok"]
+    assert value in answer["observation"]
+    assert answer["evidence"] == []
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("9,174,390 (2025 est.)", "9,174,390"),
+        ("9 174 390", "9 174 390"),
+        ("−12 °C", "−12 °C"),
+        ("-$40", "-$40"),
+        ("1.267 million sq km", "1.267 million sq km"),
+        ("10–15 cm", "10–15 cm"),
+        ("330 g (11.6 oz)", "330 g"),
+        ("330 g (11.6 oz)", "11.6 oz"),
+        ("**42 km**", "42 km"),
+        ("42 km.", "42 km"),
+        ("42 km[3]", "42 km"),
+        ("1918 onwards", "1918"),
+        ("12 November 1918", "12 November 1918"),
+        ("5.97 × 10^24 kg", "5.97 × 10^24 kg"),
+        ("约180万平方公里", "180万平方公里"),
+        ("全长6300公里左右", "6300公里"),
+        ("St. John's", "St. John's"),
+        ("German, Hungarian", "Hungarian"),
+    ],
+)
+def test_a_whole_value_is_typeset_and_quoted(veduta, written, value):
+    desk, answer = claim(veduta, written, value)
+    [shown] = desk.deliver(answer)["facts"]
+    assert (shown["value"], shown["quote"], shown["source"]) == (value, value, "arden.md")
+
+
+@pytest.mark.parametrize(
+    ("written", "value"), [("−12 °C", "-12 °C"), ("42\u00a0km", "42 km"), ("5 mW", "5 MW")]
+)
+def test_a_value_retyped_with_plain_characters_is_kept_as_the_source_writes_it(veduta, written, value):
+    desk, answer = claim(veduta, written, value)
+    assert desk.deliver(answer)["facts"][0]["value"].split() == written.split()
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "qualifier"),
+    [
+        ("less than 5%", "5%", "less than"),
+        ("not toxic", "toxic", "not"),
+        ("never toxic", "toxic", "never"),
+        ("no more than 40 kg", "40 kg", "no more than"),
+        ("9,174,390 (2025 est.)", "9,174,390", "2025 est."),
+        ("超过500米", "500米", "超过"),
+        ("不超过500米", "500米", "不超过"),
+        ("500米以下", "500米", "以下"),
+    ],
+)
+def test_words_that_change_a_values_meaning_are_printed_with_it(veduta, written, value, qualifier):
+    desk, answer = claim(veduta, written, value)
+    assert qualifier in printed(desk.deliver(answer))
+
+
+@pytest.mark.parametrize(
+    ("page", "label", "value", "theirs"),
+    [
+        ("## Area\n\n- total: 83,871 sq km", "Population", "83,871 sq km", "Area"),
+        ("## Area\n\n- total: 83,871 sq km\n- water: 1,426 sq km", "Area", "1,426 sq km", "water"),
+        ("## Electricity\n\n- exports: 20 kWh", "Exports", "20 kWh", "Electricity"),
+        ("- Population in 1950: 4,000", "Population", "4,000", "1950"),
+        ("The flood of that spring killed 4,000 people in a week.", "Population", "4,000 people", "killed"),
+        ("- 面积：48.6万平方公里", "人口", "48.6万平方公里", "面积"),
+    ],
+)
+def test_the_sources_own_label_is_printed_where_it_differs(veduta, page, label, value, theirs):
+    desk = Desk(veduta, {"arden.md": f"# Arden\n\n{page}\n"})
+    assert theirs in printed(desk.deliver(desk.compose(item("Arden", fact(label, value)))))
+
+
+@pytest.mark.parametrize("source", ["t9", "i9", "arden.md", "memory", "request", None])
+def test_a_true_value_needs_the_passage_that_gives_it(veduta, source):
+    desk = Desk(veduta, {"arden.md": "# Arden\n\n- Height: 42 m\n"})
+    assert not desk.compose(item("Arden", fact("Height", "42 m", source)))["ok"]
+
+
+def test_every_refusal_is_listed_and_a_wrong_citation_is_pointed_to_the_right_passage(veduta):
+    desk = Desk(veduta, {"a.md": "# Arden\n\n- Height: 42 m\n", "b.md": "# Brill\n\n- Height: 17 m\n"})
+    answer = desk.compose(item("Arden", fact("Height", "43 m")), item("Brill", fact("Height", "17 m")))
+    assert "43 m" in answer["observation"]
+    assert "t2" in answer["observation"]
