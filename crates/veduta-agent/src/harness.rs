@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use veduta_core::event::Halt;
 use veduta_core::evidence::{Origin, Picture, PictureKind};
 use veduta_core::settings::Settings;
 use veduta_imaging::{Purpose, RgbaImage};
 use veduta_models::chat::Chat;
+use veduta_models::encoder::Encoder;
 use veduta_models::paint::Painter;
 use veduta_sources::Source;
 use veduta_store::Archive;
@@ -16,14 +16,6 @@ use crate::{Failure, in_background};
 
 /// A chat model that is shown pictures.
 pub type Vision = Arc<dyn Chat>;
-
-/// Puts pictures and words in one space, where likeness is a dot product.
-#[async_trait]
-pub trait Encoder: Send + Sync {
-    /// From a picture file's bytes.
-    async fn picture(&self, bytes: Vec<u8>) -> Result<Vec<f32>, String>;
-    async fn text(&self, text: &str) -> Result<Vec<f32>, String>;
-}
 
 /// Everything outside an episode. One harness serves any number of runs at once.
 #[derive(Clone)]
@@ -51,7 +43,7 @@ impl Harness {
     }
 
     /// The settings, with what this harness can do filled in.
-    pub(crate) fn equip(&self, settings: Settings) -> Settings {
+    pub fn equip(&self, settings: Settings) -> Settings {
         let painter_edits = self.painter.as_ref().is_some_and(|painter| painter.abilities().references > 0);
         Settings {
             has_vision: self.vision.is_some(),

@@ -100,7 +100,7 @@ pub fn opening(episode: &Episode) -> String {
         json!({
             "request": episode.request,
             "inputs": episode.inputs().into_iter().map(line).collect::<Vec<_>>(),
-            "size": settings.size.map(|size| size.to_string()),
+            "size": (settings.edit.is_none() || settings.size.is_some()).then(|| settings.page().to_string()),
             "count": settings.count,
             "scope": scope, "edited": episode.edited(),
             "revision": revision,

@@ -27,11 +27,14 @@ impl Stop {
         self.0.send_replace(true);
     }
 
+    pub async fn requested(&self) {
+        self.0.subscribe().wait_for(|requested| *requested).await.ok();
+    }
+
     async fn or<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let mut requested = self.0.subscribe();
         tokio::select! {
             biased;
-            _ = requested.wait_for(|requested| *requested) => Err(Halt::Interrupted.into()),
+            () = self.requested() => Err(Halt::Interrupted.into()),
             result = work => result,
         }
     }

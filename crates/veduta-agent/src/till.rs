@@ -58,7 +58,10 @@ impl Run {
     }
 
     pub(crate) fn charge(&self, role: Role, model: String, purpose: &str) -> Charge {
-        Charge { key: format!("{}:{purpose}", self.episode.turns.len()), role, model, estimate: None }
+        // A model is probed once a run; every other call belongs to its turn.
+        let scope =
+            if purpose.starts_with("probe: ") { model.clone() } else { self.episode.turns.len().to_string() };
+        Charge { key: format!("{scope}:{purpose}"), role, model, estimate: None }
     }
 
     pub(crate) async fn ask(

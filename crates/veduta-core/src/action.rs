@@ -42,16 +42,11 @@ macro_rules! actions {
             }
         })*
 
-        /// The JSON Schema of a tool's arguments, without references, which some providers refuse.
         pub fn schema(tool: &str) -> Option<Value> {
-            let generator = schemars::generate::SchemaSettings::draft07()
-                .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
-                .into_generator();
-            let schema = match tool {
-                $($name => generator.into_root_schema_for::<$action>(),)*
-                _ => return None,
-            };
-            Some(plain_schema(schema.to_value()))
+            match tool {
+                $($name => Some(schema_of::<$action>()),)*
+                _ => None,
+            }
         }
     };
 }
@@ -99,6 +94,13 @@ fn without_nulls(value: Value) -> Value {
         Value::Array(items) => items.into_iter().map(without_nulls).collect(),
         other => other,
     }
+}
+
+/// The JSON Schema of a tool's arguments, without references, which some providers refuse.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = schemars::generate::SchemaSettings::draft07()
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    plain_schema(settings.into_generator().into_root_schema_for::<T>().to_value())
 }
 
 /// Keeps to the keywords that every provider accepts: no nullable types, formats or defaults.
@@ -235,7 +237,7 @@ arguments! {
         /// With `code`: the picture ids that it shows, each as image("i1").
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub images: Vec<ImageId>,
-        /// With `code`: the facts that it shows, each with its subject.
+        /// Facts that the title, a caption or `code` states, each with its subject.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub facts: Vec<Claim>,
     }
@@ -268,7 +270,7 @@ arguments! {
 
     #[derive(Default)]
     pub struct Claim {
-        /// Only with `code`; otherwise the item's subject.
+        /// Only outside an item; otherwise the item's subject.
         pub subject: Option<String>,
         /// What the value is, such as "Population". Use the same label for every item.
         pub label: String,
@@ -281,6 +283,7 @@ arguments! {
         #[serde(default, deserialize_with = "text_or_number")]
         pub display: Option<String>,
         /// In place of value and source: + - * / and brackets over `inputs`, such as "(new - old) / old * 100".
+/// Scales (million, 万) are applied and the unit is worked out. It may have two constants: powers of ten, or the number of inputs.
         pub formula: Option<String>,
         /// The formula's cited values, by name.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -330,7 +333,7 @@ arguments! {
         #[serde(default, deserialize_with = "one_or_many")]
         #[schemars(with = "Vec<String>")]
         pub references: Vec<Reference>,
-        /// The picture to edit.
+        /// The picture to edit. With an empty prompt, `overlay` is set on this draft's painting anew, at no cost.
         pub base: Option<ImageId>,
         /// The part of `base` that may change: [x, y, width, height] in its pixels.
         pub region: Option<Region>,
@@ -377,6 +380,16 @@ arguments! {
 pub struct Reference {
     pub image: ImageId,
     pub role: Option<String>,
+}
+
+impl Job {
+    /// It only sets other words on an earlier painting.
+    pub fn only_resets(&self) -> bool {
+        self.prompt.trim().is_empty()
+            && self.base.is_some()
+            && self.overlay.is_some()
+            && self.region.is_none()
+    }
 }
 
 impl TryFrom<Value> for Reference {

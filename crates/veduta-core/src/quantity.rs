@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{is_word_char, split_bracket};
+use crate::text::{half_width, is_word_char, split_bracket};
 use crate::unit::{self, Measure};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -166,7 +166,8 @@ pub fn needs_decimal_comma(text: &str) -> bool {
 
 /// The one quantity that a value states, with the scale and unit of its column where it has none.
 pub fn parse(value: &str, notation: Notation, column: Option<&Measure>) -> Option<Quantity> {
-    let value = value.trim();
+    let is_wide = value.contains(|c| matches!(c, '０'..='９'));
+    let value = if is_wide { &half_width(value.trim()).replace('，', ",") } else { value.trim() };
     // Accounts put losses in brackets.
     if let Some(loss) =
         value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|v| !v.contains('('))

@@ -76,6 +76,16 @@ impl Default for Caps {
     }
 }
 
+impl Caps {
+    pub fn with(self, turns: Option<usize>, paints: Option<usize>, cost: Option<f64>) -> Self {
+        Self {
+            turns: turns.unwrap_or(self.turns),
+            paints: paints.unwrap_or(self.paints),
+            cost: cost.unwrap_or(self.cost),
+        }
+    }
+}
+
 /// A rectangle in pixels: x, y, width, height.
 pub type Region = [u32; 4];
 

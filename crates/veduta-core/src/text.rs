@@ -182,7 +182,19 @@ pub fn clip(text: &str, limit: usize) -> String {
 }
 
 pub fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.split(|c: char| c.is_whitespace() || c == '\0')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// With the digits and signs that a Chinese keyboard types in their plain forms.
+pub fn half_width(text: &str) -> String {
+    let plain = |c: char| {
+        char::from_u32((c as u32).wrapping_sub(0xfee0))
+            .filter(|_| matches!(c, '０'..='９' | '．' | '％' | '－'))
+    };
+    text.chars().map(|c| plain(c).unwrap_or(c)).collect()
 }
 
 pub fn capitalised(text: &str) -> String {

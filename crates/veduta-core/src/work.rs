@@ -71,7 +71,7 @@ impl std::fmt::Display for Check {
 pub struct Carrier {
     pub image: ImageId,
     pub spec: crate::action::Compose,
-    /// What its layout was given, from which it can be set again over a painting. Null for free code.
+    /// What its layout was given, from which it can be set again over a painting. For free code, only its foot.
     pub sheet: serde_json::Value,
     /// Its text layer.
     pub text: String,

@@ -1,6 +1,6 @@
 //! Colour profiles. A profile that cannot be used leaves the colours as they are, as browsers do.
 
-use image::{RgbImage, RgbaImage};
+use image::{ImageFormat, RgbImage, RgbaImage};
 use moxcms::{ColorProfile, DataColorSpace, Layout, TransformOptions};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -37,10 +37,39 @@ pub fn to_srgb(mut image: RgbaImage, profile: &[u8]) -> RgbaImage {
     image
 }
 
-/// A print JPEG through its own ink profile. Without one, the general decoder's plain conversion serves.
-pub fn from_cmyk_jpeg(bytes: &[u8], profile: Option<&[u8]>) -> Option<RgbImage> {
+/// A print file through its own ink profile. Without one, the general decoder's plain conversion serves.
+pub fn from_cmyk(bytes: &[u8], format: ImageFormat, profile: &[u8]) -> Option<RgbImage> {
     let profile =
-        ColorProfile::new_from_slice(profile?).ok().filter(|p| p.color_space == DataColorSpace::Cmyk)?;
+        ColorProfile::new_from_slice(profile).ok().filter(|p| p.color_space == DataColorSpace::Cmyk)?;
+    let (inks, (width, height)) =
+        if format == ImageFormat::Tiff { tiff_inks(bytes) } else { jpeg_inks(bytes) }?;
+    let transform = profile
+        .create_transform_8bit(
+            Layout::Rgba,
+            &ColorProfile::new_srgb(),
+            Layout::Rgb,
+            TransformOptions::default(),
+        )
+        .ok()?;
+    let mut image = RgbImage::new(width, height);
+    transform.transform(&inks, &mut image).ok()?;
+    Some(image)
+}
+
+fn tiff_inks(bytes: &[u8]) -> Option<(Vec<u8>, (u32, u32))> {
+    // The general decoder has already held its size to the limit.
+    let mut decoder = tiff::decoder::Decoder::new(std::io::Cursor::new(bytes))
+        .ok()?
+        .with_limits(tiff::decoder::Limits::unlimited());
+    match (decoder.colortype().ok()?, decoder.read_image().ok()?) {
+        (tiff::ColorType::CMYK(8), tiff::decoder::DecodingResult::U8(inks)) => {
+            Some((inks, decoder.dimensions().ok()?))
+        }
+        _ => None,
+    }
+}
+
+fn jpeg_inks(bytes: &[u8]) -> Option<(Vec<u8>, (u32, u32))> {
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
     decoder.decode_headers().ok()?;
@@ -56,16 +85,6 @@ pub fn from_cmyk_jpeg(bytes: &[u8], profile: Option<&[u8]>) -> Option<RgbImage> 
         }
         pixel.iter_mut().for_each(|ink| *ink = 255 - *ink);
     }
-    let transform = profile
-        .create_transform_8bit(
-            Layout::Rgba,
-            &ColorProfile::new_srgb(),
-            Layout::Rgb,
-            TransformOptions::default(),
-        )
-        .ok()?;
     let (width, height) = decoder.dimensions()?;
-    let mut image = RgbImage::new(width as u32, height as u32);
-    transform.transform(&inks, &mut image).ok()?;
-    Some(image)
+    Some((inks, (width as u32, height as u32)))
 }

@@ -86,14 +86,31 @@ fn has_trailer(bytes: &[u8]) -> bool {
     bytes.windows(4).any(|word| word == b"ftyp")
 }
 
+/// Only JFIF and Adobe headers, and nothing after the picture: comments and appended clips can hold a location.
+fn is_bare_jpeg(bytes: &[u8]) -> bool {
+    let mut at = 2;
+    while let Some(&[0xff, marker, high, low]) =
+        bytes.get(at..at + 4).filter(|_| bytes.starts_with(&[0xff, 0xd8]))
+    {
+        match marker {
+            0xda => {
+                return bytes[at..].windows(2).position(|pair| pair == [0xff, 0xd9])
+                    == Some(bytes.len() - at - 2);
+            }
+            0xe1..=0xed | 0xef | 0xfe => return false,
+            _ => at += 2 + usize::from(u16::from_be_bytes([high, low])),
+        }
+    }
+    false
+}
+
 /// The pixels, and whether the file held nothing else: no turn, profile or metadata.
 fn raster(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, bool), Error> {
     let mut decoder = decoder(bytes, format)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let profile = decoder.icc_profile().ok().flatten();
     let metadata = [decoder.exif_metadata(), decoder.xmp_metadata(), decoder.iptc_metadata()];
-    let inks =
-        (format == ImageFormat::Jpeg).then(|| colour::from_cmyk_jpeg(bytes, profile.as_deref())).flatten();
+    let inks = profile.as_deref().and_then(|profile| colour::from_cmyk(bytes, format, profile));
     let plain = inks.is_none() && profile.is_none() && metadata.iter().all(|found| matches!(found, Ok(None)));
     let mut image = match (inks, profile) {
         (Some(converted), _) => converted.into(),
@@ -140,9 +157,7 @@ pub fn import(bytes: &[u8], purpose: Purpose) -> Result<Imported, Error> {
         Content::Raster(format) => {
             let (image, plain) = raster(bytes, format)?;
             let (width, height) = (image.width(), image.height());
-            if plain
-                && format == ImageFormat::Jpeg
-                && (purpose == Purpose::Exact || width.max(height) <= FOUND_EDGE)
+            if plain && is_bare_jpeg(bytes) && (purpose == Purpose::Exact || width.max(height) <= FOUND_EDGE)
             {
                 return Ok(Imported {
                     raster: Encoded { bytes: bytes.to_vec(), format: Format::Jpeg, width, height },

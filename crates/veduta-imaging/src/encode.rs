@@ -74,6 +74,14 @@ pub fn jpeg(image: &RgbaImage, quality: u8) -> Encoded {
     Encoded { bytes, format: Format::Jpeg, width: image.width(), height: image.height() }
 }
 
+pub fn webp(image: &RgbaImage) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    image
+        .write_with_encoder(image::codecs::webp::WebPEncoder::new_lossless(&mut bytes))
+        .expect("a picture in memory encodes");
+    bytes
+}
+
 /// A copy that any model accepts: bounded in pixels and bytes, and with no metadata.
 pub fn for_model(image: &RgbaImage, max_edge: u32) -> Encoded {
     let copy = for_model_at_full_size(&fit::shrink(image, max_edge));

@@ -14,7 +14,7 @@ pub use blend::{flatten, paste_edit, plate};
 pub use decode::{Imported, Purpose, decode, import};
 pub use encode::{
     Encoded, Format, Provenance, as_is_for_model, for_model, for_model_at_full_size, jpeg, png,
-    png_with_metadata,
+    png_with_metadata, webp,
 };
 pub use fit::{Frame, contain, cover, crop, resize, shrink};
 pub use image::{GrayImage, Luma, Rgba, RgbaImage};

@@ -1,6 +1,7 @@
 //! Clients for the models that Veduta works with: chat, for the policy, vision and judges, and painters.
 
 pub mod chat;
+pub mod encoder;
 mod failure;
 pub mod paint;
 mod spec;

@@ -12,6 +12,9 @@ use async_trait::async_trait;
 pub use record::{Record, Section, Shown};
 use veduta_core::evidence::{Origin, Passage};
 
+/// How many passages of one search a policy is shown. A source gives more only to say that there are more.
+pub const PASSAGES_SHOWN: usize = 10;
+
 /// A search that failed. One that found nothing is an empty answer.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{0}")]

@@ -22,6 +22,7 @@ impl Store {
         let path = self.path_of(&blob);
         // Comparing, not just finding the file, mends a damaged copy.
         if std::fs::read(&path).is_ok_and(|stored| stored == bytes) {
+            crate::touch(&path);
             return Ok(blob);
         }
         let folder = path.parent().unwrap_or(&self.home);

@@ -4,6 +4,8 @@ mod blobs;
 mod cast;
 mod runs;
 mod scratch;
+mod shelves;
+mod sweep;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,6 +15,7 @@ pub use cast::Saved;
 pub use runs::{RunLock, RunSummary};
 use rusqlite::{Connection, TransactionBehavior};
 pub use scratch::Scratch;
+pub use sweep::Swept;
 use veduta_core::event::Event;
 use veduta_core::evidence::Blob;
 
@@ -53,6 +56,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
     move |cause| Error::File { path: path.to_owned(), cause }
+}
+
+/// Marks a file as just used, so that a sweep spares it.
+fn touch(path: &Path) {
+    std::fs::File::open(path).and_then(|file| file.set_modified(std::time::SystemTime::now())).ok();
 }
 
 /// Where a run's events and files go.

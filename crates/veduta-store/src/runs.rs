@@ -72,11 +72,20 @@ impl Store {
         self.events_from(run, 0)
     }
 
+    pub fn first_event(&self, run: &str) -> Result<Option<Event>> {
+        Ok(self.events_between(run, 0, 0)?.pop())
+    }
+
     pub fn events_from(&self, run: &str, position: u32) -> Result<Vec<Event>> {
+        self.events_between(run, position, u32::MAX)
+    }
+
+    fn events_between(&self, run: &str, first: u32, last: u32) -> Result<Vec<Event>> {
         let database = self.database();
-        let mut query = database
-            .prepare_cached("SELECT body FROM events WHERE run = ? AND position >= ? ORDER BY position")?;
-        let bodies = query.query_map(params![run, position], |row| row.get::<_, String>(0))?;
+        let mut query = database.prepare_cached(
+            "SELECT body FROM events WHERE run = ? AND position BETWEEN ? AND ? ORDER BY position",
+        )?;
+        let bodies = query.query_map(params![run, first, last], |row| row.get::<_, String>(0))?;
         bodies
             .map(|body| {
                 serde_json::from_str(&body?).map_err(|cause| Error::Event { run: run.to_owned(), cause })
@@ -93,6 +102,15 @@ impl Store {
             Ok(RunSummary { id: row.get(0)?, started: row.get(1)?, request: row.get(2)? })
         })?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The runs whose last event is not an ending, oldest first.
+    pub fn unfinished(&self) -> Result<Vec<String>> {
+        let database = self.database();
+        let last = "SELECT body ->> 'event' FROM events WHERE run = id ORDER BY position DESC LIMIT 1";
+        let mut query =
+            database.prepare(&format!("SELECT id FROM runs WHERE ({last}) != 'ended' ORDER BY rowid"))?;
+        Ok(query.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 
     /// The id that `name` means: an id, the start of one, or "last".

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 pub enum Document {
     /// A [`crate::Sheet`] as JSON, the form in which a run stores it.
     Sheet(serde_json::Value),
-    /// Typst markup. Where the job has a file called `background`, it lies behind the page.
+    /// Typst markup. Where the job has a file called `background`, it lies behind the page,
+    /// and one called `foot.txt` is printed at its foot.
     Code(String),
 }
 

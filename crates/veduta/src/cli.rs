@@ -97,6 +97,24 @@ pub enum Command {
     /// Keep characters and styles under a name, for later runs
     #[command(subcommand)]
     Cast(Cast),
+    /// Open the studio, and serve the runs API and OpenAI's Images API
+    Serve(Serve),
+    /// Serve an assistant over the Model Context Protocol, on standard input and output
+    Mcp(Mcp),
+    /// Free space. With no option, every run is kept
+    Gc {
+        /// Remove all runs but the latest N
+        #[arg(long, value_name = "N")]
+        keep: Option<usize>,
+        /// Remove runs older than this
+        #[arg(long, value_name = "DAYS")]
+        older_than: Option<u16>,
+        /// Only say what would go
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Find keys and local servers, and write veduta.toml
     Init {
         /// Replace a veduta.toml that is already here
@@ -111,6 +129,36 @@ pub enum Command {
         #[arg(long)]
         paint: bool,
     },
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// 0 takes any free port
+    #[arg(long, default_value_t = 7860, value_name = "N", env = "VEDUTA_PORT")]
+    pub port: u16,
+    /// Any address but loopback needs VEDUTA_TOKEN
+    #[arg(long, default_value = "127.0.0.1", value_name = "ADDRESS")]
+    pub host: std::net::IpAddr,
+    /// Do not open a browser
+    #[arg(long)]
+    pub no_open: bool,
+    /// Also write each run's files into a folder inside this one
+    #[arg(short = 'o', long = "output", value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    #[command(flatten)]
+    pub setup: SetupFlags,
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// A folder whose pictures the assistant may name, besides the libraries; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub allow: Vec<PathBuf>,
+    /// Where each run's folder of files goes [default: `out` in the store]
+    #[arg(short = 'o', long = "output", value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    #[command(flatten)]
+    pub setup: SetupFlags,
 }
 
 #[derive(Subcommand)]

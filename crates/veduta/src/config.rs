@@ -173,12 +173,7 @@ impl Setup {
     }
 
     pub fn caps(&self) -> Caps {
-        let usual = Caps::default();
-        Caps {
-            turns: self.max_turns.unwrap_or(usual.turns),
-            paints: self.max_paints.unwrap_or(usual.paints),
-            cost: self.max_cost.unwrap_or(usual.cost),
-        }
+        Caps::default().with(self.max_turns, self.max_paints, self.max_cost)
     }
 
     pub fn searches_web(&self) -> bool {

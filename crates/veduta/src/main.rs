@@ -3,7 +3,9 @@
 mod cli;
 mod commands;
 mod config;
+mod mcp;
 mod output;
+mod server;
 mod workshop;
 
 use std::process::ExitCode;

@@ -60,8 +60,11 @@ impl Label {
     pub fn excess(&self, wanted: &[String]) -> Option<f64> {
         let all = || self.key_concepts.iter().chain(&self.heading_concepts);
         wanted.iter().all(|concept| all().chain(&self.optional).any(|own| own == concept)).then_some(())?;
-        let unsaid =
-            |concepts: &[String]| concepts.iter().filter(|concept| !wanted.contains(concept)).count() as f64;
+        // A word before those asked for makes it another thing ("school life expectancy") more than one after does.
+        let unsaid = |concepts: &[String]| {
+            let leading = concepts.iter().position(|concept| wanted.contains(concept)).unwrap_or(0);
+            concepts.iter().filter(|concept| !wanted.contains(concept)).count() as f64 + 0.2 * leading as f64
+        };
         let by_key = self.key_concepts.iter().any(|concept| wanted.contains(concept));
         let by_optional = !all().any(|concept| wanted.contains(concept));
         if by_optional && all().next().is_some() {
@@ -78,10 +81,16 @@ impl Label {
         let heading: Vec<String> = self
             .heading_concepts
             .iter()
-            .filter(|concept| !self.key_concepts.contains(concept))
+            .filter(|concept| !by_key || !self.key_concepts.contains(concept))
             .cloned()
             .collect();
-        Some(unsaid(&self.key_concepts) + heading_weight * unsaid(&heading))
+        let key_weight =
+            if !by_key && self.key_concepts.len() == 1 && self.key.to_lowercase().starts_with("total") {
+                0.1
+            } else {
+                1.0
+            };
+        Some(key_weight * unsaid(&self.key_concepts) + heading_weight * unsaid(&heading))
     }
 
     /// The same thing, perhaps for another year or under another heading.
@@ -192,10 +201,18 @@ impl Subject {
 
     /// Its values under `label` or one like it, the best first: the year wanted or else the latest.
     pub fn all_under(&self, label: &Label, year: Option<u16>) -> Vec<Entry<'_>> {
+        let is_of_year = |entry: &Entry, year: u16| {
+            let dated = split_bracket(&entry.field.text)
+                .1
+                .into_iter()
+                .flat_map(concepts)
+                .find_map(|word| year_of(&word));
+            entry.label.year.or(dated).is_none_or(|own| own == year)
+        };
         let fits = |entry: &Entry| {
             entry.label.is_like(label)
                 && !is_blank(&entry.field.text)
-                && (year.is_none() || entry.label.year.is_none() || entry.label.year == year)
+                && year.is_none_or(|year| is_of_year(entry, year))
         };
         let mut entries: Vec<Entry> = self.entries().filter(fits).collect();
         entries.sort_by_key(|entry| {

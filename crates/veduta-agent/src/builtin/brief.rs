@@ -263,7 +263,7 @@ impl Reader<'_> {
     /// Counts and thresholds are not values to look for.
     fn hide_counts(&self, sentence: &mut Sentence) {
         for at in 0..sentence.words.len() {
-            let is_year = matches!(&sentence.words[at].kind, Kind::Number(number) if number.span.len() >= 4 && date::parse(&sentence.text[number.span.start..number.sure_end]).is_some());
+            let is_year = matches!(&sentence.words[at].kind, Kind::Number(number) if number.sure_end - number.span.start == 4 && date::parse(&sentence.text[number.span.start..number.sure_end]).is_some());
             let near_role = [sentence.before(at), sentence.from(at + 1)].into_iter().flatten().any(|near| {
                 sentence.words[near]
                     .is(&["above", "below", "at-least", "at-most", "between", "or-more", "or-less", "and"])
@@ -372,10 +372,14 @@ impl Reader<'_> {
         implied: Vec<Arc<Label>>,
         vocabulary: &Vocabulary,
     ) -> Vec<Column> {
+        let is_given = |label: &&Arc<Label>| {
+            self.pool.subjects.iter().any(|subject| subject.under(label, self.year).is_some())
+        };
         let used = |phrase: &Phrase| {
-            implied
-                .iter()
-                .find(|label| phrase.labels.iter().take(4).any(|own| own == *label))
+            let sorted_by =
+                implied.iter().find(|label| phrase.labels.iter().take(4).any(|own| own == *label));
+            sorted_by
+                .or_else(|| phrase.labels.iter().take(4).filter(|_| self.year.is_some()).find(is_given))
                 .unwrap_or(&phrase.labels[0])
                 .clone()
         };
@@ -408,7 +412,11 @@ impl Reader<'_> {
             }
         }
         let is_timeline = self.sentence.has(&["timeline"]);
-        if columns.is_empty() || (is_timeline && !columns.iter().any(|column| self.is_dated(column))) {
+        let only_pictures = self.brief.picture.as_ref().is_some_and(|kind| !kind.is_empty())
+            && !self.sentence.has(&["facts", "compare", "versus"]);
+        if (columns.is_empty() && !only_pictures)
+            || (is_timeline && !columns.iter().any(|column| self.is_dated(column)))
+        {
             let usual = self.usual_columns(vocabulary);
             let dated = usual.iter().position(|column| self.is_dated(column)).filter(|_| is_timeline);
             let keep = if !columns.is_empty() || dated.is_some() {

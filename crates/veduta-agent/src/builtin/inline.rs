@@ -37,7 +37,13 @@ pub fn brief(request: &str) -> Option<Brief> {
         .collect();
     let rows: Vec<Row> =
         parts.iter().filter(|part| !part.starts_with("in ")).map_while(|part| row(part)).collect();
-    (2..=20).contains(&rows.len()).then_some(())?;
+    let is_figure = |cell: &Cell| {
+        cell.value.len() != 4
+            || veduta_core::date::parse(&cell.value)
+                .is_none_or(|moment| !(1900.0..2100.0).contains(&moment.day_first))
+    };
+    ((2..=20).contains(&rows.len()) && rows.iter().flat_map(|row| row.cells.iter().flatten()).any(is_figure))
+        .then_some(())?;
     let sentence = words::split(lead, &[]);
     let topic: Vec<&str> = sentence
         .words

@@ -10,6 +10,7 @@ mod painting;
 mod phrases;
 mod pool;
 mod repair;
+mod revising;
 mod values;
 mod words;
 
@@ -83,23 +84,20 @@ async fn understand(run: &Run) -> Result<Understanding, Halt> {
         return Ok(if can_paint { Understanding::Painting } else { Understanding::Neither(advice.into()) });
     }
     let wants_facts = words::wants_facts(&request);
-    let found = from_sources(
-        &run.harness.sources,
-        &request,
-        wants_facts || (!can_paint && words::has_proper_name(&request)),
-    )
-    .await;
-    let given =
-        inline::brief(&request).filter(|_| wants_facts || !can_paint || words::names_a_file(&request));
-    Ok(match (found, given) {
-        (Ok(Ok(brief)), _) if wants_facts || brief.is_sure || (!can_paint && brief.not_found.is_empty()) => {
+    if let Some(given) =
+        inline::brief(&request).filter(|_| wants_facts || !can_paint || words::names_a_file(&request))
+    {
+        return Ok(Understanding::Facts(Box::new(given)));
+    }
+    let look_far = wants_facts || (!can_paint && words::has_proper_name(&request));
+    Ok(match from_sources(&run.harness.sources, &request, look_far).await? {
+        Ok(brief) if wants_facts || brief.is_sure || (!can_paint && brief.not_found.is_empty()) => {
             Understanding::Facts(Box::new(brief))
         }
-        (_, Some(given)) => Understanding::Facts(Box::new(given)),
-        (Err(halt), _) => return Err(halt),
+
         _ if can_paint && !wants_facts => Understanding::Painting,
         _ if !wants_facts && painting::is_only_wording(episode) => Understanding::Painting,
-        (Ok(doubt), _) => {
+        doubt => {
             let advice = match (wants_facts, run.harness.sources.is_empty()) {
                 (true, true) => {
                     "This request needs facts and has no source: set --library, or allow the web."

@@ -98,7 +98,7 @@ impl Narrowing<'_, '_> {
             words.iter().find_map(|word| {
                 let found = self.vocabulary.matching(&concepts(word)).into_iter();
                 found
-                    .filter(|(_, excess)| *excess < if exact { 0.9 } else { 2.1 })
+                    .filter(|(_, excess)| *excess < if exact { 0.9 } else { 2.5 })
                     .map(|(label, _)| label)
                     .find(|label| self.is_numeric(label))
             })
@@ -369,6 +369,16 @@ impl Narrowing<'_, '_> {
             };
             return needs_order.map_or(Ok(None), |at| Err(unclear(at)));
         };
+        if needs_order.is_none()
+            && self.sentence.has(&["in-order"])
+            && !self.sentence.text.contains("order of")
+            && !self.sentence.has(&["by"])
+        {
+            self.remarks.push(format!(
+                "The order is by {}; say \"in order of\" an attribute for another.",
+                label.shown()
+            ));
+        }
         let places = self.wanted_places(noun, is_chosen);
         let measures = self.measures(&label);
         let units: Vec<&String> = measures.iter().flatten().map(|quantity| &quantity.unit).collect();

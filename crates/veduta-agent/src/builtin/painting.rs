@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use veduta_core::action::{Call, Compose, Finish, Item, Job, Layout, Reference, SearchImages, Slot, Speech};
 use veduta_core::episode::Episode;
-use veduta_core::event::Revision;
+
 use veduta_core::evidence::{ImageId, PictureKind};
 use veduta_core::outcome::unique;
 use veduta_core::settings::MAX_PICTURES;
@@ -14,9 +14,9 @@ use veduta_core::text::{clip, quoted, tokens};
 use super::words::spelt_count;
 use super::{calls, repair};
 use crate::Run;
-use crate::check::asks_transparency;
+use crate::check::{asks_transparency, without_transparency};
 
-fn pattern(source: &str) -> Regex {
+pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
@@ -33,10 +33,10 @@ static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// One picture of the set.
-struct Part<'a> {
+pub(super) struct Part<'a> {
     /// What it alone shows. Empty where the request does not tell the pictures apart.
-    own: &'a str,
-    shared: &'a str,
+    pub own: &'a str,
+    pub shared: &'a str,
 }
 
 fn parts(episode: &Episode) -> Vec<Part<'_>> {
@@ -64,7 +64,7 @@ fn parts(episode: &Episode) -> Vec<Part<'_>> {
         .collect()
 }
 
-fn mentions(text: &str, words: &[&str]) -> bool {
+pub(super) fn mentions(text: &str, words: &[&str]) -> bool {
     let text = text.to_lowercase();
     words.iter().any(|word| text.contains(word))
 }
@@ -73,7 +73,7 @@ fn is_story(request: &str) -> bool {
     mentions(request, &["panel", "comic", "storyboard", "story", "漫画", "分镜", "故事", "格"])
 }
 
-fn wording(text: &str) -> Vec<&str> {
+pub(super) fn wording(text: &str) -> Vec<&str> {
     quoted(text).into_iter().map(|span| &text[span]).collect()
 }
 
@@ -95,37 +95,42 @@ pub fn is_only_wording(episode: &Episode) -> bool {
         && super::words::split(&rest, &[]).words.iter().filter(|word| word.is_open()).count() <= 2
 }
 
+/// Wording that belongs to a whole set heads its first picture.
+fn set_title<'a>(part: &Part<'a>, index: usize) -> Option<&'a str> {
+    wording(part.shared).first().copied().filter(|_| index == 0 && !part.own.is_empty())
+}
+
 /// The exact layer for a picture's quoted wording.
-fn carrier_for(episode: &Episode, part: &Part) -> Option<Compose> {
-    let lines = wording(if part.own.is_empty() { part.shared } else { part.own });
+fn carrier_for(episode: &Episode, part: &Part, index: usize) -> Option<Compose> {
+    let (title, lines) =
+        (set_title(part, index), wording(if part.own.is_empty() { part.shared } else { part.own }));
+    let all: Vec<&str> = title.into_iter().chain(lines.iter().copied()).collect();
     let (first, rest) =
-        lines.split_first().filter(|_| episode.settings.edit.is_none() && episode.assisted())?;
-    if is_story(&episode.request) && !part.own.is_empty() {
+        all.split_first().filter(|_| episode.settings.edit.is_none() && episode.assisted())?;
+    if is_story(&episode.user_words()) && !part.own.is_empty() {
         let speech = lines.iter().map(|text| Speech { text: (*text).to_owned(), at: None }).collect();
         return Some(Compose {
+            title: title.unwrap_or_default().to_owned(),
             layout: Some(Layout::Panels),
             items: vec![Item { speech, ..Item::default() }],
             ..Compose::default()
         });
     }
-    let items =
-        rest.iter().take(8).map(|line| Item { subject: (*line).to_owned(), ..Item::default() }).collect();
+    let items = rest.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() }).collect();
     Some(Compose { layout: Some(Layout::Poster), title: (*first).to_owned(), items, ..Compose::default() })
 }
 
 /// One claim for each sentence of the description, so that a repair knows what failed.
-fn checkpoints(description: &str, is_edit: bool) -> Vec<String> {
+pub(super) fn checkpoints(description: &str, is_edit: bool) -> Vec<String> {
     let scene = if is_edit { description.to_owned() } else { without_wording(description) };
+    let scene = without_transparency(&scene);
     let sentences = scene
         .split(['。', '；', ';', '\n'])
         .flat_map(|part| part.split(". "))
-        .map(|part| part.trim().trim_end_matches('.'));
-    let sentences = sentences
-        .filter(|sentence| {
-            sentence.chars().filter(|c| c.is_alphabetic()).count() > 1 && !asks_transparency(sentence)
-                || scene.len() < 2
-        })
-        .take(5);
+        .map(|part| part.trim().trim_end_matches(['.', ',', ' ']));
+    let sentences: Vec<&str> = sentences.filter(|sentence| sentence.contains(char::is_alphabetic)).collect();
+    // Each claim is a paid question, so a long description is asked about in groups.
+    let sentences = sentences.chunks(sentences.len().div_ceil(8).max(1)).map(|group| group.join(". "));
     let lead = if is_edit { "This edit has been made" } else { "The picture fits this description" };
     // In an edit, the last wording is the new one: change "2023" to "2024".
     let exact = wording(description).into_iter().skip(if is_edit {
@@ -134,9 +139,8 @@ fn checkpoints(description: &str, is_edit: bool) -> Vec<String> {
         0
     });
     let removes = is_edit && mentions(description, &["remove", "erase", "delete", "去掉", "删除"]);
-    let claims = sentences.map(|sentence| {
-        format!("{lead}: {}", clip(sentence, 400).replace(['"', '“', '”', '‘', '\'', '「'], ""))
-    });
+    let claims = sentences
+        .map(|sentence| format!("{lead}: {}", sentence.replace(['"', '“', '”', '‘', '\'', '「'], "")));
     let mut all: Vec<String> =
         claims.chain(exact.filter(|_| !removes).map(|text| format!("The text reads “{text}”"))).collect();
     all.extend(asks_transparency(description).then(|| "It has a transparent background".to_owned()));
@@ -158,7 +162,23 @@ fn references(episode: &Episode) -> Vec<Reference> {
     inputs.chain(found).map(|image| Reference { image, role: None }).collect()
 }
 
-fn slot(episode: &Episode, index: usize, count: usize, part: &Part, overlay: Option<ImageId>) -> (Slot, Job) {
+/// The carrier of a `compose` call, or the call if it is still to be made.
+pub(super) fn composed(episode: &Episode, spec: Compose) -> Result<ImageId, Box<Call>> {
+    episode
+        .carriers
+        .iter()
+        .rfind(|carrier| carrier.spec == spec)
+        .map(|carrier| carrier.image)
+        .ok_or_else(|| Box::new(spec.into()))
+}
+
+pub(super) fn slot(
+    episode: &Episode,
+    index: usize,
+    count: usize,
+    part: &Part,
+) -> Result<(Slot, Job), Box<Call>> {
+    let overlay = carrier_for(episode, part, index).map(|spec| composed(episode, spec)).transpose()?;
     let is_edit = episode.settings.edit.is_some();
     let follows = index > 0
         && !is_edit
@@ -174,6 +194,13 @@ fn slot(episode: &Episode, index: usize, count: usize, part: &Part, overlay: Opt
             *check = check.replace("fits this description", "could be one picture of a set described so")
         });
     }
+    let shared = without_wording(part.shared);
+    let is_about_content =
+        |word: &super::words::Word| word.is_open() && !is_story(&shared[word.span.clone()]);
+    if !part.own.is_empty() && super::words::split(&shared, &[]).words.iter().any(is_about_content) {
+        checks.push(format!("The picture could be one of a set described so: {shared}"));
+    }
+    checks.extend(set_title(part, index).map(|title| format!("The text reads “{title}”")));
     if follows {
         checks.extend(
             [
@@ -206,7 +233,7 @@ fn slot(episode: &Episode, index: usize, count: usize, part: &Part, overlay: Opt
         checkpoints: checks,
         size: None,
     };
-    (
+    Ok((
         slot,
         Job {
             slot: id,
@@ -216,75 +243,7 @@ fn slot(episode: &Episode, index: usize, count: usize, part: &Part, overlay: Opt
             region: None,
             overlay,
         },
-    )
-}
-
-/// The earlier plan, with the follow-up applied to the latest picture of each slot that it concerns.
-fn revised(episode: &Episode, revision: &Revision) -> Vec<(Slot, Job)> {
-    static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)\b(?:panel|scene|frame|picture|image|slide) ([0-9]{1,2})\b|第([0-9]{1,2})[格幅张页]")
-    });
-    let request = &episode.request;
-    let numbered: Vec<usize> = NUMBERED
-        .captures_iter(request)
-        .filter_map(|found| found.get(1).or(found.get(2))?.as_str().parse().ok())
-        .collect();
-    let redo = mentions(request, &["redo", "repaint", "try again", "regenerate", "重画", "重做", "重新"]);
-    let is_bare_redo = redo
-        && super::words::split(&NUMBERED.replace_all(request, ""), &[])
-            .words
-            .iter()
-            .filter(|word| word.is_open())
-            .count()
-            <= 2;
-    let new_inputs: Vec<Reference> = episode
-        .inputs()
-        .into_iter()
-        .filter(|input| revision.pictures.iter().all(|old| input > old))
-        .map(|image| Reference { image, role: None })
-        .collect();
-    let change = |(index, slot): (usize, &Slot)| {
-        let is_meant = revision
-            .only
-            .as_ref()
-            .map_or(numbered.is_empty() || numbered.contains(&(index + 1)), |only| *only == slot.id);
-        let Some(latest) = episode.inherited_draft(&slot.id).filter(|_| is_meant) else {
-            return (slot.clone(), Job::default());
-        };
-        let mut slot = slot.clone();
-        if redo {
-            let first =
-                episode.drafts.iter().find(|draft| draft.job.slot == slot.id).unwrap_or(latest).job.clone();
-            let references = first
-                .references
-                .into_iter()
-                .filter(|reference| episode.draft(reference.image).is_none())
-                .chain(new_inputs.clone())
-                .collect();
-            slot.checkpoints.extend(checkpoints(request, true).into_iter().filter(|_| !is_bare_redo));
-            return (
-                slot,
-                Job {
-                    prompt: if is_bare_redo { first.prompt } else { format!("{}\n{request}", first.prompt) },
-                    references,
-                    ..first
-                },
-            );
-        }
-        // What the first request said may be just what is now to change, so only the exact wording is still held to.
-        slot.checkpoints.retain(|checkpoint| latest.pdf.is_some() && checkpoint.contains('“'));
-        slot.checkpoints.extend(checkpoints(request, true));
-        slot.after.clear();
-        let job = Job {
-            slot: slot.id.clone(),
-            prompt: request.clone(),
-            base: Some(latest.image),
-            references: new_inputs.clone(),
-            ..Job::default()
-        };
-        (slot, job)
-    };
-    revision.plan.iter().enumerate().map(change).collect()
+    ))
 }
 
 /// The library's subjects that a scene names, whose real look the painter should have.
@@ -313,7 +272,9 @@ pub async fn next(run: &Run) -> Call {
     let episode = &run.episode;
     let deliver = |images| Finish { images, ..Finish::default() }.into();
     if let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.plan.is_empty()) {
-        return repair::next(episode, &revised(episode, revision)).map_or_else(|call| *call, deliver);
+        return super::revising::slots(episode, revision)
+            .and_then(|slots| repair::next(episode, &slots))
+            .map_or_else(|call| *call, deliver);
     }
     let queries = named_subjects(run).await;
     if !queries.is_empty() && calls(episode, "search_images") == 0 && episode.settings.has_painter {
@@ -322,14 +283,10 @@ pub async fn next(run: &Run) -> Call {
     let parts = parts(episode);
     let mut slots = Vec::new();
     for (index, part) in parts.iter().enumerate() {
-        let overlay = match carrier_for(episode, part) {
-            Some(spec) => match episode.carriers.iter().rfind(|carrier| carrier.spec == spec) {
-                Some(carrier) => Some(carrier.image),
-                None => return spec.into(),
-            },
-            None => None,
-        };
-        slots.push(slot(episode, index, parts.len(), part, overlay));
+        match slot(episode, index, parts.len(), part) {
+            Ok(planned) => slots.push(planned),
+            Err(call) => return *call,
+        }
     }
     if !episode.settings.has_painter {
         return deliver(slots.iter().filter_map(|(_, job)| job.overlay).collect());

@@ -122,11 +122,15 @@ pub fn conditions(sentence: &Sentence, subjects: &[Subject], loosely: bool) -> V
     let mut known: HashMap<&str, Vec<String>> = HashMap::new();
     let mut held: Vec<(usize, &Arc<Label>, &str)> = Vec::new();
     for (position, subject) in subjects.iter().enumerate() {
-        for entry in subject.entries().filter(|entry| {
-            entry.field.text.len() <= 160 && !entry.label.is_remark() && !entry.label.core().is_empty()
-        }) {
-            let parts =
-                if loosely { vec![entry.field.text.as_str()] } else { values::listed(&entry.field.text) };
+        for entry in
+            subject.entries().filter(|entry| !entry.label.is_remark() && !entry.label.core().is_empty())
+        {
+            let text = values::before_remarks(&entry.field.text);
+            let parts = if loosely || text.len() > 300 {
+                text.split(';').take(1).collect()
+            } else {
+                values::listed(text)
+            };
             for part in parts.into_iter().filter(|part| part.len() <= 50) {
                 let said = known.entry(part).or_insert_with(|| concepts(part));
                 if said.iter().any(|own| asked.iter().any(|word| *word == own || is_derived(word, own))) {

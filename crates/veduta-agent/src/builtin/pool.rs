@@ -258,8 +258,15 @@ impl<'a> Finder<'a> {
         for names in links::name_lists(sentence) {
             let anchors: Vec<&Subject> =
                 sentence.words[names.clone()].iter().filter_map(|word| self.subject(word.name()?)).collect();
-            if let Some((noun, shelves)) =
-                noun.filter(|(noun, _)| links::attachment(sentence, noun, &names).is_some())
+            let says_how = |noun: &Range<usize>| {
+                attributes.iter().any(|phrase| {
+                    phrase.words != *noun
+                        && links::attachment(sentence, &phrase.words, &names) == Some(Attachment::Toward)
+                        && phrase.words.end >= names.start.saturating_sub(1)
+                })
+            };
+            if let Some((noun, shelves)) = noun
+                .filter(|(noun, _)| links::attachment(sentence, noun, &names).is_some() && !says_how(noun))
             {
                 let members = self.members(shelves).await?;
                 let is_outside =
@@ -382,7 +389,10 @@ impl<'a> Finder<'a> {
                 .flat_map(|subject| &subject.records)
                 .any(|record| concepts(&record.name_column).iter().any(|own| said.contains(own)));
             !heads_names
-                && Vocabulary::of(&subjects).matching(&said).first().is_some_and(|(_, excess)| *excess < 0.5)
+                && Vocabulary::of(subjects.iter().take(SAMPLE))
+                    .matching(&said)
+                    .first()
+                    .is_some_and(|(label, excess)| *excess < 0.5 && label.is_keyed())
         };
         let noun = noun.map(|(words, _)| words).filter(|words| !is_column(words));
         noun.iter().for_each(|words| {

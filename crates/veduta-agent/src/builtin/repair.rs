@@ -48,7 +48,7 @@ fn job_for(episode: &Episode, slot: &Slot, first: &Job, can_edit: bool) -> Optio
     }
 }
 
-/// The pictures once every slot is settled, or else the call to make next. A job with no prompt keeps an earlier run's picture.
+/// The pictures once every slot is settled, or else the call to make next. A job with no slot keeps an earlier run's picture.
 pub fn next(episode: &Episode, slots: &[(Slot, Job)]) -> Result<Vec<ImageId>, Box<Call>> {
     let plan: Vec<Slot> = slots.iter().map(|(slot, _)| slot.clone()).collect();
     if episode.plan != plan {
@@ -73,7 +73,7 @@ pub fn next(episode: &Episode, slots: &[(Slot, Job)]) -> Result<Vec<ImageId>, Bo
     if !decisions.is_empty() {
         return Err(Box::new(Reflect { decisions }.into()));
     }
-    let due = slots.iter().filter(|(_, job)| !job.prompt.is_empty());
+    let due = slots.iter().filter(|(_, job)| !job.slot.is_empty());
     let mut jobs: Vec<Job> =
         due.filter_map(|(slot, job)| job_for(episode, slot, job, episode.settings.painter_edits)).collect();
     // First drafts come before repairs, and repairs take only what the first drafts leave.

@@ -11,7 +11,7 @@ use super::attributes::{Entry, Subject};
 
 const MAX_VALUE_CHARS: usize = 130;
 
-fn before_remarks(text: &str) -> &str {
+pub fn before_remarks(text: &str) -> &str {
     [" note:", " note 1:", " Note:", "注："]
         .iter()
         .fold(text, |text, remark| text.split(remark).next().unwrap_or(text))

@@ -243,7 +243,8 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
         }
         let count = |(length, count): (usize, usize)| {
             let mut located = quantity::find_all(&count.to_string(), Notation::DecimalPoint).pop()?;
-            located.span = token.span.clone();
+            located.span = token.span.start..rest[length - 1].span.end;
+            located.sure_end = located.span.end;
             Some((length, Kind::Number(located)))
         };
         let ordinal = ["second", "third", "fourth", "fifth"]
@@ -266,6 +267,10 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
             }
             text::Kind::Mark => Kind::Punctuation,
             _ if is_function_word(token) => Kind::Function,
+            // The unit in "diameter in km" is not something to look for.
+            _ if at > 0 && all[at - 1].folded == "in" && veduta_core::unit::is_listed(&token.folded) => {
+                Kind::Function
+            }
             _ => Kind::Content,
         };
         // Of readings equally long, the last wins.

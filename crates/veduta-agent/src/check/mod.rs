@@ -23,6 +23,8 @@ const MAX_COMPARISONS: usize = 4;
 const WORDING: &str = "picture image poster text word wording title headline subtitle caption label line read say show contain include appear spelt \
     spelled exactly exact correctly written present visible must should 图片 文字 标题 写着 写有 显示 包含 出现 内容 准确 正确";
 
+const MEASURED: &str = "picture image png real true size pixel px exactly resolution measure 图片 尺寸 像素";
+
 /// A draft, and what is known of how it was made.
 pub struct Subject<'a> {
     pub slot: &'a Slot,
@@ -37,19 +39,45 @@ pub struct Subject<'a> {
     pub measured: &'a [Check],
 }
 
+const TRANSPARENCY: [&str; 8] = [
+    "transparent background",
+    "background is transparent",
+    "transparent png",
+    "alpha channel",
+    "real alpha",
+    "透明底",
+    "透明背景",
+    "背景透明",
+];
+
 pub fn asks_transparency(checkpoint: &str) -> bool {
-    let text = checkpoint.to_lowercase();
-    let phrases = [
-        "transparent background",
-        "background is transparent",
-        "transparent png",
-        "alpha channel",
-        "real alpha",
-        "透明底",
-        "透明背景",
-        "背景透明",
-    ];
-    phrases.iter().any(|phrase| text.contains(phrase)) && !is_negated(&text)
+    let asks = |clause: &str| {
+        TRANSPARENCY.iter().any(|phrase| clause.find(phrase).is_some_and(|at| !is_negated(&clause[..at])))
+    };
+    checkpoint.to_lowercase().split([',', ';', '.', '，', '。', '；']).any(asks)
+}
+
+/// What a description says besides.
+pub fn without_transparency(text: &str) -> String {
+    let mut rest = text.to_owned();
+    for phrase in TRANSPARENCY {
+        if let Some(at) = rest.to_ascii_lowercase().find(phrase) {
+            let lead = ["on a ", "with a ", "and a "]
+                .into_iter()
+                .find(|lead| rest[..at].ends_with(lead))
+                .map_or(0, str::len);
+            rest.replace_range(at - lead..at + phrase.len(), "");
+        }
+    }
+    rest
+}
+
+/// Whether a checkpoint has no more to say than `words` do, figures aside.
+fn says_only(text: &str, words: &str) -> bool {
+    let known = concepts(words);
+    concepts(text)
+        .iter()
+        .all(|concept| known.contains(concept) || concept.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn is_negated(text: &str) -> bool {
@@ -109,31 +137,34 @@ impl Checking<'_> {
     async fn checkpoint(&self, text: &str) -> Result<Check, Failure> {
         let pixels = self.subject.pixels;
         let (wording, rest) = split(text);
-        if asks_transparency(&rest) {
-            let fault = (veduta_imaging::transparent_share(pixels) < 0.02)
-                .then(|| "it is opaque; a painted chequerboard is not transparency".into());
-            return Ok(Check::by(Checker::Code, text, fault));
-        }
-        if let Some(size) = rest
-            .split([' ', ','])
-            .find_map(|word| word.trim_end_matches('.').parse::<Size>().ok())
-            .filter(|_| concepts(&rest).len() <= 4)
-        {
+        let size = rest.split([' ', ',']).find_map(|word| word.trim_end_matches('.').parse::<Size>().ok());
+        let is_clear = asks_transparency(&rest).then(|| veduta_imaging::transparent_share(pixels) >= 0.02);
+        if size.is_some_and(|size| size.pair() != pixels.dimensions()) {
             return Ok(Check::by(
                 Checker::Code,
                 text,
-                (size.pair() != pixels.dimensions())
-                    .then(|| format!("it is {}x{}", pixels.width(), pixels.height())),
+                Some(format!("it is {}x{}", pixels.width(), pixels.height())),
             ));
+        }
+        if is_clear == Some(false) {
+            return Ok(Check::by(
+                Checker::Code,
+                text,
+                Some("it is opaque; a painted chequerboard is not transparency".into()),
+            ));
+        }
+        if (size.is_some() || is_clear.is_some())
+            && wording.is_empty()
+            && says_only(&without_transparency(&rest), MEASURED)
+        {
+            return Ok(Check::by(Checker::Code, text, None));
         }
         if wording.is_empty() || is_negated(&rest) {
             return self.by_vision(text).await;
         }
         let spelt = self.wording(text, &wording).await?;
-        let introductions = concepts(WORDING);
-        if spelt.verdict != Verdict::Pass
-            || concepts(&rest).iter().all(|concept| introductions.contains(concept))
-        {
+
+        if spelt.verdict != Verdict::Pass || says_only(&rest, WORDING) {
             return Ok(spelt);
         }
         self.by_vision(text).await
@@ -143,8 +174,11 @@ impl Checking<'_> {
     async fn wording(&self, text: &str, wording: &[&str]) -> Result<Check, Failure> {
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         let layer = self.subject.text_layer.map(squeezed).unwrap_or_default();
-        let painted: Vec<&&str> =
-            wording.iter().filter(|wanted| !layer.contains(&squeezed(wanted))).collect();
+        let words = Reading::of_transcript(self.subject.text_layer.unwrap_or_default());
+        let painted: Vec<&&str> = wording
+            .iter()
+            .filter(|wanted| !layer.contains(&squeezed(wanted)) || words.lacks(wanted).is_some())
+            .collect();
         if painted.is_empty() {
             return Ok(Check::by(Checker::Code, text, None));
         }

@@ -10,8 +10,8 @@ use veduta_core::work::Checker;
 use super::{Reading, Word};
 
 const DEADLINE: Duration = Duration::from_secs(90);
-/// Scattered text, and text in blocks. Each finds words that the other misses.
-const SEGMENTATIONS: [&str; 2] = ["11", "6"];
+/// Scattered text under a local threshold, and blocks under a global one. Each finds words that the other misses.
+const PASSES: [(&str, &str); 2] = [("11", "thresholding_method=2"), ("6", "thresholding_method=0")];
 
 pub struct Tesseract {
     program: PathBuf,
@@ -61,7 +61,7 @@ impl Tesseract {
 
     pub async fn read(&self, png: Vec<u8>, chinese: bool) -> Result<Reading, String> {
         let language = if chinese { "chi_sim" } else { "eng" };
-        let pass = |segmentation| {
+        let pass = |(segmentation, threshold)| {
             // Without its dictionaries it is less apt to correct what it sees.
             let arguments = [
                 "stdin",
@@ -70,6 +70,8 @@ impl Tesseract {
                 language,
                 "--psm",
                 segmentation,
+                "-c",
+                threshold,
                 "-c",
                 "load_system_dawg=0",
                 "-c",
@@ -80,7 +82,7 @@ impl Tesseract {
             let png = &png;
             async move { self.run(&arguments, png).await.map(|table| table.lines().filter_map(word).collect()) }
         };
-        let passes = futures::future::try_join_all(SEGMENTATIONS.map(pass))
+        let passes = futures::future::try_join_all(PASSES.map(pass))
             .await
             .map_err(|cause| format!("Tesseract failed: {cause}"))?;
         Ok(Reading { by: Checker::Ocr, passes })

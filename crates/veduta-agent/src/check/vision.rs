@@ -73,6 +73,9 @@ impl Run {
             Ok(Ok(reply)) if reply.cut_off => Err("the vision model's answer was cut off".into()),
             Ok(Ok(reply)) => Ok(reply.text),
             Ok(Err(error)) => Err(error.to_string()),
+            Err(Failure::Halt(Halt::CostCap(cap))) => {
+                Err(format!("checking it would pass the cost cap of ${cap}"))
+            }
             Err(Failure::Halt(halt)) => Err(halt.to_string()),
             Err(other) => return Err(other),
         })

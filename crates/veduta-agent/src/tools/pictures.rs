@@ -9,7 +9,8 @@ use veduta_core::evidence::{Picture, PictureKind};
 use veduta_sources::{Candidate, Source};
 
 use crate::effects::Effects;
-use crate::{Encoder, Failure, Run, in_background, prompts};
+use crate::{Failure, Run, in_background, prompts};
+use veduta_models::encoder::Encoder;
 
 /// The most library pictures that are compared by content.
 const MAX_COMPARED: usize = 2000;

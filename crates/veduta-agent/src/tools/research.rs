@@ -10,7 +10,7 @@ use crate::effects::Effects;
 
 /// History only grows, so one call may add no more than this.
 const MAX_SHOWN_BYTES: usize = 40_000;
-const PER_QUERY: usize = 12;
+const PER_QUERY: usize = veduta_sources::PASSAGES_SHOWN;
 
 fn show(effects: &mut Effects, passage: Passage) {
     let (path, location, text) = (passage.path(), passage.origin.location.clone(), passage.text());
@@ -37,7 +37,11 @@ pub async fn search_text(run: &Run, SearchText { queries }: SearchText, effects:
             silent &= answer.as_ref().is_ok_and(Vec::is_empty);
             match answer {
                 Ok(passages) => {
-                    passages.into_iter().take(PER_QUERY).for_each(|passage| show(effects, passage))
+                    let is_cut = passages.len() > PER_QUERY;
+                    passages.into_iter().take(PER_QUERY).for_each(|passage| show(effects, passage));
+                    if is_cut {
+                        effects.say("More passages match. Narrow the query, or call read_page on a file for all its rows.");
+                    }
                 }
                 Err(why) => effects.say(format!("Search failed in {}: {why}.", source.name())),
             }

@@ -205,7 +205,8 @@ impl Episode {
         {
             return Err(format!("the user asked to change only `{only}`"));
         }
-        if job.prompt.trim().is_empty() || job.references.len() > MAX_REFERENCES {
+        let resets = job.only_resets() && job.base.is_some_and(|base| self.draft(base).is_some());
+        if (job.prompt.trim().is_empty() && !resets) || job.references.len() > MAX_REFERENCES {
             return Err(format!("a job needs a prompt, and takes at most {MAX_REFERENCES} references"));
         }
         if let Some(waiting) = slot.after.iter().find(|earlier| self.accepted(earlier).is_none()) {
@@ -237,7 +238,7 @@ impl Episode {
             }
         }
         match self.advice(&job.slot) {
-            _ if !self.assisted() => Ok(()),
+            _ if !self.assisted() || resets => Ok(()),
             Advice::Settle(best, why) => Err(format!("{why}; accept {best} with reflect and go on")),
             Advice::Accept(best)
                 if self
@@ -279,6 +280,16 @@ impl Episode {
             images.iter_mut().for_each(|image| *image = self.or_better(*image));
             let mut seen = HashSet::new();
             images.retain(|image| seen.insert(*image));
+        }
+        // Under `only`, the other pictures stay as and where they were, whatever the policy names.
+        if let Some((revision, only)) =
+            self.revision.as_ref().and_then(|revision| Some((revision, revision.only.as_ref()?)))
+            && revision.pictures.iter().all(|old| self.draft(*old).is_some())
+        {
+            let is_ours = |image: &ImageId| self.draft(*image).is_some_and(|draft| draft.job.slot == *only);
+            let new = images.iter().copied().find(is_ours).or(self.best(only).map(|draft| draft.image));
+            images =
+                revision.pictures.iter().map(|old| new.filter(|_| is_ours(old)).unwrap_or(*old)).collect();
         }
         Ending { images, message: finish.message, missing: finish.missing, halt: None }
     }

@@ -3,15 +3,34 @@
 use crate::fact::{Basis, Fact};
 use crate::outcome::unique;
 use crate::quantity::{self, Located, Notation};
-use crate::text::{contains_phrase, has_han};
+use crate::text::{contains_phrase, half_width, has_han};
 
 fn numbers(text: &str) -> Vec<Located> {
     quantity::find_all(text, Notation::DecimalPoint)
 }
 
+/// Units that are not both in the list may be one unit in two languages.
+fn may_be_same_unit(a: &str, b: &str) -> bool {
+    a == b || !crate::unit::is_listed(a) || !crate::unit::is_listed(b)
+}
+
+/// A computed value may name what it counts ("people per km²"), or be a percentage, but may not change a unit.
+fn is_worded_unit(shown: &str, exact: &str) -> bool {
+    let kept = |part: &str| {
+        !crate::unit::is_listed(part)
+            || exact.split('/').any(|own| own == part)
+            || (part == "%" && exact.is_empty())
+    };
+    (exact.is_empty() || exact.contains('/')) && shown.split('/').all(kept)
+}
+
 /// Lets `shown` stand for the fact's value: a number up to rounding, anything else as the policy's wording.
 pub fn apply(fact: &mut Fact, shown: &str) -> Result<(), String> {
     let refuse = |why: &str| Err(format!("display \"{shown}\" {why} the value \"{}\"", fact.value));
+    let bounds = |text: &str| text.matches(['<', '>', '≤', '≥']).collect::<String>();
+    if bounds(shown) != bounds(&fact.value) {
+        return refuse("must keep the bounds of");
+    }
     let shown_numbers = numbers(shown);
     let single =
         fact.quantity.as_ref().filter(|_| numbers(&fact.value).iter().all(|number| !number.is_range));
@@ -30,9 +49,15 @@ pub fn apply(fact: &mut Fact, shown: &str) -> Result<(), String> {
             *unit == exact.unit || counted_thing || as_written.is_some_and(|cell| cell.unit.is_empty());
         let listed = |unit: &str| crate::unit::is_listed(unit);
         let translated = has_han(shown) != has_han(&fact.value) && !listed(&exact.unit) && !listed(unit);
-        let derived = fact.basis == Basis::Computed && (exact.unit.is_empty() || exact.unit.contains('/'));
+        let derived = fact.basis == Basis::Computed && is_worded_unit(unit, &exact.unit);
         if !(same_unit || translated || derived) {
             return refuse("must keep the unit of");
+        }
+        if !number.bare {
+            // It has its own scale and unit, so the column's would be read twice.
+            fact.notes.retain(|note| {
+                crate::unit::in_header(&fact.source_label).is_none_or(|(_, unit, _)| note != unit)
+            });
         }
         let extra_words = shown[..number.span.start]
             .chars()
@@ -43,11 +68,30 @@ pub fn apply(fact: &mut Fact, shown: &str) -> Result<(), String> {
         if single.is_some() {
             return refuse("must hold one number, equal up to rounding to");
         }
-        let same_date =
-            crate::date::parse(shown).is_some_and(|date| Some(date) == crate::date::parse(&fact.value));
+        let dates = crate::date::parse(shown).zip(crate::date::parse(&fact.value));
+        let same_date = dates.is_some_and(|(ours, theirs)| {
+            ours == theirs
+                || (!crate::date::is_full_date(shown) && ours.day_first == theirs.day_first.floor())
+        });
+        if dates.is_some() && !same_date {
+            return refuse("is another date than");
+        }
         let known = numbers(&fact.value);
-        let is_known =
-            |number: &Located| known.iter().any(|source| number.quantity.rounds(source.quantity.value));
+        let digits = |text: &str| {
+            text.split(|c: char| !c.is_ascii_digit())
+                .filter(|run| !run.is_empty())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let is_known = |number: &Located| {
+            known.iter().any(|source| {
+                let same_ends = !(source.is_range || number.is_range)
+                    || digits(&shown[number.span.clone()]) == digits(&fact.value[source.span.clone()]);
+                same_ends
+                    && number.quantity.rounds(source.quantity.value)
+                    && may_be_same_unit(&number.quantity.unit, &source.quantity.unit)
+            })
+        };
         if !same_date && !shown_numbers.iter().all(is_known) {
             return refuse("has a number that is not in");
         }
@@ -77,15 +121,20 @@ pub fn unbacked_numbers(text: &str, facts: &[Fact], backing: &[&str], items: usi
         [&fact.value, &fact.source_label].into_iter().chain(&fact.display).chain(&fact.notes)
     });
     let texts: Vec<&str> = of_facts.map(String::as_str).chain(backing.iter().copied()).collect();
-    let written: Vec<f64> =
-        texts.iter().flat_map(|text| numbers(text)).map(|number| number.quantity.value).collect();
+    let written: Vec<_> =
+        texts.iter().flat_map(|text| numbers(&half_width(text))).map(|number| number.quantity).collect();
+    let text = &half_width(text);
     let backed = |number: &Located| {
         let (figure, quantity) = (&text[number.span.start..number.sure_end], &number.quantity);
         let counts = figure.parse::<usize>().is_ok_and(|count| count <= items);
         counts
             || (quantity.unit.is_empty() && !number.scaled && quantity.value == items as f64)
-            || written.contains(&quantity.value)
-            || facts().filter_map(|fact| fact.quantity.as_ref()).any(|exact| quantity.rounds(exact.value))
+            || written
+                .iter()
+                .any(|other| other.value == quantity.value && may_be_same_unit(&other.unit, &quantity.unit))
+            || facts()
+                .filter_map(|fact| fact.quantity.as_ref())
+                .any(|exact| quantity.rounds(exact.value) && may_be_same_unit(&exact.unit, &quantity.unit))
     };
     unique(
         numbers(text)

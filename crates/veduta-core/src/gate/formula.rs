@@ -23,7 +23,8 @@ pub fn compute(gate: &Gate, subject: &str, claim: &Claim, formula: &str) -> Resu
     if words.len() > MAX_TOKENS {
         return Err(format!("a formula has at most {MAX_TOKENS} names and signs"));
     }
-    let mut parser = Parser { words: words.iter().peekable(), inputs: &inputs, subject, used: Vec::new() };
+    let mut parser =
+        Parser { words: words.iter().peekable(), inputs: &inputs, subject, used: Vec::new(), constants: 0 };
     let result = parser.sum().and_then(|result| match parser.words.next() {
         Some(extra) => {
             Err(format!("`{}` is out of place; use + - * / and brackets, and whole constants", extra.folded))
@@ -87,6 +88,7 @@ struct Parser<'a> {
     inputs: &'a BTreeMap<String, Fact>,
     subject: &'a str,
     used: Vec<&'a Fact>,
+    constants: usize,
 }
 
 impl Parser<'_> {
@@ -143,6 +145,10 @@ impl Parser<'_> {
         }
         if let Ok(constant) = name.parse::<u64>() {
             // Any other constant would be a way to typeset a number that no source gives.
+            self.constants += 1;
+            if self.constants > 2 {
+                return Err("it may have at most two constants".into());
+            }
             let power_of_ten = name.trim_end_matches('0') == "1";
             if !power_of_ten && constant != self.inputs.len() as u64 {
                 return Err(format!(
@@ -167,6 +173,8 @@ impl Parser<'_> {
         // The source's own label, so that a wrong input cannot hide behind the policy's name for it.
         let label = if fact.source_label.is_empty() { &fact.label } else { &fact.source_label };
         let label = label.strip_suffix(" › total").unwrap_or(label);
+        let label =
+            label.rsplit(" › ").next().filter(|key| key.starts_with(char::is_uppercase)).unwrap_or(label);
         let in_words = if fact.subject == self.subject {
             label.to_owned()
         } else {

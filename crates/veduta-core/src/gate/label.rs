@@ -42,7 +42,15 @@ pub fn mismatch(
         [&key_concepts, &heading_concepts, &concepts(around)].into_iter().flatten().cloned().collect();
     let within = |some: &[String], all: &[String]| some.iter().all(|concept| all.contains(concept));
 
-    let is_prose = key.is_none() && concepts(sentence).len() > concepts(&field.text[span.clone()]).len() + 3;
+    // Running text that says anything but subject, label and value is quoted, so that an owner unknown to the run cannot hide in it.
+    let rest = around.replacen(&field.text[span.clone()], " ", 1);
+    let known = [concepts(subject), concepts(&passage.title), claimed.clone()].concat();
+    let is_prose = key.is_none()
+        && concepts(sentence).len() > concepts(&field.text[span.clone()]).len()
+        && !rest.trim().starts_with(['(', '（']);
+    if is_prose && passage.origin.location != crate::evidence::REQUEST && !within(&telling(&rest), &known) {
+        return Some(format!("“{}”", excerpt(around, &field.text[span.clone()])));
+    }
     // A lower-case key goes on from its heading ("Electricity › exports"); over a capital, a heading only groups ("Orbit › Period").
     let continues_heading =
         key.is_some_and(|key| key.starts_with(char::is_lowercase)) || (key_concepts.is_empty() && !is_prose);
@@ -55,7 +63,7 @@ pub fn mismatch(
         return None;
     }
     if is_prose && passage.origin.location != crate::evidence::REQUEST {
-        return Some(format!("“{}”", clip(around.trim(), 70)));
+        return Some(format!("“{}”", excerpt(around, &field.text[span.clone()])));
     }
     Some(source_label(passage, field)).filter(|name| !name.is_empty() && name_key(name) != name_key(subject))
 }
@@ -73,4 +81,12 @@ fn around<'a>(text: &'a str, span: &Range<usize>) -> &'a str {
     let start = cuts_before.map(|(at, gap)| at + gap.len()).max().unwrap_or(0);
     let end = cuts_after.map(|(at, _)| at).min().unwrap_or(after.len());
     &text[clause.start + start..span.end + end]
+}
+
+/// Enough of a long clause to show the value with the words before it.
+fn excerpt(clause: &str, value: &str) -> String {
+    let (before, _) = clause.split_once(value).unwrap_or_default();
+    let start =
+        before.char_indices().rev().nth(45).map_or(0, |(at, _)| at + before[at..].find(' ').unwrap_or(0));
+    format!("{}{}", if start > 0 { "…" } else { "" }, clip(clause[start..].trim(), 80))
 }

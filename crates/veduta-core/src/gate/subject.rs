@@ -39,6 +39,8 @@ pub fn owns(
     }
     let value_is_a_name = names.iter().any(|name| name.span == value);
     names.retain(|name| name.span.end <= value.start || value.end <= name.span.start);
+    let is_paired = text.contains("respectively") || text.contains("分别");
+    names.retain(|name| is_paired || !is_bystander(text, &words, &name.span, &value));
     let named = names.iter().any(|name| name.ours);
     if named || is_list_of_names(&field.text, passage) {
         names.extend(unknown_name(text, &words, &value, &names, named));
@@ -55,7 +57,7 @@ pub fn owns(
             clip(text, 160)
         ))
     };
-    if text.contains("respectively") || text.contains("分别") {
+    if is_paired {
         return match paired(text, &value, &names, passage) {
             Some(name) if name.ours => Ok(()),
             Some(name) => belongs(&text[name.span.clone()]),
@@ -193,6 +195,19 @@ fn is_break(text: &str, word: &Token) -> bool {
         }
         _ => false,
     }
+}
+
+/// A name in another part of the clause that is only compared with, or that comes later and does not go on to own the value.
+fn is_bystander(text: &str, words: &[Token], name: &Range<usize>, value: &Range<usize>) -> bool {
+    let previous = words.iter().rfind(|word| word.span.end <= name.start && word.folded != "the");
+    let has_own_figure = text[name.end..]
+        .trim_start_matches([' ', ':', '='])
+        .starts_with(|c: char| c.is_ascii_digit() || "-−$€£¥".contains(c));
+    distance(text, words, name, value).0 > 0
+        && match name.end <= value.start {
+            true => previous.is_some_and(|word| matches!(word.folded.as_str(), "than" | "unlike" | "比")),
+            false => has_own_figure || !previous.is_some_and(|word| is_break(text, word)),
+        }
 }
 
 /// Breaks crossed first, so that in "Germany 25%, USA 9%" each figure goes to the name before it.

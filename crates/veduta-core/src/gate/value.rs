@@ -33,7 +33,7 @@ pub fn places(
             "\"{value}\" is only part of \"{}\"; give the whole value, with its sign and unit",
             &text[number.span.clone()]
         )),
-        None if continues(text, &span) => {
+        None if continues(text, &span) || goes_on_in_words(text, &span) => {
             Err(format!("\"{value}\" is only part of a longer figure in \"{}\"", clip(text, 120)))
         }
         None => Ok(span),
@@ -82,12 +82,33 @@ fn continues(text: &str, span: &Range<usize>) -> bool {
         || joined(Box::new(text[span.end..].chars()), value.chars().next_back())
 }
 
+/// "minus 12", "between 10 and 15", "5 ft 11 in", "two hundred", "三千五百", "non-toxic" and a loss in brackets.
+fn goes_on_in_words(text: &str, span: &Range<usize>) -> bool {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let before = r"((?i-u:\b(minus|negative) |\bbetween [0-9.,]+ and )|零下|负)$";
+        let after =
+            r"(?-u)^ ([0-9]+/[0-9]+|[0-9]+ ?(in|inches|oz|min)\b|(hundred|thousand|million|billion)\b)";
+        [before, after].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    let (before, value, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+    let is_numeral = |c: char| "零一二两三四五六七八九十百千万亿".contains(c);
+    let is_figure = value.starts_with(|c: char| c.is_ascii_digit());
+    (is_figure && (PATTERNS[0].is_match(before) || (before.trim(), after.trim()) == ("(", ")")))
+        || PATTERNS[1].is_match(after)
+        || ["non-", "Non-"].iter().any(|prefix| before.ends_with(prefix))
+        || (value.starts_with(is_numeral) && before.ends_with(is_numeral))
+        || (value.ends_with(is_numeral) && after.starts_with(is_numeral))
+}
+
 /// What the source says around a value that changes its meaning: "less than", "not", "(2025 est.)".
 pub fn qualifiers(text: &str, span: &Range<usize>) -> Vec<String> {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
-        let english = "about|around|approximately|roughly|nearly|almost|over|under|up to|at least|at most|(?:more|less|fewer) than|not|formerly";
-        Regex::new(&format!(r"((?i-u:\b(?:{english})) |大?约|超过|不到|不足|至少|不是) ?$"))
-            .expect("the pattern is valid")
+        let bounds = "about|around|approximately|roughly|nearly|almost|over|under|above|below|exceeding|up to|at least|at most|(?:more|less|fewer) than";
+        let english = format!("(?:(?:no|not|never) )?(?:{bounds})|no longer|not|never|formerly");
+        Regex::new(&format!(
+            r"((?i-u:\b(?:{english})) |[不未没]?(?:超过|少于|低于|高于)|大?约|不到|不足|至少|最多|不是) ?$"
+        ))
+        .expect("the pattern is valid")
     });
     static AFTER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^ ?(?:[(（][^()（）]{1,30}[)）] ?)?[(（]((?:[^()（）]{0,12}[^0-9,.()（）])??(?:1[89]|20)[0-9]{2}[^()（）]{0,12}|est\.)[)）]")
@@ -95,5 +116,9 @@ pub fn qualifiers(text: &str, span: &Range<usize>) -> Vec<String> {
     });
     let hedge = BEFORE.captures(&text[..span.start]).map(|found| format!("{} …", found[1].trim()));
     let date = AFTER.captures(&text[span.end..]).map(|found| found[1].to_owned());
-    hedge.into_iter().chain(date).collect()
+    let rest = text[span.end..].trim_start();
+    let trailing = ["以上", "以下", "以内", "左右", "or more", "or less"]
+        .into_iter()
+        .find(|words| rest.starts_with(words));
+    hedge.into_iter().chain(trailing.map(|words| format!("… {words}"))).chain(date).collect()
 }

@@ -11,7 +11,7 @@ use super::{load, names, titled};
 use crate::Result;
 use crate::focus::{self, Gist};
 
-const RESULTS: usize = 5;
+const RESULTS: usize = crate::PASSAGES_SHOWN + 1;
 /// Ranking looks at this many matches, so that a common word costs no more in a large library.
 const RANKED: usize = 2000;
 
@@ -50,6 +50,7 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
         let mut hits = matching(index, &groups.join(" AND "))?;
         if hits.is_empty() && found.is_empty() && groups.len() > 1 {
             hits = matching(index, &groups.join(" OR "))?;
+            hits.truncate(RESULTS / 2);
         }
         found.extend(hits.into_iter().take(if answered { 2 } else { RESULTS }));
     }

@@ -112,6 +112,7 @@ pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, String> {
         }
         blocks.extend(named(node, "drawing").filter_map(picture).map(Block::Picture));
     }
+    plain::infer_headings(&mut blocks);
     Ok(blocks)
 }
 

@@ -64,8 +64,11 @@ impl Reader {
                 self.flush();
                 self.blocks.push(Block::Heading(name.as_bytes()[1] - b'0', node.text().to_string()));
             }
-            // A table around other tables only lays the page out.
-            "table" if node.find(&["table"]).is_empty() => {
+            // A table around other tables, the title or one cell only lays the page out.
+            "table"
+                if ["table", "h1"].iter().all(|inner| node.find(&[inner]).is_empty())
+                    && node.find(&["td"]).len() + node.find(&["th"]).len() > 1 =>
+            {
                 self.flush();
                 self.blocks.push(Block::Table(rows(node, depth)));
             }

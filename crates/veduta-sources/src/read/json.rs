@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 use veduta_core::evidence::Field;
 
@@ -11,17 +14,24 @@ use crate::Record;
 const MAX_COLUMNS: usize = 1000;
 
 pub fn records(text: &str, name: &str) -> Result<Vec<Record>, String> {
+    // Python writes these for a missing number, though JSON has no such words.
+    static NOT_A_NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|-?Infinity|NaN"#).expect("the pattern is valid"));
+    let text = &NOT_A_NUMBER.replace_all(text, |found: &Captures| {
+        found.get(1).map_or("null", |string| string.as_str()).to_owned()
+    });
     let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
     let mut values = values.map_err(|cause| format!("it is not valid JSON ({cause}); mend that place"))?;
     let root = if values.len() == 1 { values.remove(0) } else { Value::Array(values) };
     let mut records = Vec::new();
     let mut own = Vec::new();
     walk(&root, name, "", &mut records, &mut own);
-    if !own.is_empty() {
-        let title = own
-            .iter()
-            .find(|(key, _)| matches!(key.to_lowercase().as_str(), "name" | "title" | "名称"))
-            .map(|(_, title)| title.clone());
+    let title = own
+        .iter()
+        .find(|(key, _)| matches!(key.to_lowercase().as_str(), "name" | "title" | "名称"))
+        .map(|(_, title)| title.clone());
+    // Loose values around a table, with no name among them, are only its envelope.
+    if !own.is_empty() && (title.is_some() || records.is_empty()) {
         let mut page = Record { title: title.unwrap_or_else(|| name.to_owned()), ..Record::default() };
         for (key, text) in own {
             if table::is_picture(&text) {

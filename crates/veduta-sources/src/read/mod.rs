@@ -1,6 +1,7 @@
 //! Files as people save them, read into records.
 
 mod aliases;
+mod cell_format;
 mod delimited;
 mod docx;
 mod html;
@@ -103,17 +104,21 @@ pub fn records(format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Record>, 
 
 fn readable(bytes: &[u8]) -> Result<String, String> {
     let text = text(bytes);
-    if text.contains('\0') {
+    if text.matches(|c: char| c.is_control() && !c.is_whitespace()).count() * 20 > text.len()
+        && text.trim_end_matches('\0').contains('\0')
+    {
         return Err("it is not text; check its extension, or save it as UTF-8".into());
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn pdf_text(bytes: &[u8]) -> Result<String, String> {
     // The extractor panics on much that is malformed.
-    let text = std::panic::catch_unwind(|| pdf_extract::extract_text_from_mem(bytes))
-        .map_err(|_| "its text cannot be extracted; print it to a new PDF".to_owned())?
-        .map_err(|cause| format!("it is damaged or locked ({cause}); save an unlocked copy"))?;
+    let text = std::panic::catch_unwind(|| {
+        pdf_extract::extract_text_from_mem_by_pages(bytes).map(|pages| pages.join("\n\n"))
+    })
+    .map_err(|_| "its text cannot be extracted; print it to a new PDF".to_owned())?
+    .map_err(|cause| format!("it is damaged or locked ({cause}); save an unlocked copy"))?;
     if text.trim().is_empty() {
         return Err("it has no text layer, as with a scan; run it through OCR first".into());
     }

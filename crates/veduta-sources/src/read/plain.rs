@@ -33,6 +33,18 @@ fn is_title(line: &str) -> bool {
         && !line.ends_with(['.', ',', ';', '。', '，', ':', '：'])
 }
 
+/// For a document that has no headings of its own, finds them as in plain text.
+pub fn infer_headings(blocks: &mut [Block]) {
+    if !blocks.iter().any(|block| matches!(block, Block::Heading(..))) {
+        if let Some(Block::Line(first)) =
+            blocks.first().filter(|first| matches!(first, Block::Line(line) if is_title(line)))
+        {
+            blocks[0] = Block::Heading(1, first.clone());
+        }
+        promote_entry_names(blocks);
+    }
+}
+
 /// A short line with "key: value" lines under it names them.
 fn promote_entry_names(blocks: &mut [Block]) {
     for at in 1..blocks.len() {

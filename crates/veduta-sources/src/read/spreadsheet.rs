@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io::Cursor;
 
-use calamine::{Data, Reader, SheetVisible};
-use veduta_core::quantity;
+use calamine::{Reader, SheetVisible, Sheets};
 
+use super::cell_format::shown;
 use super::{docx, table};
 use crate::Record;
 
@@ -29,60 +29,27 @@ pub fn records(bytes: &[u8], name: &str) -> Result<Vec<Record>, String> {
                 .map(|(cell, x)| shown(cell, formats.get(&(y, x)).map_or("", String::as_str)))
                 .collect()
         });
+        let mut rows: Vec<Vec<String>> = rows.collect();
+        let merged = match &mut workbook {
+            Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(&sheet.name).ok(),
+            Sheets::Xls(book) => book.merge_cells_by_sheet_name(&sheet.name).ok(),
+            _ => None,
+        };
+        // Down only, so that a title merged across the table stays one cell.
+        for area in merged.iter().flatten().filter(|area| area.start.0 >= top && area.start.1 >= left) {
+            let (first, column) = ((area.start.0 - top) as usize, (area.start.1 - left) as usize);
+            let mut cells = rows
+                .iter_mut()
+                .skip(first)
+                .take(area.end.0.saturating_sub(area.start.0) as usize + 1)
+                .filter_map(|row| row.get_mut(column));
+            let value = cells.next().cloned().unwrap_or_default();
+            cells.for_each(|cell| cell.clone_from(&value));
+        }
         let label = if sheets.len() > 1 { format!("{name}: {}", sheet.name) } else { name.to_owned() };
-        records.extend(table::records(rows.collect(), &label));
+        records.extend(table::records(rows, &label));
     }
     Ok(records)
-}
-
-/// A cell with what its format adds to its meaning: a percentage, a currency, its decimals.
-fn shown(cell: &Data, format: &str) -> String {
-    let value = match cell {
-        Data::Float(value) => *value,
-        Data::Int(value) => *value as f64,
-        Data::DateTime(moment) if !moment.is_duration() => {
-            let (year, month, day, hour, minute, ..) = moment.to_ymd_hms_milli();
-            let (date, time) = (format!("{year}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}"));
-            return if moment.as_f64() < 1.0 {
-                time
-            } else if (hour, minute) == (0, 0) {
-                date
-            } else {
-                format!("{date} {time}")
-            };
-        }
-        Data::Error(_) => return String::new(),
-        other => return other.to_string(),
-    };
-    let format = format.split(';').next().unwrap_or_default();
-    let percent = format.contains('%');
-    let size = if percent { value.abs() * 100.0 } else { value.abs() };
-    let decimals = format.split_once("0.").map(|(_, rest)| rest.bytes().take_while(|b| *b == b'0').count());
-    let mut digits =
-        match decimals.or(format.contains('0').then_some(0)).filter(|_| !format.contains(['E', '/'])) {
-            Some(decimals) => format!("{size:.decimals$}"),
-            // Fifteen digits is all that a spreadsheet keeps; the rest is binary noise.
-            None => format!("{size:.14e}").parse::<f64>().unwrap_or(size).to_string(),
-        };
-    if format.contains("#,##") {
-        let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-        digits = quantity::written(whole.parse().unwrap_or(0.0)) + fraction;
-    }
-    let currency = format
-        .replace("[$", "[")
-        .chars()
-        .find(|c| "$€£¥￥".contains(*c))
-        .map(String::from)
-        .unwrap_or_default();
-    let suffix = format
-        .rsplit_once('0')
-        .and_then(|(_, rest)| rest.split('"').nth(1))
-        .filter(|text| text.contains(char::is_alphabetic) && !format.contains("0,"));
-    format!(
-        "{}{currency}{digits}{}",
-        if value < 0.0 { "-" } else { "" },
-        if percent { "%" } else { suffix.unwrap_or("") }
-    )
 }
 
 /// Each styled cell's number format, by row and column. The workbook reader gives values without them.
@@ -101,8 +68,19 @@ fn number_formats(bytes: &[u8], sheet: &str) -> Option<HashMap<(u32, u32), Strin
         let custom = styles
             .descendants()
             .find(|node| node.has_tag_name("numFmt") && node.attribute("numFmtId") == Some(id));
-        let built_in =
-            [("1", "0"), ("2", "0.00"), ("3", "#,##0"), ("4", "#,##0.00"), ("9", "0%"), ("10", "0.00%")];
+        let built_in = [
+            ("1", "0"),
+            ("2", "0.00"),
+            ("3", "#,##0"),
+            ("4", "#,##0.00"),
+            ("9", "0%"),
+            ("10", "0.00%"),
+            ("17", "mmm-yy"),
+            ("37", "#,##0"),
+            ("38", "#,##0"),
+            ("39", "#,##0.00"),
+            ("40", "#,##0.00"),
+        ];
         let built_in = built_in.iter().find(|(known, _)| *known == id).map(|(_, code)| *code);
         custom.and_then(|node| node.attribute("formatCode")).or(built_in).map(str::to_owned)
     };

@@ -145,6 +145,31 @@ fn tidy(rows: Rows) -> (Vec<String>, Rows) {
     (above, squared.collect())
 }
 
+/// A second header row leaves the corner empty or repeats it, and has words or units where the rows below have figures.
+fn join_headers(rows: &mut Rows) {
+    let [top, second, third, ..] = &rows[..] else { return };
+    let over_figures =
+        second.iter().zip(third).any(|(word, cell)| !is_blank(word) && !is_figure(word) && is_figure(cell));
+    let has_data = second.iter().any(|cell| is_figure(cell) && veduta_core::date::parse(cell).is_none());
+    if !(second[0].is_empty() || second[0] == top[0]) || !over_figures || has_data {
+        return;
+    }
+    let (second, mut above) = (rows.remove(1), String::new());
+    for (header, below) in rows[0].iter_mut().zip(second) {
+        if !header.is_empty() {
+            above.clone_from(header);
+        }
+        if !is_blank(&below) && below != *header {
+            let with_unit = format!("{above} ({})", below.trim_matches(['(', ')', '[', ']', '（', '）']));
+            *header = if unit::in_header(&with_unit).is_some() {
+                with_unit
+            } else {
+                format!("{above} {below}").trim().to_owned()
+            };
+        }
+    }
+}
+
 /// Whether subjects run across the top and attributes down the side.
 fn is_transposed(rows: &Rows) -> bool {
     if rows.len() < 3
@@ -211,6 +236,7 @@ fn naming_columns(header: &[String], body: &[Vec<String>]) -> Vec<usize> {
 
 pub fn records(rows: Rows, name: &str) -> Vec<Record> {
     let (above, mut rows) = tidy(rows);
+    join_headers(&mut rows);
     if is_transposed(&rows) {
         rows = (0..rows[0].len()).map(|at| rows.iter().map(|row| row[at].clone()).collect()).collect();
         rows[0][0].clear();

@@ -109,6 +109,19 @@ impl Fetcher {
         file.persist(self.cache_file(url)?).ok().map(drop)
     }
 
+    /// A picture. Servers send error pages as pictures, so only what starts like one is kept for next time.
+    pub async fn picture(&self, address: &str) -> Result<Vec<u8>> {
+        let bytes = self.get(address).await?.bytes;
+        let is_page = bytes.trim_ascii_start().starts_with(b"<")
+            && !bytes.windows(4).take(2048).any(|tag| tag == b"<svg");
+        let is_cut = (bytes.starts_with(b"\x89PNG") && !bytes.ends_with(b"IEND\xaeB`\x82"))
+            || (bytes.starts_with(b"\xff\xd8") && !bytes.ends_with(b"\xff\xd9"));
+        if is_page || is_cut || bytes.len() < 64 {
+            Url::parse(address).ok().and_then(|url| std::fs::remove_file(self.cache_file(&url)?).ok());
+        }
+        Ok(bytes)
+    }
+
     /// A page or picture, from the cache if it is fresh there.
     pub async fn get(&self, address: &str) -> Result<Body> {
         let url = Url::parse(address).map_err(|cause| Error(format!("it is not a web address ({cause})")))?;

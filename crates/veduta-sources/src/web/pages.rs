@@ -25,7 +25,13 @@ impl Source for Pages {
         if !page.contains("://") {
             return Ok(None);
         }
-        let body = self.0.get(page).await?;
+        let mut body = self.0.get(page).await?;
+        let declared = body.media_type.split_once("charset=").and_then(|(_, label)| {
+            encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ', ';']).as_bytes())
+        });
+        if let Some(encoding) = declared.filter(|_| !body.bytes.starts_with(b"%PDF")) {
+            body.bytes = encoding.decode(&body.bytes).0.into_owned().into_bytes();
+        }
         let name = page
             .split(['?', '#'])
             .next()
@@ -44,6 +50,7 @@ impl Source for Pages {
         let format = match kinds.iter().find(|(kind, _)| body.media_type.contains(kind)) {
             _ if body.bytes.starts_with(b"%PDF") => Format::Pdf,
             Some((_, format)) => *format,
+            None if body.bytes.trim_ascii_start().starts_with(b"<") => Format::Html,
             None => Format::of(&name).filter(|format| *format != Format::Picture).unwrap_or(Format::Text),
         };
         let reading = tokio::task::spawn_blocking(move || {
@@ -59,7 +66,7 @@ impl Source for Pages {
     }
 
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
-        Ok(self.0.get(&candidate.address).await?.bytes)
+        self.0.picture(&candidate.address).await
     }
 }
 

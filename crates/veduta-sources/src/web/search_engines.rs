@@ -159,6 +159,6 @@ impl Source for SearchEngine {
     }
 
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
-        Ok(self.fetcher.get(&candidate.address).await?.bytes)
+        self.fetcher.picture(&candidate.address).await
     }
 }

@@ -68,6 +68,14 @@ fn date(value: &Value) -> Option<String> {
         10 => format!("{year}-{month}"),
         9 => year.to_string(),
         8 => format!("{}s", year / 10 * 10),
+        7 => {
+            let century = year.div_ceil(100);
+            let ending = ["st", "nd", "rd"]
+                .get((century as usize + 9) % 10)
+                .filter(|_| century / 10 != 1)
+                .unwrap_or(&"th");
+            format!("{century}{ending} century")
+        }
         _ => format!("c. {year}"),
     })
 }

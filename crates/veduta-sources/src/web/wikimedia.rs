@@ -174,6 +174,20 @@ impl Wikimedia {
             .collect())
     }
 
+    /// An item's statements on a query, and for a Chinese query what the English article says.
+    async fn about(&self, item: &str, query: &str) -> Result<Vec<Passage>> {
+        let facts = self.item_records(&[item.to_owned()], query).await?;
+        let mut passages: Vec<Passage> = facts
+            .iter()
+            .flat_map(|record| record.sections.iter().take(5).map(|section| record.passage(section)))
+            .collect();
+        if language(query) == "zh" {
+            passages
+                .extend(focus::read(self.in_english(item).await?.as_slice(), &[query.to_owned()]).passages);
+        }
+        Ok(passages)
+    }
+
     /// The English article on an item, known also by its Chinese label.
     async fn in_english(&self, item: &str) -> Result<Option<Record>> {
         let entity = self.entities(&[item.to_owned()]).await?.pop().unwrap_or_default();
@@ -246,29 +260,29 @@ impl Source for Wikimedia {
     }
 
     async fn search_text(&self, query: &str) -> Result<Vec<Passage>> {
-        let (language, wanted) = (language(query), [query.to_owned()]);
+        let language = language(query);
         let found = self
             .articles(
                 language,
-                &[("generator", "search"), ("gsrsearch", query), ("gsrlimit", "3"), ("exintro", "1")],
+                &[
+                    ("generator", "search"),
+                    ("gsrsearch", query),
+                    ("gsrwhat", "text"),
+                    ("gsrlimit", "3"),
+                    ("exintro", "1"),
+                ],
             )
             .await?;
         let mut item = found.first().and_then(|(_, item)| item.clone());
         if found.is_empty() && language == "zh" {
             item = self.search_item(query.split_whitespace().next().unwrap_or(query)).await?;
         }
-        let mut passages = Vec::new();
-        if let Some(item) = item {
-            let facts = self.item_records(std::slice::from_ref(&item), query).await?;
-            passages.extend(
-                facts
-                    .iter()
-                    .flat_map(|record| record.sections.iter().take(6).map(|section| record.passage(section))),
-            );
-            if language == "zh" {
-                passages.extend(focus::read(self.in_english(&item).await?.as_slice(), &wanted).passages);
-            }
-        }
+        let mut passages = match item {
+            Some(item) if found.is_empty() => self.about(&item, query).await?,
+            // The articles are an answer even if Wikidata gives none.
+            Some(item) => self.about(&item, query).await.unwrap_or_default(),
+            None => Vec::new(),
+        };
         passages
             .extend(found.iter().filter_map(|(record, _)| Some(record.passage(record.sections.first()?))));
         Ok(passages)
@@ -322,7 +336,7 @@ impl Source for Wikimedia {
 
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
         let _seat = self.seats.acquire().await;
-        Ok(self.fetcher.get(&candidate.address).await?.bytes)
+        self.fetcher.picture(&candidate.address).await
     }
 
     fn catalog(&self) -> Option<&dyn Catalog> {

@@ -46,9 +46,16 @@ impl Sandbox {
         let background =
             if painted { r#"image("background", width: 100%, height: 100%, fit: "cover")"# } else { "none" };
         let (margin, size) = (width.min(height) / 18, (width.min(height) / 32).max(12));
+        let small = (width.min(height) / 80).max(10);
+        let foot = match files.iter().any(|(name, _)| name == "foot.txt") {
+            true => format!(
+                r#"place(bottom + left, pad(x: {margin}pt, bottom: {small}pt / 2, highlight(fill: white, extent: 2pt, text({small}pt, fill: luma(70), read("foot.txt")))))"#
+            ),
+            false => "none".into(),
+        };
         // One line, so that lines counted from zero are the lines of the markup counted from one.
         let preamble = format!(
-            r#"#set page(width: {width}pt, height: {height}pt, margin: {margin}pt, background: {background});#set text(font: ("Inter", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "DejaVu Sans"), size: {size}pt, lang: "{lang}")"#
+            r#"#set page(width: {width}pt, height: {height}pt, margin: {margin}pt, background: {background}, foreground: {foot});#set text(font: ("Inter", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "DejaVu Sans"), size: {size}pt, lang: "{lang}")"#
         );
         self.code = request
             .markup
@@ -88,7 +95,8 @@ impl Sandbox {
     }
 
     fn refusal(&self) -> FileError {
-        let names: Vec<&str> = self.files.iter().map(|(name, _)| name.as_str()).collect();
+        let names: Vec<&str> =
+            self.files.iter().map(|(name, _)| name.as_str()).filter(|name| *name != "foot.txt").collect();
         let readable = if names.is_empty() { "none".into() } else { names.join(", ") };
         FileError::Other(Some(
             format!("there are no files or packages here but the pictures listed in `images`: {readable}")

@@ -69,12 +69,7 @@ pub async fn resume(
     let workshop = Workshop::new(store, provenance.setup.with(flags)?)?;
     let mut held = workshop.reopen(&id)?;
     let folder = Folder::claim(output.folder.as_deref().or(provenance.folder.as_deref()), &id)?;
-    let caps = held.run.episode.settings.caps;
-    let caps = veduta_core::settings::Caps {
-        turns: flags.max_turns.unwrap_or(caps.turns),
-        paints: flags.max_paints.unwrap_or(caps.paints),
-        cost: flags.max_cost.unwrap_or(caps.cost),
-    };
+    let caps = held.run.episode.settings.caps.with(flags.max_turns, flags.max_paints, flags.max_cost);
     held.run.repaint = repaint;
     held.run.resume(caps, approve)?;
     if provenance.outside && flags.policy.is_none() && held.run.episode.ending.is_none() {
@@ -88,16 +83,12 @@ pub async fn resume(
 
 fn stop_on_ctrl_c(stop: Stop, id: String) {
     tokio::spawn(async move {
-        if tokio::signal::ctrl_c().await.is_ok() {
-            terminal::notice(
-                "Stopping, once any painting under way has arrived. Ctrl-C again quits at once.",
-            );
-            stop.request();
-        }
-        if tokio::signal::ctrl_c().await.is_ok() {
-            terminal::notice(format!("`veduta resume {id}` goes on from here."));
-            std::process::exit(130);
-        }
+        terminal::asked_to_stop().await;
+        terminal::notice("Stopping, once any painting under way has arrived. Ctrl-C again quits at once.");
+        stop.request();
+        terminal::asked_to_stop().await;
+        terminal::notice(format!("`veduta resume {id}` goes on from here."));
+        std::process::exit(130);
     });
 }
 
@@ -106,7 +97,7 @@ async fn is_approved(held: &Held) -> bool {
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
     tokio::select! {
         answer = lines.next_line() => answer.ok().flatten().is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是")),
-        _ = tokio::signal::ctrl_c() => false,
+        () = terminal::asked_to_stop() => false,
     }
 }
 

@@ -1,6 +1,7 @@
-mod cast;
+pub mod cast;
 mod doctor;
-mod history;
+mod gc;
+pub mod history;
 mod init;
 mod make;
 pub mod step;
@@ -36,6 +37,20 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Runs { limit, json } => history::runs(limit, json),
         Command::Show { run, events, output } => history::show(&run, events, &output),
         Command::Cast(command) => cast::run(command).await,
+        Command::Serve(options) => crate::server::serve(options).await,
+        Command::Mcp(options) => crate::mcp::serve(options).await,
+        Command::Gc { keep, older_than, dry_run } => gc::gc(keep, older_than, dry_run),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut <crate::cli::Cli as clap::CommandFactory>::command(),
+                "veduta",
+                &mut script,
+            );
+            std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+            Ok(ExitCode::SUCCESS)
+        }
         Command::Init { force } => init::init(force).await,
         Command::Doctor { setup, paint } => doctor::doctor(&setup, paint).await,
     }

@@ -34,6 +34,18 @@ pub fn notice(text: impl std::fmt::Display) {
     writeln!(std::io::stderr(), "{}", plain(&text.to_string())).ok();
 }
 
+/// Ctrl-C, or a service manager's request to end.
+pub async fn asked_to_stop() {
+    #[cfg(unix)]
+    if let Ok(mut ending) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            _ = ending.recv() => return,
+            _ = tokio::signal::ctrl_c() => return,
+        }
+    }
+    tokio::signal::ctrl_c().await.ok();
+}
+
 /// Drawn only on a terminal.
 pub fn bar(what: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} {bar:30} {human_pos}/{human_len} {msg}")

@@ -9,6 +9,7 @@ use url::Url;
 use veduta_agent::Harness;
 use veduta_agent::check::Tesseract;
 use veduta_models::chat::{self, Chat};
+use veduta_models::encoder::Encoder;
 use veduta_models::paint::{self, Download};
 use veduta_sources::Source;
 use veduta_sources::library::Library;
@@ -91,9 +92,37 @@ impl Setup {
     }
 }
 
-pub fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
+#[cfg(feature = "encoder")]
+fn encoder(setup: &Setup, store: &Store) -> Result<Option<Arc<dyn Encoder>>> {
+    use veduta_models::encoder::{DEFAULT_MODEL, Progress, Siglip};
+    let bar = std::sync::LazyLock::new(|| terminal::bar("Downloading the picture encoder, in MB"));
+    let progress: Progress = Arc::new(move |done, total| {
+        bar.set_length(total >> 20);
+        bar.set_position(done >> 20);
+    });
+    let model = setup.encoder.as_deref().unwrap_or(DEFAULT_MODEL);
+    let progress = (setup.web != Some(false)).then_some(progress);
+    Ok((model != "none")
+        .then(|| Arc::new(Siglip::new(model, &store.home().join("models"), progress)) as Arc<dyn Encoder>))
+}
+
+#[cfg(not(feature = "encoder"))]
+fn encoder(setup: &Setup, _: &Store) -> Result<Option<Arc<dyn Encoder>>> {
+    match setup.encoder.as_deref() {
+        None | Some("none") => Ok(None),
+        Some(_) => Err(wrong("this build has no picture encoder; build it with `--features encoder`")),
+    }
+}
+
+fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
     let bar = terminal::bar("Indexing");
-    let library = Library::open(path, &store.home().join("libraries"), &|done, total| {
+    // The index of uploaded documents lies beside them, and goes when they do.
+    let indexes = if path.starts_with(store.uploads()) {
+        path.with_file_name("index")
+    } else {
+        store.home().join("libraries")
+    };
+    let library = Library::open(path, &indexes, &|done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     });
@@ -116,6 +145,7 @@ impl Workshop {
             .map(|spec| paint::connect(setup.endpoint("painter", spec)?, download).map_err(wrong))
             .transpose()?;
         harness.ocr = Tesseract::find().filter(|_| setup.ocr != Some(false)).map(Arc::new);
+        harness.encoder = encoder(&setup, &store)?;
         let libraries =
             setup.library.iter().map(|path| open_library(&store, path)).collect::<Result<Vec<_>>>()?;
         harness.sources.extend(libraries.iter().map(|library| library.clone() as Arc<dyn Source>));

@@ -1,12 +1,14 @@
 //! What every front end shares: the store, a harness, and starting, revising and reopening runs on them.
 
 mod assemble;
+mod jobs;
 mod order;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+pub use jobs::{Full, Jobs, deliver};
 pub use order::{Order, Upload};
 use serde::{Deserialize, Serialize};
 use veduta_agent::builtin::Builtin;
@@ -34,6 +36,17 @@ pub struct Provenance {
     pub folder: Option<PathBuf>,
     /// An outside agent is the policy.
     pub outside: bool,
+    /// A server started it, and takes it up again after a crash.
+    pub served: bool,
+    pub ticket: Option<Ticket>,
+}
+
+/// How the Images API knows a repeat of the request that started a run.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Ticket {
+    pub fingerprint: u64,
+    /// The client gave an idempotency key.
+    pub is_keyed: bool,
 }
 
 impl Provenance {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use veduta_agent::{Run, Start};
 use veduta_core::action::Theme;
 use veduta_core::episode::Episode;
@@ -16,13 +17,18 @@ use veduta_store::{Archive, Saved, Store};
 use super::{Held, Provenance, Workshop};
 use crate::wrong;
 
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default)]
 pub struct Upload {
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
 impl Upload {
+    pub fn from_data_url(address: &str, name: &str) -> Option<Self> {
+        let (_, digits) = address.strip_prefix("data:")?.split_once(";base64,")?;
+        Some(Self { name: name.to_owned(), bytes: BASE64_STANDARD.decode(digits).ok()? })
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause| wrong(format!("cannot read {}: {cause}", path.display()));
         if std::fs::metadata(path).map_err(unreadable)?.len() > MAX_FILE_BYTES as u64 {
@@ -58,6 +64,8 @@ pub struct Order {
     pub mode: Mode,
     pub seed: Option<u64>,
     pub outside: bool,
+    pub served: bool,
+    pub ticket: Option<super::Ticket>,
 }
 
 impl Workshop {
@@ -177,6 +185,8 @@ impl Workshop {
             setup: self.setup.clone(),
             folder: folder(&id)?,
             outside: order.outside,
+            served: order.served,
+            ticket: order.ticket,
         })?;
         let lock = self.store.lock(&id)?;
         Ok(Held { run: Run::start(id, self.harness.clone(), start)?, _lock: lock })

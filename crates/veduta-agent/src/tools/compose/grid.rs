@@ -56,8 +56,8 @@ pub fn gated<'a>(episode: &Episode, spec: &'a Compose, layout: Layout) -> Result
             spec.items.len()
         ));
     }
-    if !spec.facts.is_empty() || !spec.images.is_empty() {
-        return Err("`facts` and `images` go with `code`; with a layout, put them in each item".into());
+    if !spec.images.is_empty() {
+        return Err("`images` goes with `code`; with a layout, give each item its `image`".into());
     }
     if let Some(long) =
         super::page::wording(spec).into_iter().find(|text| text.chars().count() > MAX_TEXT_CHARS)

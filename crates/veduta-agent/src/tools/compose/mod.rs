@@ -5,8 +5,8 @@ mod order;
 pub(crate) mod page;
 mod sheet;
 
-use serde_json::Value;
-use veduta_core::action::{Compose, Layout};
+use serde_json::json;
+use veduta_core::action::{Compose, Item, Layout};
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_core::evidence::{Origin, Picture, PictureKind};
@@ -27,13 +27,27 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
     let (sheet, mut facts, missing) = match (spec.layout, &spec.code) {
         (Some(_), Some(_)) => return Err("give `layout` or `code`, not both".to_owned().into()),
         (None, Some(_)) => {
-            code_facts(episode, &spec).map(|(facts, missing)| (Value::Null, facts, missing))?
+            let (facts, missing) = loose_facts(episode, &spec, &spec.items)?;
+            (json!({ "foot": sheet::foot(episode, &facts, &shows) }), facts, missing)
         }
         (layout, None) => {
             let layout = layout.unwrap_or(Layout::Comparison);
             let mut grid = grid::gated(episode, &spec, layout)?;
             let measure = order::arrange(&mut grid, &spec, layout)?;
-            (sheet::build(episode, &spec, layout, &grid, measure)?, grid.facts(), grid.missing())
+            let (loose, lacking) = loose_facts(episode, &spec, &[])?;
+            let facts = [grid.facts(), loose].concat();
+            (
+                sheet::build(
+                    episode,
+                    &spec,
+                    layout,
+                    &grid,
+                    measure,
+                    sheet::sources(episode, &facts, &shows),
+                )?,
+                facts,
+                [grid.missing(), lacking].concat(),
+            )
         }
     };
     let page = page::set(run, &spec, &sheet, &shows, size.pair(), None).await?;
@@ -47,7 +61,7 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
         (!facts.is_empty())
             .then(|| Check::by(Checker::Code, "Every value stands in the source that it cites", None)),
     );
-    checks.push(numbers_backed(episode, &spec, &facts, &text));
+    checks.push(numbers_backed(episode, &spec, &facts, &text, sheet["foot"].as_str().unwrap_or_default()));
 
     let title = if spec.title.is_empty() { "carrier" } else { &spec.title };
     let (image, is_new) = effects.picture(Picture {
@@ -85,19 +99,22 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
     Ok(())
 }
 
-fn code_facts(episode: &Episode, spec: &Compose) -> Result<(Vec<Fact>, Vec<Missing>), String> {
+/// The facts that no layout places: the call's own, and those of `items`.
+fn loose_facts(
+    episode: &Episode,
+    spec: &Compose,
+    items: &[Item],
+) -> Result<(Vec<Fact>, Vec<Missing>), String> {
     let loose = spec.facts.iter().map(|claim| (claim.subject.as_deref().unwrap_or_default(), claim));
     let claims: Vec<_> = loose
-        .chain(
-            spec.items.iter().flat_map(|item| item.facts.iter().map(|claim| (item.subject.as_str(), claim))),
-        )
+        .chain(items.iter().flat_map(|item| item.facts.iter().map(|claim| (item.subject.as_str(), claim))))
         .collect();
     let gate = Gate::new(episode, claims.iter().map(|(subject, _)| *subject));
     let (mut facts, mut missing, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
     for (subject, claim) in claims {
         match gate.check(subject, claim) {
             _ if subject.trim().is_empty() => {
-                refusals.push(format!("{}: with `code`, each fact needs its `subject`", claim.label))
+                refusals.push(format!("{}: outside an item, a fact needs its `subject`", claim.label))
             }
             Ok(Some(fact)) => facts.push(fact),
             Ok(None) => missing.push(Missing { subject: subject.to_owned(), label: claim.label.clone() }),
@@ -124,11 +141,11 @@ fn labels_shown(facts: &[Fact], text: &str) -> Option<Check> {
         .then(|| Check::by(Checker::Code, "Each value is labelled as its source labels it", fault))
 }
 
-fn numbers_backed(episode: &Episode, spec: &Compose, facts: &[Fact], page_text: &str) -> Check {
+fn numbers_backed(episode: &Episode, spec: &Compose, facts: &[Fact], page_text: &str, foot: &str) -> Check {
     // A layout's own numbers, such as a chart's scale, are ours; only the policy's wording needs backing.
     let wording = if spec.code.is_some() { page_text.to_owned() } else { page::wording(spec).join("\n") };
     let request = episode.user_words();
-    let mut backing = vec![request.as_str()];
+    let mut backing = vec![request.as_str(), foot];
     backing.extend(facts.iter().flat_map(|fact| {
         [fact.subject.as_str(), fact.context.as_str()]
             .into_iter()
@@ -174,5 +191,9 @@ fn describe(carrier: &Carrier, (width, height): (u32, u32), effects: &mut Effect
     }
     let failed: Vec<&Check> = carrier.checks.iter().filter(|check| check.failed()).collect();
     failed.iter().for_each(|check| effects.say(check.to_string()));
-    effects.say(if failed.is_empty() { "Its checks pass." } else { "Mend these and compose again (fewer items or shorter text makes room); delivered as it is, the run is partial." });
+    effects.say(if failed.is_empty() {
+        "Its checks pass."
+    } else {
+        "Mend these and compose again; delivered as it is, the run is partial."
+    });
 }

@@ -47,6 +47,7 @@ pub async fn set(
         ));
     }
     let document = spec.code.clone().map_or_else(|| Document::Sheet(sheet.clone()), Document::Code);
+    files.extend(sheet["foot"].as_str().map(|foot| ("foot.txt".to_owned(), foot.into())));
     let mut job = Job {
         document,
         width: size.0,
@@ -113,13 +114,18 @@ pub fn checks(page: &Page) -> Vec<Check> {
         (FaultKind::MissingGlyph, GLYPHS),
     ];
     let check = |(kind, text): (FaultKind, &str)| {
+        let remedy = if kind == FaultKind::MissingGlyph {
+            ""
+        } else {
+            ". Fewer items, shorter text or a larger size makes room"
+        };
         let details: Vec<&str> = page
             .faults
             .iter()
             .filter(|fault| fault.kind == kind)
             .map(|fault| fault.detail.as_str())
             .collect();
-        Check::by(Checker::Code, text, (!details.is_empty()).then(|| details.join("; ")))
+        Check::by(Checker::Code, text, (!details.is_empty()).then(|| details.join("; ") + remedy))
     };
     promises.map(check).into()
 }

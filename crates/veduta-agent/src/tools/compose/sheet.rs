@@ -21,6 +21,7 @@ pub fn build(
     layout: Layout,
     grid: &Grid,
     measure: Option<usize>,
+    sources: Vec<String>,
 ) -> Result<Value, String> {
     let language = episode.language();
     // Small print that every value of a column shares is said once, at its head.
@@ -89,7 +90,7 @@ pub fn build(
         items: grid.rows.iter().enumerate().map(entry).collect(),
         measure,
         notes: reworded.then(|| marked.to_owned()).into_iter().collect(),
-        sources: sources(episode, grid),
+        sources,
         words: language.pick(
             Words { missing: "No data", sources: "Sources" },
             Words { missing: "无数据", sources: "来源" },
@@ -131,7 +132,7 @@ fn placed(episode: &Episode, image: ImageId) -> Placed {
 }
 
 /// The foot: each file or site once, and the credit that a picture's licence asks for.
-fn sources(episode: &Episode, grid: &Grid) -> Vec<String> {
+pub fn sources(episode: &Episode, facts: &[Fact], shows: &[ImageId]) -> Vec<String> {
     let (evidence, language) = (&episode.evidence, episode.language());
     let site =
         |address: &str| address.split('/').nth(2).unwrap_or(address).trim_start_matches("www.").to_owned();
@@ -143,7 +144,7 @@ fn sources(episode: &Episode, grid: &Grid) -> Vec<String> {
             _ if fact.source == REQUEST => language.pick("figures as given", "数据由用户提供").to_owned(),
             _ => fact.location.clone(),
         };
-    let pictures = grid.rows.iter().filter_map(|row| evidence.picture(row.item.image?).ok());
+    let pictures = shows.iter().filter_map(|image| evidence.picture(*image).ok());
     let credit = |origin: &veduta_core::evidence::Origin| {
         let parts = [origin.author.clone(), origin.licence.clone(), Some(site(&origin.location))];
         format!(
@@ -155,7 +156,14 @@ fn sources(episode: &Episode, grid: &Grid) -> Vec<String> {
     let credits = pictures
         .filter(|picture| picture.kind == PictureKind::Found && picture.origin.is_web())
         .map(|picture| credit(&picture.origin));
-    unique(grid.facts().iter().flat_map(Fact::cited).map(of_fact).chain(credits))
+    unique(facts.iter().flat_map(Fact::cited).map(of_fact).chain(credits))
+}
+
+/// The same as one line, for free code.
+pub fn foot(episode: &Episode, facts: &[Fact], shows: &[ImageId]) -> Option<String> {
+    let sources = sources(episode, facts, shows);
+    (!sources.is_empty())
+        .then(|| format!("{}{}", episode.language().pick("Sources: ", "来源："), sources.join(" · ")))
 }
 
 /// Puts all series on one scale. Where the subjects are the times, the labels become the series.

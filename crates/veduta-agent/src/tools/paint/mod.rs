@@ -99,7 +99,18 @@ async fn draft(
     painter: &dyn Painter,
     mut prepared: Prepared,
 ) -> Result<(Picture, Draft), Failure> {
-    let Painted { raw, notes } = pay_for(run, painter, &prepared.job, &prepared.request).await?;
+    let Painted { raw, notes } = match prepared
+        .job
+        .base
+        .and_then(|base| run.episode.draft(base))
+        .filter(|_| prepared.job.only_resets())
+    {
+        Some(earlier) => {
+            prepared.edit = None;
+            Painted { raw: earlier.art.clone(), notes: Vec::new() }
+        }
+        None => pay_for(run, painter, &prepared.job, &prepared.request).await?,
+    };
     prepared.notes.extend(notes);
     let bytes = run.harness.archive.get(&raw)?;
     let pixels = in_background(move || veduta_imaging::decode(&bytes)).await;

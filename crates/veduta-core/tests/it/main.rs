@@ -1,0 +1,9 @@
+mod episode;
+mod gate;
+mod quantity;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,37 @@
+//! Documents that were sent to a server, kept as folders so that they can be libraries.
+
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+use crate::{Result, Store, at};
+
+impl Store {
+    pub fn uploads(&self) -> PathBuf {
+        self.home.join("uploads")
+    }
+
+    /// A folder called `name` with these files, given by relative paths. The same files give the same folder.
+    pub fn shelve(&self, name: &str, files: &[(String, &[u8])]) -> Result<PathBuf> {
+        let hash = files.iter().fold(Sha256::new(), |hash, (path, bytes)| {
+            hash.chain_update(Sha256::digest(path)).chain_update(Sha256::digest(bytes))
+        });
+        let (uploads, shelf) = (self.uploads(), self.uploads().join(format!("{:x}", hash.finalize())));
+        if !shelf.join(name).exists() {
+            std::fs::create_dir_all(&uploads).map_err(at(&uploads))?;
+            let draft = tempfile::tempdir_in(&uploads).map_err(at(&uploads))?;
+            for (path, bytes) in files {
+                let file = draft.path().join(name).join(path);
+                file.parent()
+                    .map_or(Ok(()), std::fs::create_dir_all)
+                    .and_then(|()| std::fs::write(&file, bytes))
+                    .map_err(at(&file))?;
+            }
+            // Losing a race to the same files is no failure.
+            std::fs::rename(draft.path(), &shelf)
+                .or_else(|cause| if shelf.join(name).exists() { Ok(()) } else { Err(at(&shelf)(cause)) })?;
+        }
+        crate::touch(&shelf);
+        Ok(shelf.join(name))
+    }
+}

@@ -1,0 +1,24 @@
+//! Compiles in the studio's files and the example library.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    for (folder, list) in [("studio", "studio.rs"), ("../../examples/solar-system", "example.rs")] {
+        println!("cargo::rerun-if-changed={folder}");
+        let root = Path::new(folder).canonicalize()?;
+        let mut entries = String::from("&[");
+        for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
+            let path = entry?.into_path();
+            if path.is_file() {
+                write!(
+                    entries,
+                    "({:?}, include_bytes!({path:?})),",
+                    path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/")
+                )?;
+            }
+        }
+        std::fs::write(PathBuf::from(std::env::var("OUT_DIR")?).join(list), entries + "]")?;
+    }
+    Ok(())
+}

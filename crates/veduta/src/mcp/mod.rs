@@ -1,0 +1,274 @@
+//! `veduta mcp`: whole jobs to poll, and the harness's own tools for an assistant that wants to be the policy.
+
+mod tools;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::{Mutex, OnceCell};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use veduta_core::action::{Call, TOOLS};
+use veduta_core::event::Move;
+use veduta_core::evidence::PictureKind;
+use veduta_store::Archive;
+
+use crate::cli::Mcp;
+use crate::commands::{history, step};
+use crate::config::Setup;
+use crate::output::{Record, terminal};
+use crate::workshop::{self, Jobs, Order, Provenance, Upload, Workshop, open_store};
+use crate::wrong;
+
+const PREVIEW_EDGE: u32 = 512;
+const MAX_PREVIEWS: usize = 6;
+/// Clients give up after about a minute.
+const MAX_WAIT_SECONDS: u64 = 40;
+
+struct Service {
+    jobs: Arc<Jobs>,
+    /// The folders whose files a client may name.
+    readable: Vec<PathBuf>,
+    /// Calls to the harness whose answers have not been collected. A client that timed out repeats its call, and joins it here.
+    calls: Mutex<HashMap<String, Arc<OnceCell<CallToolResult>>>>,
+}
+
+pub async fn serve(options: Mcp) -> Result<ExitCode> {
+    let workshop = Workshop::new(open_store()?, Setup::load(&options.setup)?)?;
+    workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+    // An assistant starts its servers in no particular folder.
+    let output = options.folder.unwrap_or_else(|| workshop.store.home().join("out"));
+    std::fs::create_dir_all(&output)
+        .map_err(|cause| wrong(format!("cannot write into {}: {cause}", output.display())))?;
+    let given = options.allow.iter().chain(&workshop.setup.library).chain([&output]);
+    let readable = given
+        .map(|path| {
+            path.canonicalize().map_err(|cause| wrong(format!("cannot open {}: {cause}", path.display())))
+        })
+        .collect::<Result<_>>()?;
+    let jobs = Jobs::new(workshop, Some(std::path::absolute(output)?));
+    jobs.recover().await?;
+    let service = Service { jobs: jobs.clone(), readable, calls: Mutex::default() }
+        .serve(rmcp::transport::stdio())
+        .await?;
+    tokio::select! {
+        closed = service.waiting() => drop(closed?),
+        () = terminal::asked_to_stop() => {}
+    }
+    jobs.wind_down().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn parse<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T> {
+    serde_json::from_value(arguments.into()).map_err(wrong)
+}
+
+impl Service {
+    fn upload(&self, name: &str) -> Result<Upload> {
+        if let Some(upload) = Upload::from_data_url(name, "picture") {
+            return Ok(upload);
+        }
+        // One answer for a file that is absent and one that is out of bounds, so that neither can be told from the other.
+        let path = Path::new(name)
+            .canonicalize()
+            .ok()
+            .filter(|path| self.readable.iter().any(|folder| path.starts_with(folder)));
+        Upload::read(&path.ok_or_else(|| wrong(format!("{name} is not a file in this server's folders; start it with --allow FOLDER, or send a data URL")))?)
+    }
+
+    fn order(&self, wish: tools::Make) -> Result<Order> {
+        let pictures = wish.images.iter().map(|name| self.upload(name)).collect::<Result<_>>()?;
+        let size = wish.size.map(|size| size.parse()).transpose().map_err(wrong)?;
+        Ok(Order { request: wish.request, pictures, size, count: wish.count, ..Order::default() })
+    }
+
+    fn preview(&self, blob: &str, full_size: bool) -> Result<ContentBlock> {
+        let pixels = veduta_imaging::decode(&self.jobs.store().get(blob)?)?;
+        let picture = if full_size {
+            veduta_imaging::png(&pixels)
+        } else {
+            veduta_imaging::jpeg(&veduta_imaging::shrink(&pixels, PREVIEW_EDGE), 75)
+        };
+        Ok(ContentBlock::image(BASE64_STANDARD.encode(picture.bytes), picture.format.media_type()))
+    }
+
+    async fn submit(&self, order: Order) -> Result<CallToolResult> {
+        let run = self.jobs.submit(self.jobs.reserve()?, order, Vec::new()).await?;
+        Ok(CallToolResult::structured(
+            json!({ "run": run, "status": "running", "next": "call get_job with this run" }),
+        ))
+    }
+
+    async fn poll(&self, poll: tools::Poll) -> Result<CallToolResult> {
+        let run = self.jobs.store().resolve(&poll.run)?;
+        tokio::time::timeout(
+            Duration::from_secs(poll.wait_seconds.unwrap_or(20).min(MAX_WAIT_SECONDS)),
+            self.jobs.wait(&run),
+        )
+        .await
+        .ok();
+        let (record, status) = self.jobs.read(&run)?;
+        if matches!(status, "queued" | "running") {
+            let doing = record.episode.turns.last().map(|turn| &turn.played.call.tool);
+            return Ok(CallToolResult::structured(json!({ "run": run, "status": status, "doing": doing })));
+        }
+        let mut manifest = history::manifest_of(self.jobs.store(), &record);
+        for fact in manifest["facts"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+            fact.retain(|key, _| matches!(key.as_str(), "subject" | "label" | "value" | "source"));
+        }
+        let mut result = CallToolResult::structured(manifest);
+        for delivery in record.outcome.deliveries.iter().take(MAX_PREVIEWS) {
+            result.content.push(self.preview(&delivery.blob, poll.full_size)?);
+        }
+        Ok(result)
+    }
+
+    async fn start(&self, wish: tools::Make) -> Result<CallToolResult> {
+        let workshop = self.jobs.workshop_with(Vec::new()).await?;
+        let held = workshop
+            .begin(Order { outside: true, ..self.order(wish)? }, |id| Ok(self.jobs.folder_for(id)))
+            .await?;
+        let mut briefing = step::briefing(&workshop.store, &held.run);
+        briefing["tools"] = json!(held.run.episode.tools());
+        Ok(CallToolResult::structured(briefing))
+    }
+
+    async fn play(&self, tool: &str, mut arguments: Map<String, Value>) -> Result<CallToolResult> {
+        let store = self.jobs.store();
+        let run = store.resolve(
+            arguments
+                .remove("run")
+                .as_ref()
+                .and_then(Value::as_str)
+                .ok_or_else(|| wrong("give `run`, the id that start returned"))?,
+        )?;
+        if !Provenance::of(&store.events(&run)?).outside {
+            return Err(wrong(format!(
+                "run {run} has a policy of its own; call start for one that you drive"
+            )));
+        }
+        let mut held = self.jobs.workshop.reopen(&run)?;
+        let played = Move::from(Call { tool: tool.to_owned(), arguments: arguments.into() });
+        // Apart, so that a painting is not dropped when the client cancels.
+        let (observation, held) = tokio::spawn(async move { (held.run.play(played).await, held) }).await?;
+        let observation = observation?;
+        let mut answer = step::answer(store, &held.run, &observation);
+        answer["evidence"]
+            .as_array_mut()
+            .into_iter()
+            .for_each(|evidence| evidence.retain(|entry| entry.get("path").is_some()));
+        if let Some(folder) = self.jobs.folder_for(&run).filter(|_| held.run.episode.ending.is_some()) {
+            workshop::deliver(store, &folder, &run)?;
+            answer["manifest"] = history::manifest_of(store, &Record::load(store, &run)?);
+        }
+        let mut result = if observation.ok {
+            CallToolResult::structured(answer)
+        } else {
+            CallToolResult::structured_error(answer)
+        };
+        let pictures =
+            observation.pictures.iter().map(|image| &held.run.episode.evidence.pictures[image.index()]);
+        for picture in pictures
+            .filter(|picture| tool != "finish" && picture.kind != PictureKind::Input)
+            .take(MAX_PREVIEWS)
+        {
+            result.content.push(self.preview(&picture.blob, false)?);
+        }
+        Ok(result)
+    }
+
+    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<CallToolResult> {
+        match name {
+            "make_picture" => self.submit(self.order(parse(arguments)?)?).await,
+            "edit_picture" => {
+                let wish: tools::Edit = parse(arguments)?;
+                let images = std::iter::once(wish.image).chain(wish.images).collect();
+                let order =
+                    self.order(tools::Make { request: wish.request, images, size: None, count: None })?;
+                self.submit(Order {
+                    is_edit: true,
+                    region: wish.region,
+                    mask: wish.mask.map(|mask| self.upload(&mask)).transpose()?,
+                    ..order
+                })
+                .await
+            }
+            "revise_picture" => {
+                let wish: tools::Revise = parse(arguments)?;
+                self.submit(Order {
+                    request: wish.request,
+                    revises: Some(wish.run),
+                    only: wish.only,
+                    ..Order::default()
+                })
+                .await
+            }
+            "get_job" => self.poll(parse(arguments)?).await,
+            "cancel_job" => {
+                let run = self.jobs.store().resolve(&parse::<tools::Cancel>(arguments)?.run)?;
+                self.jobs.stop(&run);
+                if self.jobs.watch(&run).is_none() && Provenance::of(&self.jobs.store().events(&run)?).outside
+                {
+                    let mut held = self.jobs.workshop.reopen(&run)?;
+                    held.run.stop.request();
+                    held.run.drive(&*self.jobs.workshop.policy()).await?;
+                    self.jobs
+                        .folder_for(&run)
+                        .map_or(Ok(()), |folder| workshop::deliver(self.jobs.store(), &folder, &run))?;
+                }
+                self.poll(tools::Poll { run, wait_seconds: Some(2), full_size: false }).await
+            }
+            "start" => self.start(parse(arguments)?).await,
+            tool if TOOLS.contains(&tool) => self.play(tool, arguments).await,
+            other => Err(wrong(format!("there is no tool `{other}`"))),
+        }
+    }
+}
+
+impl ServerHandler for Service {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("veduta", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::all(&self.jobs.workshop.harness)))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default();
+        let key = (request.name == "paint").then(|| Value::from(arguments.clone()).to_string());
+        let call = async {
+            self.call(&request.name, arguments)
+                .await
+                .unwrap_or_else(|why| CallToolResult::error(vec![ContentBlock::text(format!("{why:#}"))]))
+        };
+        let Some(key) = key else { return Ok(call.await.into()) };
+        let shared = self.calls.lock().await.entry(key.clone()).or_default().clone();
+        let result = shared.get_or_init(|| call).await.clone();
+        if !context.ct.is_cancelled() {
+            self.calls.lock().await.remove(&key);
+        }
+        Ok(result.into())
+    }
+}

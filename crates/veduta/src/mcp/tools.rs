@@ -1,0 +1,119 @@
+//! What an assistant is told. The doc comments here are the tools' schemas.
+
+use rmcp::model::Tool;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use veduta_agent::{Harness, prompts};
+use veduta_core::episode::Episode;
+use veduta_core::settings::{Region, Settings};
+
+pub const INSTRUCTIONS: &str = "Veduta makes pictures whose facts are cited and whose text is exact. For a simple request, call make_picture \
+    and then get_job. For one that needs reasoning, be the policy yourself: call start, then the harness's tools with that run, and end with finish.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Make {
+    /// What to make, in English or Chinese.
+    pub request: String,
+    /// Pictures to work from: paths inside the server's folders, or data URLs.
+    #[serde(default)]
+    pub images: Vec<String>,
+    /// "WIDTHxHEIGHT" in pixels.
+    pub size: Option<String>,
+    /// How many pictures.
+    pub count: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// The picture to change: a path inside the server's folders, or a data URL.
+    pub image: String,
+    pub request: String,
+    /// The only part that may change: [x, y, width, height] in pixels.
+    pub region: Option<Region>,
+    /// In place of a region: a picture of the same size, transparent or white where it may change.
+    pub mask: Option<String>,
+    /// More pictures to work from.
+    #[serde(default)]
+    pub images: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Revise {
+    pub run: String,
+    /// What to change.
+    pub request: String,
+    /// The one picture to change, by its number or slot.
+    pub only: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Poll {
+    pub run: String,
+    /// How long to wait for the job to end: 20 by default, 40 at most.
+    pub wait_seconds: Option<u64>,
+    /// Return the pictures whole, not as small previews. They can be many megabytes.
+    #[serde(default)]
+    pub full_size: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cancel {
+    pub run: String,
+}
+
+fn tool(name: &'static str, description: impl Into<String>, schema: Value) -> Tool {
+    Tool::new(name, description.into(), schema.as_object().cloned().unwrap_or_default())
+}
+
+pub fn all(harness: &Harness) -> Vec<Tool> {
+    use veduta_core::action::schema_of;
+    let jobs = [
+        tool(
+            "make_picture",
+            "Starts a job that makes a picture or a set, and returns its run id at once.",
+            schema_of::<Make>(),
+        ),
+        tool(
+            "edit_picture",
+            "Starts a job that changes a picture and leaves the rest of it identical. Returns its run id at once.",
+            schema_of::<Edit>(),
+        ),
+        tool(
+            "revise_picture",
+            "Starts a job that changes a finished run's pictures. Returns a new run id at once.",
+            schema_of::<Revise>(),
+        ),
+        tool(
+            "get_job",
+            "Waits for a job. Once it has ended, returns its status, file paths, verdicts, facts and small previews.",
+            schema_of::<Poll>(),
+        ),
+        tool("cancel_job", "Stops a job and keeps its best picture so far.", schema_of::<Cancel>()),
+        tool(
+            "start",
+            "Starts a run that you drive with the other tools, and returns its id and instructions.",
+            schema_of::<Make>(),
+        ),
+    ];
+    let mut episode = Episode::default();
+    episode.settings = harness.equip(Settings::default());
+    let own = prompts::tools(&episode).into_iter().map(|mut own| {
+        own.parameters["properties"]["run"] =
+            json!({ "type": "string", "description": "The id that start returned." });
+        own.parameters["required"] = own.parameters["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain([json!("run")])
+            .collect();
+        tool(own.name, own.description, own.parameters)
+    });
+    jobs.into_iter().chain(own).collect()
+}

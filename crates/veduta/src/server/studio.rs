@@ -1,0 +1,72 @@
+//! The studio's own files, and what it needs to know of this server.
+
+use std::path::PathBuf;
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use veduta_sources::Source;
+use veduta_store::Store;
+
+use super::Shared;
+use super::failure::{self, Answer};
+
+type Files = &'static [(&'static str, &'static [u8])];
+
+const STUDIO: Files = include!(concat!(env!("OUT_DIR"), "/studio.rs"));
+const EXAMPLE_LIBRARY: Files = include!(concat!(env!("OUT_DIR"), "/example.rs"));
+const EXAMPLE_REQUESTS: &str = include_str!("../../../../examples/requests.txt");
+
+pub fn media_type(name: &str) -> &'static str {
+    match name.rsplit('.').next().unwrap_or_default() {
+        "html" => "text/html; charset=utf-8",
+        "css" => "text/css; charset=utf-8",
+        "js" => "text/javascript; charset=utf-8",
+        "json" => "application/json",
+        "svg" => "image/svg+xml",
+        "png" => "image/png",
+        "jpg" => "image/jpeg",
+        "pdf" => "application/pdf",
+        _ => "application/octet-stream",
+    }
+}
+
+pub async fn page() -> Response {
+    asset(Path("index.html".into())).await
+}
+
+pub async fn asset(Path(name): Path<String>) -> Response {
+    match STUDIO.iter().find(|(own, _)| *own == name) {
+        Some((_, bytes)) => ([(CONTENT_TYPE, media_type(&name))], *bytes).into_response(),
+        None => failure::not_found().await.into_response(),
+    }
+}
+
+pub async fn font() -> impl IntoResponse {
+    ([(CONTENT_TYPE, "font/ttf"), (CACHE_CONTROL, "max-age=604800")], damascene_fonts_inter::INTER_VARIABLE)
+}
+
+pub async fn description() -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/json")], include_str!("../../openapi.json"))
+}
+
+pub async fn config(server: Shared) -> Json<Value> {
+    let workshop = &server.jobs.workshop;
+    Json(json!({
+        "policy": workshop.setup.policy,
+        "vision": workshop.setup.vision,
+        "painter": workshop.setup.painter,
+        "libraries": workshop.libraries.iter().map(|library| library.name()).collect::<Vec<_>>(),
+        "web": workshop.setup.searches_web(),
+        "examples": EXAMPLE_REQUESTS.lines().collect::<Vec<_>>(),
+    }))
+}
+
+pub fn example_library(store: &Store) -> Answer<PathBuf> {
+    Ok(store.shelve(
+        "solar-system",
+        &EXAMPLE_LIBRARY.iter().map(|(name, bytes)| ((*name).to_owned(), *bytes)).collect::<Vec<_>>(),
+    )?)
+}

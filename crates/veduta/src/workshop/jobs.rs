@@ -1,0 +1,222 @@
+//! Runs in the background, for the server and for MCP: a bounded queue, progress to wait on, and stopping.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use veduta_agent::Stop;
+use veduta_core::settings::Caps;
+use veduta_store::Store;
+
+use super::{Held, Order, Provenance, Workshop};
+use crate::config::Setup;
+use crate::output::folder::Folder;
+use crate::output::{Record, terminal};
+
+pub const AT_ONCE: usize = 16;
+/// Running and waiting together.
+pub const CAPACITY: usize = 64;
+
+/// There is no room in the queue.
+#[derive(Debug)]
+pub struct Full;
+
+impl std::fmt::Display for Full {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{CAPACITY} runs are already under way or waiting; try again shortly")
+    }
+}
+
+impl std::error::Error for Full {}
+
+struct Active {
+    stop: Stop,
+    /// Whether it has left the queue. It is sent again at each event, and closes when the run ends.
+    progress: watch::Receiver<bool>,
+}
+
+pub struct Jobs {
+    pub workshop: Arc<Workshop>,
+    /// Where finished runs' files go, each in its own folder.
+    output: Option<PathBuf>,
+    active: Mutex<HashMap<String, Active>>,
+    places: Arc<Semaphore>,
+    seats: Semaphore,
+}
+
+pub type Place = OwnedSemaphorePermit;
+
+impl Jobs {
+    pub fn new(workshop: Workshop, output: Option<PathBuf>) -> Arc<Self> {
+        Arc::new(Self {
+            workshop: Arc::new(workshop),
+            output,
+            active: Mutex::default(),
+            places: Arc::new(Semaphore::new(CAPACITY)),
+            seats: Semaphore::new(AT_ONCE),
+        })
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.workshop.store
+    }
+
+    fn active(&self) -> MutexGuard<'_, HashMap<String, Active>> {
+        self.active.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn reserve(&self) -> Result<Place> {
+        Ok(self.places.clone().try_acquire_owned().map_err(|_| Full)?)
+    }
+
+    /// The workshop, with its libraries brought up to date and any `documents` added.
+    pub async fn workshop_with(&self, documents: Vec<PathBuf>) -> Result<Arc<Workshop>> {
+        let base = self.workshop.clone();
+        let prepare = move || {
+            if documents.is_empty() {
+                base.libraries.iter().try_for_each(|library| library.refresh(&|_, _| ()))?;
+                return Ok(base);
+            }
+            let setup =
+                Setup { library: [documents, base.setup.library.clone()].concat(), ..base.setup.clone() };
+            Ok(Arc::new(Workshop::new(base.store.clone(), setup)?))
+        };
+        tokio::task::spawn_blocking(prepare).await?
+    }
+
+    /// The documents that were sent with a run. Libraries elsewhere on the disk are not this server's to open.
+    pub fn documents_of(&self, run: &str) -> Result<Vec<PathBuf>> {
+        let uploads = self.store().uploads();
+        Ok(Provenance::of(&self.store().events(run)?)
+            .setup
+            .library
+            .into_iter()
+            .filter(|path| path.starts_with(&uploads))
+            .collect())
+    }
+
+    pub fn folder_for(&self, run: &str) -> Option<PathBuf> {
+        self.output.as_ref().map(|output| output.join(run))
+    }
+
+    pub async fn submit(
+        self: &Arc<Self>,
+        place: Place,
+        mut order: Order,
+        mut documents: Vec<PathBuf>,
+    ) -> Result<String> {
+        if let Some(parent) = &mut order.revises {
+            *parent = self.store().resolve(parent)?;
+            documents.extend(self.documents_of(parent)?);
+        }
+        let jobs = self.clone();
+        // In a task of its own, so that a client that hangs up cannot leave a run recorded but not started.
+        let begin = async move {
+            let workshop = jobs.workshop_with(documents).await?;
+            let held = workshop.begin(Order { served: true, ..order }, |id| Ok(jobs.folder_for(id))).await?;
+            Ok(jobs.spawn(place, workshop, held))
+        };
+        tokio::spawn(begin).await?
+    }
+
+    pub async fn resume(
+        self: &Arc<Self>,
+        run: &str,
+        approve: bool,
+        repaint: bool,
+        caps: impl FnOnce(Caps) -> Caps,
+    ) -> Result<()> {
+        let place = self.reserve()?;
+        let workshop = self.workshop_with(self.documents_of(run)?).await?;
+        let mut held = workshop.reopen(run)?;
+        held.run.repaint = repaint;
+        held.run.resume(caps(held.run.episode.settings.caps), approve)?;
+        self.spawn(place, workshop, held);
+        Ok(())
+    }
+
+    /// Takes up the runs that an earlier server was working on when it died.
+    pub async fn recover(self: &Arc<Self>) -> Result<()> {
+        for run in self.store().unfinished()? {
+            let provenance = Provenance::of(&self.store().events(&run)?);
+            // One that a live process holds is that process's.
+            let is_ours = provenance.served
+                && self.store().lock(&run).is_ok()
+                && provenance.setup.policy == self.workshop.setup.policy
+                && provenance.setup.painter == self.workshop.setup.painter;
+            if is_ours && let Err(why) = self.resume(&run, false, false, |caps| caps).await {
+                terminal::notice(format!("Run {run} was not taken up again: {why:#}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn spawn(self: &Arc<Self>, place: Place, workshop: Arc<Workshop>, mut held: Held) -> String {
+        let id = held.run.id.clone();
+        let (sender, progress) = watch::channel(false);
+        self.active().insert(id.clone(), Active { stop: held.run.stop.clone(), progress });
+        let ticker = sender.clone();
+        held.run.listener = Some(Arc::new(move |_| ticker.send_modify(|_| ())));
+        let (jobs, run) = (self.clone(), id.clone());
+        tokio::spawn(async move {
+            let seat = tokio::select! {
+                seat = jobs.seats.acquire() => seat.ok(),
+                () = held.run.stop.requested() => None,
+            };
+            sender.send_replace(true);
+            let folder = jobs.folder_for(&run);
+            let work = async move {
+                held.run.drive(&*workshop.policy()).await?;
+                folder.map_or(Ok(()), |folder| deliver(&workshop.store, &folder, &held.run.id))
+            };
+            // Apart, so that a panic in one run still frees its place.
+            if let Err(why) = tokio::spawn(work).await.map_err(anyhow::Error::from).flatten() {
+                terminal::notice(format!("Run {run} stopped: {why:#}"));
+            }
+            jobs.active().remove(&run);
+            drop((seat, place, sender));
+        });
+        id
+    }
+
+    /// None once the run is no longer queued or running.
+    pub fn watch(&self, run: &str) -> Option<watch::Receiver<bool>> {
+        self.active().get(run).map(|active| active.progress.clone())
+    }
+
+    pub async fn wait(&self, run: &str) {
+        if let Some(mut progress) = self.watch(run) {
+            while progress.changed().await.is_ok() {}
+        }
+    }
+
+    pub fn status(&self, record: &Record) -> &'static str {
+        self.watch(&record.id)
+            .map_or(record.status(), |progress| if *progress.borrow() { "running" } else { "queued" })
+    }
+
+    /// A run's record, with its status. One that ends while it is being read is read again.
+    pub fn read(&self, run: &str) -> Result<(Record, &'static str)> {
+        let was_active = self.watch(run).is_some();
+        let record = Record::load(self.store(), run)?;
+        let status = self.status(&record);
+        if was_active && status == "unfinished" { self.read(run) } else { Ok((record, status)) }
+    }
+
+    pub fn stop(&self, run: &str) {
+        self.active().get(run).into_iter().for_each(|active| active.stop.request());
+    }
+
+    /// Stops every run, and waits for paintings that are under way.
+    pub async fn wind_down(&self) {
+        let runs: Vec<String> = self.active().keys().cloned().collect();
+        runs.iter().for_each(|run| self.stop(run));
+        futures::future::join_all(runs.iter().map(|run| self.wait(run))).await;
+    }
+}
+
+pub fn deliver(store: &Store, folder: &Path, run: &str) -> Result<()> {
+    Folder::claim(Some(folder), run)?.deliver(store, &Record::load(store, run)?).map(drop)
+}
