@@ -4,8 +4,6 @@ import pytest
 from support.careless_painter import SIZES, Painter
 from support.onlookers import Policy, Vision
 
-pytest.register_assert_rewrite("support.deliveries")
-
 
 @pytest.fixture
 def configure(veduta):
@@ -33,6 +31,12 @@ def vision(veduta, serve):
     vision = Vision()
     veduta.env["VEDUTA_VISION"] = f"compat:eye@{serve(vision).url}/v1"
     return vision
+
+
+@pytest.fixture
+def without_tesseract(veduta):
+    """For speed, where no painted text has to be read."""
+    veduta.env["VEDUTA_OCR"] = "false"
 
 
 @pytest.fixture

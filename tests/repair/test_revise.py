@@ -5,6 +5,8 @@ from support.careless_painter import colours_of, ground
 from support.deliveries import SIX_PANELS, files, pdf_text, picture
 from support.program import SOLAR_SYSTEM
 
+pytestmark = pytest.mark.usefixtures("without_tesseract")
+
 
 @pytest.fixture
 def revise(veduta):
@@ -84,6 +86,7 @@ def test_new_wording_replaces_the_old_in_the_text_layer(make, revise, painter):
     first = make('A poster of a red ball, titled "Spring Fair"', size="384x256")
     second = revise(first, 'Change "Spring Fair" to "Summer Fair"')
     assert (second["status"], pdf_text(second)) == ("passed", "Summer Fair")
+    assert len(painter.orders) == 1
 
 
 def test_a_fact_sheet_takes_a_further_subject(make, revise):

@@ -3,9 +3,11 @@
 import json
 
 import pytest
-from support.deliveries import SIX_PANELS
+from support.deliveries import SIX_PANELS, checks
 from support.program import SOLAR_SYSTEM
 from support.server import HANG_UP, Reply
+
+pytestmark = pytest.mark.usefixtures("without_tesseract")
 
 SMALL = ("--size", "256x256", "--seed", 1)
 PRICED_VISION = {"input_price": 10.0, "output_price": 100.0}
@@ -60,12 +62,14 @@ def test_a_cap_delivers_the_best_so_far_and_a_higher_one_goes_on(
     assert (resumed["status"], len(resumed["images"]), len(painter.orders)) == ("passed", 6, 6)
 
 
-def test_a_check_that_the_cost_cap_held_back_is_made_once_it_is_raised(veduta, make, configure, painter):
+def test_a_painting_that_the_cost_cap_leaves_unchecked_is_kept(make, configure):
     configure(image_price=0.1, vision=PRICED_VISION)
     manifest = make("a red ball", "--max-cost", 0.1)
-    assert (manifest["status"], manifest["stopped"]) == ("partial", "cost_cap")
-    resumed = veduta.json("resume", "last", "--max-cost", 1, "--json")
-    assert (resumed["status"], len(painter.orders)) == ("passed", 1)
+    assert manifest["status"] == "partial"
+    # The run has ended, so advice to resume it would lead nowhere.
+    assert ["cost cap" in why and "resume" not in why for why in checks(manifest, "unchecked").values()] == [
+        True
+    ]
 
 
 def test_the_turn_cap_delivers_the_best_so_far(make):
