@@ -1,0 +1,67 @@
+"""`veduta init` writes a config from the keys and local servers at hand."""
+
+import tomllib
+
+import pytest
+from support.server import Reply
+
+
+def init(veduta, *options):
+    done = veduta("init", *options)
+    assert done.returncode == 0, done.stderr
+    text = (veduta.folder / "veduta.toml").read_text()
+    config = tomllib.loads(text)
+    return [config.get(role) for role in ("policy", "vision", "painter")], text + done.stdout + done.stderr
+
+
+def answering(serve, path, body):
+    return serve(lambda request: body if request.path == path else Reply("Not found", 404))
+
+
+def test_with_nothing_at_hand_the_config_still_loads(veduta):
+    assert init(veduta)[0] == [None] * 3
+    assert veduta("doctor", "--no-web").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("variables", "providers"),
+    [
+        (["OPENAI_API_KEY"], ["openai"] * 3),
+        (["GOOGLE_API_KEY"], ["gemini"] * 3),
+        (["OPENROUTER_API_KEY"], ["openrouter"] * 3),
+        (["ANTHROPIC_API_KEY", "GEMINI_API_KEY"], ["anthropic", "anthropic", "gemini"]),
+    ],
+)
+def test_keys_choose_providers_and_are_not_written_down(veduta, nowhere, variables, providers):
+    veduta.env |= dict.fromkeys(variables, "secret-key")
+    specs, written = init(veduta)
+    assert [spec.split(":")[0] for spec in specs] == providers
+    assert "secret-key" not in written + repr(nowhere.requests)
+
+
+def test_local_servers_come_before_hosted_ones(veduta, serve, nowhere):
+    ollama = answering(
+        serve, "/api/tags", {"models": [{"name": "nomic-embed-text"}, {"name": "qwen3-vl:8b"}]}
+    )
+    images = answering(serve, "/v1/models", {"data": [{"id": "sd-cpp-local"}]})
+    comfy = answering(serve, "/system_stats", {"system": {"os": "posix"}})
+    servers = f"{nowhere.url}, {ollama.url}/,{images.url},{comfy.url}"
+    veduta.env |= {"VEDUTA_LOCAL_SERVERS": servers, "OPENAI_API_KEY": "secret-key"}
+    specs, written = init(veduta)
+    assert specs == [f"ollama:qwen3-vl:8b@{ollama.url}"] * 2 + [f"compat:sd-cpp-local@{images.url}/v1"]
+    assert f"comfyui:workflow.json@{comfy.url}" in written and '# policy = "openai:' in written
+
+
+def test_a_model_named_by_a_windows_path_survives_as_toml(veduta, serve):
+    name = "C:\\models\\通义 7B.gguf"
+    server = answering(serve, "/v1/models", {"data": [{"id": name}]})
+    veduta.env["VEDUTA_LOCAL_SERVERS"] = server.url
+    assert init(veduta)[0][0] == f"compat:{name}@{server.url}/v1"
+
+
+def test_a_config_is_replaced_only_by_force(veduta):
+    config = veduta.folder / "veduta.toml"
+    config.write_text("mine, and broken")
+    done = veduta("init")
+    assert done.returncode == 2 and "--force" in done.stderr and config.read_text() == "mine, and broken"
+    init(veduta, "--force")

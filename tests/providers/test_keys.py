@@ -1,0 +1,87 @@
+"""A key goes to its own provider, and nowhere else."""
+
+import pytest
+from support import provider_scenes as scenes
+from support.chat_services import CHATS, GIVE_UP, Anthropic, Compat, Gemini, OpenAi
+from support.paint_services import HOSTED_PAINTERS, ComfyUi, VllmOmni
+from support.server import Reply
+
+KEYED = [*CHATS, *HOSTED_PAINTERS, VllmOmni]
+VARIABLES = [kind.variable for kind in CHATS] + ["GOOGLE_API_KEY", "SERPER_API_KEY"]
+
+
+def use(veduta, service):
+    role = "--policy" if type(service) in CHATS else "--painter"
+    service.script = [GIVE_UP]
+    done = veduta("make", scenes.FOX, "--no-web", "--size", "96x64", role, service.spec)
+    return done.stdout + done.stderr
+
+
+def files_holding(veduta, secret):
+    return [
+        file for file in veduta.folder.rglob("*") if file.is_file() and secret.encode() in file.read_bytes()
+    ]
+
+
+@pytest.mark.parametrize("kind", [*KEYED, ComfyUi])
+def test_a_service_gets_only_its_own_key_and_no_key_is_kept(veduta, connect, kind):
+    veduta.env |= {name: f"secret-of-another-{name}" for name in VARIABLES}
+    service = connect(kind)
+    output = use(veduta, service)
+    assert service.heard if kind in CHATS else service.orders
+    assert "secret-of-another" not in repr(service.requests)
+    assert "secret-of" not in output and files_holding(veduta, "secret-of") == []
+
+
+@pytest.mark.parametrize("kind", KEYED)
+def test_a_wrong_key_is_named_by_its_variable_and_never_quoted(veduta, connect, kind):
+    service = connect(kind)
+    veduta.env[service.variable] = "secret-mistyped"
+    output = use(veduta, service)
+    assert f"check {service.variable}" in output and len(service.requests) == 1
+    assert "secret-mistyped" not in output and files_holding(veduta, "secret-mistyped") == []
+    # Proxies and servers write addresses to their logs.
+    assert "secret-mistyped" not in repr([(request.path, request.query) for request in service.requests])
+
+
+@pytest.mark.parametrize("kind", [Anthropic, Gemini, *HOSTED_PAINTERS])
+def test_a_key_does_not_follow_a_redirect(veduta, connect, serve, kind):
+    service, elsewhere = connect(kind), serve(lambda _: Reply(status=404))
+    service.faults = [Reply(status=307, headers={"Location": elsewhere.url})]
+    assert "address" in use(veduta, service)
+    assert elsewhere.requests == []
+
+
+def test_the_config_may_name_another_variable(veduta, connect):
+    chat = connect(OpenAi)
+    scenes.configure(veduta, chat, 'key_env = "RELAY_KEY"')
+    veduta.env |= {"OPENAI_API_KEY": "not-for-the-relay", "RELAY_KEY": f" {chat.key}\n"}
+    use(veduta, chat)
+    assert len(chat.heard) == 1
+    del veduta.env["RELAY_KEY"]
+    assert "set RELAY_KEY" in use(veduta, chat) and len(chat.requests) == 1
+
+
+def test_a_local_server_needs_no_key(veduta, connect):
+    chat = connect(Compat)
+    del veduta.env[chat.variable]
+    chat.variable = None
+    use(veduta, chat)
+    assert chat.heard and "authorization" not in chat.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    ("role", "spec", "remedy"),
+    [
+        ("--policy", "gpt-6.2-sol", "provider:model"),
+        ("--policy", "claude:opus", "anthropic"),
+        ("--policy", "compat:qwen", "compat:MODEL@"),
+        ("--policy", "compat:qwen@{url}/v1?key=secret", "no password or query"),
+        ("--policy", "comfyui:a.json@{url}", "only paints"),
+        ("--painter", "ollama:llava@{url}", "does not paint"),
+    ],
+)
+def test_a_wrong_spec_is_a_wrong_call_with_a_remedy(veduta, nowhere, role, spec, remedy):
+    done = veduta("make", scenes.FOX, "--no-web", role, spec.format(url=nowhere.url))
+    assert done.returncode == 2 and remedy in done.stderr and "secret" not in done.stderr
+    assert nowhere.requests == []
