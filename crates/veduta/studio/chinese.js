@@ -67,6 +67,7 @@ export const CHINESE = {
   "Working": "进行中",
   "Reconnecting": "正在重新连接",
   "Awaiting approval": "等待确认",
+  "Stopping after this step": "完成这一步后停止",
   "Stopped": "已停止",
   "All checks pass": "检查全部通过",
   "Not fully checked": "部分未检查",

@@ -1,4 +1,4 @@
-// Earlier runs: a gallery of the latest, a searchable list of all, and the versions of one.
+// Earlier runs: a gallery of the latest, a searchable list, and the versions of one.
 
 import { fileUrl, listRuns, pageOf } from "./api.js";
 import { fill, h } from "./dom.js";
@@ -6,8 +6,6 @@ import { icon } from "./icons.js";
 import { moment, t } from "./language.js";
 import { openDialog, toast } from "./overlays.js";
 import { hasPicture, statusBadge, statusOf } from "./status.js";
-
-const LONGEST_LIST = 100;
 
 const cover = (run) =>
   h(
@@ -38,7 +36,7 @@ export async function openHistory() {
   const draw = (words) => {
     const found = runs.filter((run) => run.request.toLowerCase().includes(words.toLowerCase()));
     const row = (run) => h("a", { href: pageOf(run.run), onclick: () => dialog.close() }, summary(run));
-    fill(list, found.length ? found.slice(0, LONGEST_LIST).map(row) : h("p.hint", t("Nothing here yet.")));
+    fill(list, found.length ? found.map(row) : h("p.hint", t("Nothing here yet.")));
   };
   const label = t("Search requests");
   const search = h("input", {

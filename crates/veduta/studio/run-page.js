@@ -18,6 +18,8 @@ class RunView {
   story = new Story();
   runs = [];
   isConnected = true;
+  /** A painting that is under way is waited for, as it is paid for already. */
+  isStopping = false;
   /** The picture that the user put on the stage. */
   picked = null;
   onChange = () => {};
@@ -32,6 +34,7 @@ class RunView {
   get status() {
     if (!this.isLive) return statusOf(this.manifest);
     if (!this.isConnected) return "reconnecting";
+    if (this.isStopping) return "stopping";
     return this.manifest.status === "queued" && !this.story.steps.length ? "queued" : "running";
   }
 
@@ -91,9 +94,15 @@ class RunView {
     this.changed();
   }
 
+  async stop() {
+    await stopRun(this.id);
+    this.isStopping = true;
+    this.changed();
+  }
+
   async resume(changes) {
     await resumeRun(this.id, changes);
-    Object.assign(this, { isLive: true, picked: null });
+    Object.assign(this, { isLive: true, isStopping: false, picked: null });
     this.follow();
     this.changed();
   }
@@ -116,7 +125,7 @@ export async function runPage(id, config, signal) {
   const usage = h("span.usage");
   const stop = h(
     "button",
-    { onclick: () => stopRun(id).catch((error) => toast(error.message)) },
+    { onclick: () => view.stop().catch((error) => toast(error.message)) },
     icon("stop"),
     t("Stop"),
   );
@@ -128,7 +137,7 @@ export async function runPage(id, config, signal) {
     origin.textContent = story.revision?.earlier_requests[0] ?? "";
     redraw(status, view.status, () => statusBadge(view.status));
     usage.textContent = spending(view.manifest.usage).join(" · ");
-    stop.hidden = !view.isLive;
+    stop.hidden = !view.isLive || view.isStopping;
     redraw(family, view.runs, () => versions(view.runs, id));
     for (const part of [...parts, side]) part.draw();
   };

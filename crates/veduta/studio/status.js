@@ -7,6 +7,7 @@ const words = () => ({
   queued: t("Queued"),
   running: t("Working"),
   reconnecting: t("Reconnecting"),
+  stopping: t("Stopping after this step"),
   review: t("Awaiting approval"),
   unfinished: t("Stopped"),
   passed: t("All checks pass"),
