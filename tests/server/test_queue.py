@@ -1,0 +1,67 @@
+"""The queue is bounded, and loses nothing that it accepts."""
+
+import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+from support.easel import SIZE, opened
+from support.served import AT_ONCE, CAPACITY
+
+BURST = 200
+
+
+def numbers_painted(easel):
+    return sorted(int(re.search(r"fox number (\d+)", prompt)[1]) for prompt in easel.prompts)
+
+
+def test_a_full_queue_answers_429_while_its_runs_are_still_at_work(server, easel):
+    easel.hold()
+    runs = [server.start(f"fox number {number}") for number in range(CAPACITY)]
+    easel.wait_for(AT_ONCE)
+    refused = server.send("one more fox")
+    assert refused.status_code == 429 and int(refused.headers["retry-after"]) > 0
+    with pytest.raises(openai.RateLimitError):
+        server.openai(max_retries=0).images.generate(prompt="one more fox")
+    assert Counter(server.show(run)["status"] for run in runs) == {
+        "running": AT_ONCE,
+        "queued": CAPACITY - AT_ONCE,
+    }
+
+    # A run that is stopped while it waits pays nothing, and gives its place up.
+    server.post(f"/api/runs/{runs[-1]}/stop")
+    assert server.wait(runs[-1])["stopped"] == "interrupted"
+    assert server.send("one more fox").status_code == 202
+    assert len(easel.billed) == AT_ONCE
+
+
+def test_refused_orders_hold_no_place(server):
+    assert {server.send("").status_code for _ in range(CAPACITY + 1)} == {400}
+
+
+@pytest.mark.parametrize("api", ["runs", "images"])
+def test_each_request_of_a_burst_is_finished_or_refused(server, easel, veduta, record_property, api):
+    easel.delay = 0.5
+
+    def ask(number):
+        prompt = f"fox number {number}"
+        if api == "runs":
+            answer = server.send(prompt)
+        else:
+            answer = server.post("/v1/images/generations", json={"prompt": prompt, "size": SIZE})
+        if answer.status_code == 429:
+            return None
+        body = answer.raise_for_status().json()
+        made = server.wait(body["run"]) if api == "runs" else body["veduta"]
+        assert (made["request"], made["status"]) == (prompt, "unchecked")
+        assert opened(server.picture(made)).size == (128, 128)
+        return made["run"]
+
+    with ThreadPoolExecutor(BURST) as pool:
+        finished = {number: run for number, run in enumerate(pool.map(ask, range(BURST))) if run}
+    record_property("finished", len(finished))
+    assert len(finished) >= CAPACITY
+    assert numbers_painted(easel) == sorted(finished)
+    assert {run["run"] for run in veduta.json("runs", "--json", "--limit", BURST)} == set(finished.values())
+    assert server.make("a fox afterwards")["images"]
