@@ -14,7 +14,7 @@ FACTS = [fact("Height", "42 m"), fact("Visitors", "9,174,390")]
         ({"subtitle": "With 311 steps"}, "311"),
         ({"subtitle": "9.9 million visitors"}, "9.9"),
         ({"subtitle": "42 km tall"}, "42"),
-        ({"subtitle": "共有５８层"}, "５８"),
+        ({"subtitle": "共有５８层"}, "58"),
         ({"caption": "Up 73% this year"}, "73"),
         ({"label": "Height, of 58 floors"}, "58"),
     ],
