@@ -104,10 +104,12 @@ def test_a_follow_up_keeps_the_example_library(visit, plain_studio):
 
 def test_a_request_that_cannot_be_met_says_why_and_can_be_reworded(visit, plain_studio):
     page = visit(plain_studio)
+    drop(page, "notes.md", "# Notes\n\nNothing of use.")
     make(page, "a fox in snow")
     expect(page.locator(".notice")).to_contain_text("--painter")
     button(page, "Change the request").click()
     expect(page.get_by_label("Request", exact=True)).to_have_value("a fox in snow")
+    expect(page.locator(".chip")).to_have_text("notes.md")
 
 
 def test_a_refused_upload_keeps_the_request(visit, plain_studio):

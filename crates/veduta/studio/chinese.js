@@ -174,6 +174,7 @@ export const CHINESE = {
   "{passed} of {n} checks pass": "{n} 项检查，{passed} 项通过",
   "Checks appear here for each picture that Veduta makes.": "Veduta 每做出一张图，检查结果都会显示在这里。",
   "All text fits": "文字没有溢出",
+  "The painting has no stray text": "画面中没有多余文字",
   "No text overlaps": "文字没有重叠",
   "All text is large and clear enough to read": "文字足够大且清晰",
   "Every character has a glyph": "每个字符都能显示",

@@ -12,8 +12,14 @@ import { asksBeforePainting, prefer } from "./preferences.js";
 const files = new Attachments();
 const draft = { request: "", size: "", theme: "", count: "", example: false, edit: false, cast: new Set() };
 
-/** Goes to the form, with an earlier request in it. */
+let lastSent;
+
+/** Goes to the form, with an earlier request in it, and its files if it was the last one sent from here. */
 export function reword(request) {
+  if (lastSent?.draft.request === request) {
+    Object.assign(draft, lastSent.draft);
+    Object.assign(files, lastSent.files);
+  }
   draft.request = request;
   location.hash = "#/";
 }
@@ -78,6 +84,10 @@ async function send(config, request, mask) {
     example: draft.example,
   };
   await startRun(order, { images: files.images, documents: files.documents, mask });
+  lastSent = {
+    draft: { ...draft, request, edit },
+    files: { images: files.images, documents: files.documents },
+  };
   Object.assign(draft, { request: "", example: false, edit: false, cast: new Set() });
   files.clear();
 }

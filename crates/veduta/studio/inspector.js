@@ -12,9 +12,10 @@ export function inspector(view) {
   const names = Object.keys(panels);
   let chosen = null;
 
+  const isUnderWay = () => !view.delivered.length || view.status === "review";
   /** Until the user chooses: the work while it goes on, and then its grounds. */
   const current = () =>
-    chosen ?? (!view.delivered.length ? "process" : view.manifest.facts.length ? "facts" : "checks");
+    chosen ?? (isUnderWay() ? "process" : view.manifest.facts.length ? "facts" : "checks");
   const choose = (name) => {
     chosen = name;
     draw();

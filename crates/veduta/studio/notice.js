@@ -22,7 +22,7 @@ const card = (view, { title, body, action, changes = () => ({}), extra }) =>
       "div.inline",
       extra,
       action && h("button.primary", { type: "submit" }, action),
-      !view.delivered.length && wayBack(view),
+      (!view.delivered.length || view.status === "review") && wayBack(view),
     ),
   );
 

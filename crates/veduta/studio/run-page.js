@@ -108,12 +108,13 @@ class RunView {
   }
 }
 
-function spending({ cost, known_cost: known, paintings, may_have_been_billed: doubtful }) {
+function spending({ cost, known_cost: known, paintings, may_have_been_billed: doubtful }, isLive) {
   const unknown = known > 0 ? t("At least {amount}", { amount: dollars(known) }) : t("Cost unknown");
   return [
     cost === null ? unknown : t("Cost {amount}", { amount: dollars(cost) }),
     paintings > 0 && counted(paintings, "1 painting", "{n} paintings"),
-    doubtful > 0 && t("{n} more may have been billed", { n: doubtful }),
+    // The ledger also counts a painting that is merely on its way.
+    !isLive && doubtful > 0 && t("{n} more may have been billed", { n: doubtful }),
   ].filter(Boolean);
 }
 
@@ -136,7 +137,7 @@ export async function runPage(id, config, signal) {
   view.onChange = () => {
     origin.textContent = story.revision?.earlier_requests[0] ?? "";
     redraw(status, view.status, () => statusBadge(view.status));
-    usage.textContent = spending(view.manifest.usage).join(" · ");
+    usage.textContent = spending(view.manifest.usage, view.isLive).join(" · ");
     stop.hidden = !view.isLive || view.isStopping;
     redraw(family, view.runs, () => versions(view.runs, id));
     for (const part of [...parts, side]) part.draw();
