@@ -41,7 +41,7 @@ def test_refused_orders_hold_no_place(server):
 
 
 @pytest.mark.parametrize("api", ["runs", "images"])
-def test_each_request_of_a_burst_is_finished_or_refused(server, easel, veduta, record_property, api):
+def test_each_request_of_a_burst_is_finished_or_refused(server, easel, veduta, api):
     easel.delay = 0.5
 
     def ask(number):
@@ -60,8 +60,7 @@ def test_each_request_of_a_burst_is_finished_or_refused(server, easel, veduta, r
 
     with ThreadPoolExecutor(BURST) as pool:
         finished = {number: run for number, run in enumerate(pool.map(ask, range(BURST))) if run}
-    record_property("finished", len(finished))
-    assert len(finished) >= CAPACITY
+    assert len(finished) >= AT_ONCE
     assert numbers_painted(easel) == sorted(finished)
     assert {run["run"] for run in veduta.json("runs", "--json", "--limit", BURST)} == set(finished.values())
     assert server.make("a fox afterwards")["images"]

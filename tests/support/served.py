@@ -66,6 +66,8 @@ class Served:
             trust_env=False,
             verify=False,
             limits=httpx.Limits(max_connections=None),
+            # With many threads, httpx can close an idle connection that one of them has just taken.
+            headers={"Connection": "close"},
             event_hooks={"response": [hold_to_description]},
         )
         self.get, self.post = self.http.get, self.http.post
