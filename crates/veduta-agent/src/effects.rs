@@ -42,21 +42,28 @@ impl<'a> Effects<'a> {
         (id, position.is_none())
     }
 
-    /// A found picture or a carrier that the run already has keeps its id.
-    pub fn picture(&mut self, picture: Picture) -> (ImageId, bool) {
-        let fresh: Vec<&Picture> = self
+    pub fn known_picture(&self, image: ImageId) -> &Picture {
+        self.pictures().nth(image.index()).expect("ids are given out only for pictures that exist")
+    }
+
+    fn pictures(&self) -> impl Iterator<Item = &Picture> {
+        let fresh = self
             .events
             .iter()
-            .filter_map(|event| if let Event::PictureAdded(fresh) = event { Some(fresh) } else { None })
-            .collect();
+            .filter_map(|event| if let Event::PictureAdded(fresh) = event { Some(fresh) } else { None });
+        self.known.pictures.iter().chain(fresh)
+    }
+
+    /// A found picture or a carrier that the run already has keeps its id.
+    pub fn picture(&mut self, picture: Picture) -> (ImageId, bool) {
         let same = |known: &Picture| {
             known.blob == picture.blob
                 && known.kind == picture.kind
                 && known.subject == picture.subject
                 && picture.kind != PictureKind::Draft
         };
-        let position = self.known.pictures.iter().chain(fresh.iter().copied()).position(same);
-        let id = ImageId::from_index(position.unwrap_or(self.known.pictures.len() + fresh.len()));
+        let position = self.pictures().position(same);
+        let id = ImageId::from_index(position.unwrap_or_else(|| self.pictures().count()));
         if position.is_none() {
             self.events.push(Event::PictureAdded(picture));
         }

@@ -9,7 +9,7 @@ use veduta_models::encoder::Encoder;
 use veduta_models::paint::Painter;
 use veduta_sources::Source;
 use veduta_store::Archive;
-use veduta_typeset::Typesetter;
+use veduta_typeset::Typeset;
 
 use crate::check::Tesseract;
 use crate::{Failure, in_background};
@@ -17,20 +17,27 @@ use crate::{Failure, in_background};
 /// A chat model that is shown pictures.
 pub type Vision = Arc<dyn Chat>;
 
+/// Puts a preview into words, for a policy that cannot see.
+pub trait Narrator: Send + Sync {
+    /// `occasion` tells one look at a picture from another.
+    fn describe(&self, picture: &[u8], occasion: &str) -> String;
+}
+
 /// Everything outside an episode. One harness serves any number of runs at once.
 #[derive(Clone)]
 pub struct Harness {
     pub archive: Arc<dyn Archive>,
-    pub typesetter: Arc<Typesetter>,
+    pub typesetter: Arc<dyn Typeset>,
     pub sources: Vec<Arc<dyn Source>>,
     pub vision: Option<Vision>,
     pub painter: Option<Arc<dyn Painter>>,
     pub ocr: Option<Arc<Tesseract>>,
     pub encoder: Option<Arc<dyn Encoder>>,
+    pub narrator: Option<Arc<dyn Narrator>>,
 }
 
 impl Harness {
-    pub fn new(archive: Arc<dyn Archive>, typesetter: Arc<Typesetter>) -> Self {
+    pub fn new(archive: Arc<dyn Archive>, typesetter: Arc<dyn Typeset>) -> Self {
         Self {
             archive,
             typesetter,
@@ -39,6 +46,7 @@ impl Harness {
             painter: None,
             ocr: None,
             encoder: None,
+            narrator: None,
         }
     }
 

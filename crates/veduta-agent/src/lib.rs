@@ -11,7 +11,7 @@ mod till;
 mod tools;
 
 use async_trait::async_trait;
-pub use harness::{Harness, Vision};
+pub use harness::{Harness, Narrator, Vision};
 pub use model_policy::ModelPolicy;
 pub use run::{Listener, Run, Start, Stop};
 use veduta_core::event::{Halt, Move};

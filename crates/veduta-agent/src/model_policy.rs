@@ -33,6 +33,10 @@ impl ModelPolicy {
         let mut previews = Vec::new();
         for image in images {
             let blob = &run.episode.evidence.picture(*image)?.blob;
+            // The simulator's tokens are told in words instead.
+            if run.harness.narrator.is_some() && run.episode.evidence.picture(*image)?.height == 1 {
+                continue;
+            }
             let known = self.previews.lock().unwrap_or_else(PoisonError::into_inner).get(blob).cloned();
             let preview = match known {
                 Some(preview) => preview,
@@ -71,9 +75,8 @@ impl ModelPolicy {
                 }
             }
             if !observation.previews.is_empty() {
-                let ids: Vec<String> = observation.previews.iter().map(ImageId::to_string).collect();
                 messages.push(Message::User {
-                    text: format!("Previews: {}.", ids.join(", ")),
+                    text: prompts::previews(&observation.previews),
                     images: self.previews(run, &observation.previews).await?,
                 });
             }

@@ -20,6 +20,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "instructions",
         "opening",
         "claim",
+        "fault",
         "transcribe",
         "locate",
         "tools/search_text",
@@ -117,4 +118,9 @@ pub fn tools(episode: &Episode) -> Vec<Tool> {
         })
     };
     episode.tools().into_iter().filter_map(tool).collect()
+}
+
+/// The words that go with previews.
+pub fn previews(images: &[ImageId]) -> String {
+    format!("Previews: {}.", images.iter().map(ImageId::to_string).collect::<Vec<_>>().join(", "))
 }

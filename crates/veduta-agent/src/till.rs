@@ -58,9 +58,9 @@ impl Run {
     }
 
     pub(crate) fn charge(&self, role: Role, model: String, purpose: &str) -> Charge {
-        // A model is probed once a run; every other call belongs to its turn.
-        let scope =
-            if purpose.starts_with("probe: ") { model.clone() } else { self.episode.turns.len().to_string() };
+        // A model is probed, and finds an edit's place, once a run; every other call belongs to its turn.
+        let is_once = ["probe: ", "locate in "].iter().any(|start| purpose.starts_with(start));
+        let scope = if is_once { model.clone() } else { self.episode.turns.len().to_string() };
         Charge { key: format!("{scope}:{purpose}"), role, model, estimate: None }
     }
 

@@ -108,6 +108,9 @@ pub struct Observation {
     /// Pictures whose pixels the policy is shown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub previews: Vec<ImageId>,
+    /// A source could not be asked, which is no fault of the policy's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outage: bool,
 }
 
 impl Observation {

@@ -113,6 +113,12 @@ pub struct Settings {
     /// Wait for the user before the first painting.
     pub review: bool,
     pub seed: u64,
+    /// For experiments: this many repairs of every picture, in place of the adaptive budget.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repairs: Option<usize>,
+    /// For experiments: tools that the policy goes without.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<String>,
     pub has_vision: bool,
     pub has_painter: bool,
     /// The painter takes pictures, so it can repair one.

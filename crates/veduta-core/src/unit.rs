@@ -91,7 +91,9 @@ pub(crate) fn read(text: &str, currency: Option<&str>) -> Reading {
         unit = stem(&word.folded);
         at += 1;
     }
-    if let Some((length, per)) = denominator(&all[at..]).filter(|_| at > 0 || currency.is_some()) {
+    if let Some((length, per)) =
+        denominator(&all[at..]).filter(|(_, per)| at > 0 || currency.is_some() || is_listed(per))
+    {
         at += length;
         unit = format!("{unit}/{per}");
         sure_bytes = end_of(at);

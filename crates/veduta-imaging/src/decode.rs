@@ -97,7 +97,7 @@ fn is_bare_jpeg(bytes: &[u8]) -> bool {
                 return bytes[at..].windows(2).position(|pair| pair == [0xff, 0xd9])
                     == Some(bytes.len() - at - 2);
             }
-            0xe1..=0xed | 0xef | 0xfe => return false,
+            0xe1..=0xef | 0xfe => return false,
             _ => at += 2 + usize::from(u16::from_be_bytes([high, low])),
         }
     }
@@ -108,7 +108,14 @@ fn is_bare_jpeg(bytes: &[u8]) -> bool {
 fn raster(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, bool), Error> {
     let mut decoder = decoder(bytes, format)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let profile = decoder.icc_profile().ok().flatten();
+    // `image` drops a TIFF's profile where that is large beside its pixels.
+    let in_tiff = || {
+        tiff::decoder::Decoder::new(std::io::Cursor::new(bytes))
+            .ok()?
+            .get_tag_u8_vec(tiff::tags::Tag::IccProfile)
+            .ok()
+    };
+    let profile = decoder.icc_profile().ok().flatten().or_else(in_tiff);
     let metadata = [decoder.exif_metadata(), decoder.xmp_metadata(), decoder.iptc_metadata()];
     let inks = profile.as_deref().and_then(|profile| colour::from_cmyk(bytes, format, profile));
     let plain = inks.is_none() && profile.is_none() && metadata.iter().all(|found| matches!(found, Ok(None)));

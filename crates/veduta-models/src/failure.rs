@@ -104,6 +104,7 @@ impl Endpoint {
             _ if status == 402 || mentions(OUT_OF_MONEY) => {
                 Error::Failed(format!("{name} has no balance or quota left ({said}); top it up, then resume"))
             }
+            200 if mentions(&["blocked the prompt"]) => Error::Refused(format!("{name} refused: {said}")),
             400..=403 | 422 if mentions(MODERATED) => Error::Refused(format!("{name} refused: {said}")),
             400 | 413 | 422 | 500 if mentions(CONTEXT_FULL) => Error::ContextFull(reason),
             _ if matches!(status, 401 | 403) || mentions(&["api key not valid"]) => {
@@ -113,7 +114,7 @@ impl Endpoint {
             }
             404 | 301..=308 => Error::Failed(format!("{reason}; check the model's name and address")),
             409 | 429 | 503 | 529 => Error::Busy { reason, wait: told_wait(headers, body) },
-            400 | 422 => Error::Invalid(reason),
+            400 | 413 | 422 => Error::Invalid(reason),
             // A gateway gave up, or the server broke, after the work may have been done.
             408 | 500.. => Error::Unknown(reason),
             _ => Error::Failed(reason),

@@ -228,3 +228,19 @@ impl Endpoint {
             .map_or(text.to_owned(), |key| text.replace(key, "[key]"))
     }
 }
+
+impl Options {
+    /// Adds `extra` to a request, field by field at every depth.
+    pub(crate) fn add_extra(&self, request: &mut serde_json::Map<String, serde_json::Value>) {
+        use serde_json::{Map, Value};
+        fn merge(into: &mut Map<String, Value>, extra: &Map<String, Value>) {
+            for (name, value) in extra {
+                match (into.get_mut(name), value) {
+                    (Some(Value::Object(own)), Value::Object(more)) => merge(own, more),
+                    _ => drop(into.insert(name.clone(), value.clone())),
+                }
+            }
+        }
+        merge(request, &self.extra);
+    }
+}

@@ -9,6 +9,11 @@ pub use pool::{Typesetter, WORKER_COMMAND};
 pub use protocol::{Document, Fault, FaultKind, Job, Page, TextRun};
 pub use sheet::{Cell, Column, Entry, Placed, Sheet, Speech, Tick, Words};
 
+#[async_trait::async_trait]
+pub trait Typeset: Send + Sync {
+    async fn set(&self, job: Job) -> Result<Page, Error>;
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The document's own fault, which its author can mend.

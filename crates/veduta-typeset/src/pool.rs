@@ -58,8 +58,11 @@ impl Typesetter {
         let (input, output) = pipes.ok_or_else(|| std::io::Error::other("it has no pipes"))?;
         Ok(Worker { _process: process, input, output: BufReader::new(output) })
     }
+}
 
-    pub async fn set(&self, job: Job) -> Result<Page, Error> {
+#[async_trait::async_trait]
+impl crate::Typeset for Typesetter {
+    async fn set(&self, job: Job) -> Result<Page, Error> {
         let _seat = self.seats.acquire().await;
         let warm = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let mut worker = warm.map_or_else(|| self.start(), Ok).map_err(Error::Worker)?;

@@ -101,6 +101,8 @@ pub enum Command {
     Serve(Serve),
     /// Serve an assistant over the Model Context Protocol, on standard input and output
     Mcp(Mcp),
+    #[command(flatten)]
+    Lab(crate::commands::lab::options::Command),
     /// Free space. With no option, every run is kept
     Gc {
         /// Remove all runs but the latest N
@@ -262,7 +264,8 @@ pub struct SetupFlags {
 }
 
 pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, String> {
-    serde_json::from_value(name.to_lowercase().into()).map_err(|cause| cause.to_string())
+    serde_json::from_value(name.to_lowercase().replace("held-out", "held_out").into())
+        .map_err(|cause| cause.to_string())
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

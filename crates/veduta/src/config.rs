@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use veduta_core::settings::Caps;
-use veduta_models::{Endpoint, Options, Spec};
+use veduta_models::{Endpoint, Options, Provider, Spec};
 
 use crate::cli::SetupFlags;
 use crate::wrong;
@@ -97,11 +97,14 @@ impl Setup {
     fn from_file(file: &Path) -> Result<Self> {
         let bytes =
             std::fs::read(file).map_err(|cause| wrong(format!("cannot read {}: {cause}", file.display())))?;
-        let text = veduta_sources::read::text(&bytes);
+        let text = veduta_sources::read::text(&bytes).replace("\r\n", "\n").replace('\r', "\n");
         // Only the message and the line's number: the line itself may hold a key that was put here by mistake.
         let explain = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            wrong(format!("{}, line {line}: {}", file.display(), error.message().trim().replace('\n', "; ")))
+            let whole = "a whole number, without quotes";
+            let message =
+                error.message().trim().replace('\n', "; ").replace("usize", whole).replace("u64", whole);
+            wrong(format!("{}, line {line}: {message}", file.display()))
         };
         let mut setup: Self = toml::from_str(&text).map_err(explain)?;
         for library in &mut setup.library {
@@ -109,7 +112,23 @@ impl Setup {
                 library.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
             *library = from_home.unwrap_or_else(|| file.with_file_name("").join(&*library));
         }
+        setup.anchor_workflow(&std::path::absolute(file.with_file_name(".")).map_err(wrong)?);
         Ok(setup)
+    }
+
+    /// Gives a ComfyUI workflow its full path, so that a run can be resumed from any folder.
+    fn anchor_workflow(&mut self, folder: &Path) {
+        let spec = self.painter.as_deref().and_then(|spec| spec.parse::<Spec>().ok());
+        let Some(spec) = spec.filter(|spec| spec.provider == Provider::ComfyUi) else { return };
+        let anchored =
+            Spec { model: folder.join(&spec.model).display().to_string(), ..spec.clone() }.to_string();
+        self.models.extend(self.options_of(&spec).cloned().map(|options| (anchored.clone(), options)));
+        self.painter = Some(anchored);
+    }
+
+    fn options_of(&self, spec: &Spec) -> Option<&Options> {
+        let names = [spec.to_string(), Spec { url: None, ..spec.clone() }.to_string()];
+        names.iter().find_map(|name| self.models.get(name))
     }
 
     pub fn load(flags: &SetupFlags) -> Result<Self> {
@@ -162,6 +181,7 @@ impl Setup {
         }
         self.library =
             self.library.iter().map(std::path::absolute).collect::<Result<_, _>>().map_err(wrong)?;
+        self.anchor_workflow(&std::env::current_dir().map_err(wrong)?);
         self.web = (flags.web || flags.no_web).then_some(flags.web).or(self.web);
         self.max_turns = flags.max_turns.or(self.max_turns);
         self.max_paints = flags.max_paints.or(self.max_paints);
@@ -182,8 +202,7 @@ impl Setup {
 
     pub fn endpoint(&self, role: &str, spec: &str) -> Result<Endpoint> {
         let spec: Spec = spec.parse().map_err(|why| wrong(format!("--{role}: {why}")))?;
-        let names = [spec.to_string(), Spec { url: None, ..spec.clone() }.to_string()];
-        let options = names.iter().find_map(|name| self.models.get(name)).cloned().unwrap_or_default();
+        let options = self.options_of(&spec).cloned().unwrap_or_default();
         Endpoint::new(spec, options, variable).map_err(wrong)
     }
 }

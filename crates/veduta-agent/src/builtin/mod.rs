@@ -24,6 +24,7 @@ use veduta_core::event::{Halt, Move};
 use veduta_sources::Source;
 
 use self::brief::Brief;
+pub use self::values::{listed, shown};
 pub use self::words::size_in;
 use crate::{Failure, Policy, Run};
 

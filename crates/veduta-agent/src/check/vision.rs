@@ -149,6 +149,15 @@ impl Run {
             return Ok(Check::unchecked(Some(Checker::Vision), claim, why));
         }
         Ok(match self.claim(purpose, claim, images, roles).await? {
+            // Asked for the verdict and its reason at once, a small model says no to everything.
+            Ok((false, answer))
+                if answer.trim_matches(|c: char| !c.is_alphanumeric()).chars().count() < 3 =>
+            {
+                let question = prompts::render("fault", json!({ "claim": claim }));
+                let reason =
+                    self.answer(&format!("{purpose}, why not: {claim}"), &question, images.to_vec()).await?;
+                Check::by(Checker::Vision, claim, Some(reason.map_or(answer, |reason| clip(&reason, 240))))
+            }
             Ok((holds, answer)) => Check::by(Checker::Vision, claim, (!holds).then_some(answer)),
             Err(why) => Check::unchecked(Some(Checker::Vision), claim, why),
         })

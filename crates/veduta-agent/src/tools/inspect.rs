@@ -5,6 +5,7 @@ use veduta_core::evidence::{ImageId, Inspection};
 use veduta_core::ledger::Role;
 use veduta_core::outcome::unique;
 use veduta_core::text::clip;
+use veduta_models::Error;
 
 use crate::check::VISION_EDGE;
 use crate::effects::Effects;
@@ -20,10 +21,12 @@ async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bo
         return Ok((earlier.answer.clone(), false));
     }
     let picture = run.harness.for_model(&evidence.picture(image)?.blob, VISION_EDGE).await?;
-    let reply = run
-        .look(&format!("inspect {image}"), question, vec![picture])
-        .await?
-        .map_err(|error| halt_for(Role::Vision, error))?;
+    let reply = match run.look(&format!("inspect {image}"), question, vec![picture]).await? {
+        Err(error @ (Error::Invalid(_) | Error::Refused(_))) => {
+            return Ok((format!("it could not be looked at ({error})"), false));
+        }
+        reply => reply.map_err(|error| halt_for(Role::Vision, error))?,
+    };
     // The last word of a reply that was cut off may be half a number.
     let whole = if reply.cut_off {
         format!("{} […cut off]", reply.text.trim_end_matches(|c: char| !c.is_whitespace()).trim_end())

@@ -28,6 +28,12 @@ pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failur
         Action::Reflect(decisions) => reflect(&run.episode, decisions, &mut effects),
         Action::Finish(delivery) => finish(&run.episode, delivery, &mut effects),
     }
+    if let Some(narrator) = &run.harness.narrator {
+        for image in effects.observation.previews.clone() {
+            let picture = run.harness.archive.get(&effects.known_picture(image).blob)?;
+            effects.say(format!("{image} shows: {}", narrator.describe(&picture, &image.to_string())));
+        }
+    }
     Ok(effects)
 }
 

@@ -205,7 +205,7 @@ pub async fn search_images(
         effects.say(format!("## {query}"));
         any_answered |= report(findings?, effects);
     }
-    effects.observation.ok = any_answered;
+    (effects.observation.ok, effects.observation.outage) = (any_answered, !any_answered);
     Ok(())
 }
 

@@ -56,6 +56,7 @@ pub async fn search_text(run: &Run, SearchText { queries }: SearchText, effects:
         any_answered |= silent;
     }
     effects.observation.ok = any_answered || !effects.observation.passages.is_empty();
+    effects.observation.outage = !effects.observation.ok;
 }
 
 /// An address that the policy made up could carry the user's files out in its path or query.

@@ -53,6 +53,9 @@ impl Episode {
 
     fn offers(&self, tool: &str) -> Result<(), String> {
         match tool {
+            _ if self.settings.withheld.iter().any(|withheld| withheld == tool) => {
+                Err(format!("this run has no {tool}"))
+            }
             "inspect" if !self.settings.has_vision => Err(
                 "this run has no vision model (the user sets one with --vision); go by captions and origins"
                     .into(),

@@ -60,6 +60,13 @@ impl Episode {
         let drafts: Vec<&Draft> = self.drafts_of(slot).collect();
         let Some(best) = self.best(slot).filter(|_| !drafts.is_empty()) else { return Advice::Paint };
         let failed = best.checks.iter().filter(|check| check.failed()).count();
+        if let Some(repairs) = self.settings.repairs {
+            return match (drafts.len() > repairs, failed) {
+                (true, _) => Advice::Settle(best.image, "its repairs are used up"),
+                (false, 0) => Advice::Redo(best.image),
+                (false, _) => Advice::Repair(best.image),
+            };
+        }
         if failed == 0 {
             return Advice::Accept(best.image);
         }

@@ -9,8 +9,8 @@ use crate::text::{clip, name_key};
 use crate::unit;
 
 /// The source's own name for a field: its nearest heading and its key.
-pub fn source_label(passage: &Passage, field: &Field) -> String {
-    match (passage.headings.last(), &field.key) {
+pub fn source_label(headings: &[String], field: &Field) -> String {
+    match (headings.last(), &field.key) {
         (Some(heading), Some(key)) if !name_key(key).contains(&name_key(heading)) => {
             format!("{heading} › {key}")
         }
@@ -65,7 +65,8 @@ pub fn mismatch(
     if is_prose && passage.origin.location != crate::evidence::REQUEST {
         return Some(format!("“{}”", excerpt(around, &field.text[span.clone()])));
     }
-    Some(source_label(passage, field)).filter(|name| !name.is_empty() && name_key(name) != name_key(subject))
+    Some(source_label(&passage.headings, field))
+        .filter(|name| !name.is_empty() && name_key(name) != name_key(subject))
 }
 
 /// The part of the clause that speaks of this value: up to the commas on each side that lie beyond another figure.

@@ -142,7 +142,7 @@ impl<'a> Gate<'a> {
             quote: written.to_owned(),
             context: subject::context(field, span),
             location: passage.origin.location.clone(),
-            source_label: source_label(passage, field),
+            source_label: source_label(&passage.headings, field),
             notes,
             quantity,
             ..Fact::default()

@@ -94,7 +94,7 @@ impl Client {
             _ => Ok(Map::new()),
         }
         .unwrap_or_default();
-        extra.extend(self.endpoint.options.extra.clone());
+        self.endpoint.options.add_extra(&mut extra);
         let mut encoded = CompletionRequest::new(last)
             .messages(history)
             .tools(tools.collect())
@@ -141,11 +141,16 @@ impl Client {
         {
             return Err(Error::ContextFull(format!("{name} has no room left in its context")));
         }
-        if finish == Some(FinishReason::ContentFilter) || response.error.is_some() {
-            return Err(Error::Refused(format!(
-                "{name} refused: {}",
-                response.error.as_deref().unwrap_or("its content filter stopped the reply")
-            )));
+        let (raw, refusal) = (&response.raw, refusal_in(&response.raw));
+        if refusal.is_some() || finish == Some(FinishReason::ContentFilter) || response.error.is_some() {
+            let gemini = ["finishMessage", "finishReason"]
+                .into_iter()
+                .find_map(|key| raw["candidates"][0][key].as_str());
+            let why = refusal
+                .or(response.error.as_deref())
+                .or(gemini)
+                .unwrap_or("its content filter stopped the reply");
+            return Err(Error::Refused(format!("{name} refused: {why}")));
         }
         let whole = response.text();
         let (thought, text) = whole
@@ -178,6 +183,16 @@ impl Client {
             ),
         ))
     }
+}
+
+/// OpenAI's two APIs put a refusal in a field of its own, which rig reads as prose.
+fn refusal_in(raw: &Value) -> Option<&str> {
+    let parts =
+        raw["output"].as_array().into_iter().flatten().flat_map(|item| item["content"].as_array()).flatten();
+    parts
+        .chain([&raw["choices"][0]["message"]])
+        .filter_map(|part| part["refusal"].as_str())
+        .find(|words| !words.is_empty())
 }
 
 fn image(picture: &Encoded) -> UserContent {

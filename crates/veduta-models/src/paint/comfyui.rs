@@ -34,11 +34,9 @@ fn loaders(graph: &Graph) -> Vec<String> {
 
 /// Marks where the prompt goes, if the user has not: the text that feeds a sampler's positive input.
 fn mark_prompt(graph: &mut Graph) -> Option<()> {
-    let mut id = graph
-        .values()
-        .find_map(|node| {
-            node["inputs"]["positive"][0].as_str().or(node["inputs"]["conditioning"][0].as_str())
-        })?
+    let mut id = ["positive", "conditioning"]
+        .into_iter()
+        .find_map(|field| graph.values().find_map(|node| node["inputs"][field][0].as_str()))?
         .to_owned();
     for _ in 0..graph.len() {
         let inputs = &mut graph.get_mut(&id)?["inputs"];
@@ -165,9 +163,16 @@ impl ComfyUi {
         };
         let faults: Vec<String> =
             reply["node_errors"].as_object().into_iter().flatten().map(describe).collect();
+        let lacks_picture = graph.len() < self.graph.len()
+            && reply["node_errors"].to_string().contains("required_input_missing");
+        let remedy = if lacks_picture {
+            "; it needs a picture for each Load Image node, so give one with -i or use a workflow that starts from text"
+        } else {
+            ""
+        };
         match reply["prompt_id"].as_str() {
             _ if !faults.is_empty() => Err(Error::Failed(format!(
-                "ComfyUI cannot run the workflow: {}",
+                "ComfyUI cannot run the workflow: {}{remedy}",
                 clip(&faults.join("; "), 600)
             ))),
             Some(id) if status == 200 => Ok(id.to_owned()),

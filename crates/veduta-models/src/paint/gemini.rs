@@ -12,6 +12,9 @@ use super::http::Server;
 use super::{Abilities, MaskRule, Painter, Painting, Request, SeedRule, Sizes};
 use crate::{Error, Result};
 
+/// The reasons for stopping that say nothing against the request.
+const FAULTS: [&str; 5] = ["IMAGE_OTHER", "OTHER", "MAX_TOKENS", "NO_IMAGE", "MALFORMED_RESPONSE"];
+
 pub struct Gemini {
     server: Server,
     abilities: Abilities,
@@ -88,11 +91,11 @@ impl Painter for Gemini {
                 .filter_map(Value::as_str)
                 .filter(|word| *word != "STOP")
                 .collect();
-            return Err(Error::Refused(format!(
-                "{} answered with no picture: {}",
-                self.name(),
-                clip(&said.join("; "), 400)
-            )));
+            let reason = format!("{} answered with no picture: {}", self.name(), clip(&said.join("; "), 400));
+            let is_fault = said.is_empty()
+                || FAULTS.contains(&candidate["finishReason"].as_str().unwrap_or_default())
+                    && parts().all(|part| part["text"].is_null());
+            return Err(if is_fault { Error::Failed(reason) } else { Error::Refused(reason) });
         };
         let tokens = |name: &str| reply["usageMetadata"][name].as_u64().unwrap_or(0);
         let spend = self.server.endpoint.spend(

@@ -52,7 +52,7 @@ impl Server {
     /// The config's additions and omissions.
     pub fn adjusted(&self, fields: Value) -> Map<String, Value> {
         let mut fields: Map<String, Value> = serde_json::from_value(fields).unwrap_or_default();
-        fields.extend(self.endpoint.options.extra.clone());
+        self.endpoint.options.add_extra(&mut fields);
         fields.retain(|name, value| !value.is_null() && !self.endpoint.options.omit.contains(name));
         fields
     }
@@ -78,28 +78,31 @@ impl Server {
         Ok((response.status().as_u16(), response.headers().clone(), body))
     }
 
+    async fn body_of(&self, request: RequestBuilder) -> Result<Vec<u8>> {
+        match self.exchange(request).await? {
+            (200..=299, _, body) => Ok(body),
+            (status, headers, body) => {
+                Err(self.endpoint.rejection(status, Some(&headers), &String::from_utf8_lossy(&body)))
+            }
+        }
+    }
+
     /// `is_free` says that sending it twice costs nothing.
     pub async fn bytes(&self, is_free: bool, request: impl Fn() -> RequestBuilder) -> Result<Vec<u8>> {
-        with_retries(is_free, || async {
-            match self.exchange(request()).await? {
-                (200..=299, _, body) => Ok(body),
-                (status, headers, body) => {
-                    Err(self.endpoint.rejection(status, Some(&headers), &String::from_utf8_lossy(&body)))
-                }
-            }
-        })
-        .await
+        with_retries(is_free, || self.body_of(request())).await
     }
 
     pub async fn json(&self, is_free: bool, request: impl Fn() -> RequestBuilder) -> Result<Value> {
-        let body = self.bytes(is_free, request).await?;
-        let reply: Value = serde_json::from_slice(&body).map_err(|_| {
-            Error::Unknown(format!("{} answered with something other than JSON", self.endpoint.spec))
-        })?;
-        match reply.get("error").filter(|error| !error.is_null()) {
-            Some(_) => Err(self.endpoint.rejection(200, None, &reply.to_string())),
-            None => Ok(reply),
-        }
+        with_retries(is_free, || async {
+            let reply: Value = serde_json::from_slice(&self.body_of(request()).await?).map_err(|_| {
+                Error::Unknown(format!("{} answered with something other than JSON", self.endpoint.spec))
+            })?;
+            match reply.get("error").filter(|error| !error.is_null()) {
+                Some(_) => Err(self.endpoint.rejection(200, None, &reply.to_string())),
+                None => Ok(reply),
+            }
+        })
+        .await
     }
 
     pub fn decode(&self, base64: &str) -> Result<Vec<u8>> {
@@ -124,11 +127,12 @@ impl Server {
             linked.or(first["url"].as_str()).or(message["images"][0]["image_url"]["url"].as_str())
         else {
             let said = clip(&self.endpoint.redact(words.concat().trim()), 400);
-            return Err(Error::Refused(format!(
-                "{} answered with no picture{}{said}",
-                self.endpoint.spec,
-                if said.is_empty() { "" } else { ": " }
-            )));
+            let reason = format!("{} answered with no picture", self.endpoint.spec);
+            return Err(if said.is_empty() {
+                Error::Unknown(reason)
+            } else {
+                Error::Refused(format!("{reason}: {said}"))
+            });
         };
         if address.starts_with("data:") {
             return self.decode(address);

@@ -81,8 +81,9 @@ pub async fn knock(endpoint: Endpoint) -> Result<()> {
     };
     let server = http::Server::new(endpoint, None)?;
     match server.exchange(server.request(reqwest::Method::GET, path)).await? {
+        (200..=299, ..) => Ok(()),
         // Not every image server lists its models.
-        (200..=299 | 404 | 405, ..) => Ok(()),
+        (404 | 405, ..) if server.endpoint.spec.provider == Provider::Compat => Ok(()),
         (status, headers, body) => {
             Err(server.endpoint.rejection(status, Some(&headers), &String::from_utf8_lossy(&body)))
         }

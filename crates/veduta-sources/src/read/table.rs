@@ -150,8 +150,9 @@ fn join_headers(rows: &mut Rows) {
     let [top, second, third, ..] = &rows[..] else { return };
     let over_figures =
         second.iter().zip(third).any(|(word, cell)| !is_blank(word) && !is_figure(word) && is_figure(cell));
+    let is_numbered = top.get(1).is_some_and(|cell| cell == "0");
     let has_data = second.iter().any(|cell| is_figure(cell) && veduta_core::date::parse(cell).is_none());
-    if !(second[0].is_empty() || second[0] == top[0]) || !over_figures || has_data {
+    if !(second[0].is_empty() || second[0] == top[0]) || !over_figures || has_data || is_numbered {
         return;
     }
     let (second, mut above) = (rows.remove(1), String::new());

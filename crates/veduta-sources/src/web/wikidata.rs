@@ -18,6 +18,7 @@ const LANGUAGES: &str = "en|mul|zh|zh-cn|zh-hans";
 const PICTURES: [(&str, &str); 3] = [("P41", "flag"), ("P154", "logo"), ("P18", "picture")];
 const POINT_IN_TIME: &str = "P585";
 const END_TIME: &str = "P582";
+const INSTANCE_OF: &str = "P31";
 const APPLIES_TO_PART: &str = "P518";
 const MAX_VALUES: usize = 30;
 const MAX_GUESSES: usize = 150;
@@ -219,7 +220,14 @@ impl Wikimedia {
                 .filter_map(|property| Some((self.heading(&property, &wanted, language)?, property)))
                 .collect()
         };
-        let mut referents = Vec::new();
+        let kinds = |entity: &Arc<Value>| -> Vec<String> {
+            let statements = current(&entity["claims"][INSTANCE_OF]).into_iter();
+            statements
+                .filter_map(|statement| referred(&statement["mainsnak"]["datavalue"]["value"]))
+                .map(str::to_owned)
+                .collect()
+        };
+        let mut referents: Vec<String> = entities.iter().flat_map(kinds).collect();
         for entity in &entities {
             for statement in
                 chosen(entity).iter().flat_map(|(_, property)| current(&entity["claims"][property]))
@@ -250,6 +258,11 @@ impl Wikimedia {
                     ["en", "zh"].iter().filter_map(|code| label(entity, code)).filter(|name| *name != title),
                 ),
                 title,
+                name_column: kinds(entity)
+                    .iter()
+                    .filter_map(|kind| self.label_of(kind, language))
+                    .collect::<Vec<_>>()
+                    .join(" "),
                 sections: chosen(entity).into_iter().filter_map(section).collect(),
                 pictures: pictures_of(entity).collect(),
                 origin: Origin { time: super::now(), licence: Some("CC0".into()), ..Origin::at(address) },

@@ -3,6 +3,7 @@ mod doctor;
 mod gc;
 pub mod history;
 mod init;
+pub mod lab;
 mod make;
 pub mod step;
 
@@ -51,6 +52,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
             std::io::Write::write_all(&mut std::io::stdout(), &script)?;
             Ok(ExitCode::SUCCESS)
         }
+        Command::Lab(command) => lab::run(command).await,
         Command::Init { force } => init::init(force).await,
         Command::Doctor { setup, paint } => doctor::doctor(&setup, paint).await,
     }

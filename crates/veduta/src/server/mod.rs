@@ -1,5 +1,6 @@
 //! `veduta serve`: the studio, the runs API and OpenAI's Images API.
 
+mod env;
 mod failure;
 mod guard;
 mod images;
@@ -28,6 +29,7 @@ pub struct Server {
     jobs: Arc<Jobs>,
     token: Option<String>,
     joins: images::Joins,
+    lab: env::Lab,
 }
 
 type Shared = axum::extract::State<Arc<Server>>;
@@ -47,6 +49,10 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/api/runs/{run}/files/{name}", get(runs::file))
         .route("/api/blobs/{name}", get(runs::blob))
         .route("/api/cast", get(runs::cast).post(runs::save))
+        .route("/api/env/reset", post(env::reset))
+        .route("/api/env/step", post(env::step))
+        .route("/api/env/score", post(env::score))
+        .route("/api/env/score-pictures", post(env::score_pictures))
         .route("/v1/models", get(images::models))
         .route("/v1/images/generations", post(images::generations))
         .route("/v1/images/edits", post(images::edits))
@@ -77,6 +83,7 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
     let listener = tokio::net::TcpListener::bind(address)
         .await
         .map_err(|cause| wrong(format!("cannot listen on {address}: {cause}; choose another --port")))?;
+    let lab = env::Lab::new(&workshop)?;
     let joins = images::Joins::recall(&workshop.store)?;
     let jobs = Jobs::new(workshop, options.folder);
     jobs.recover().await?;
@@ -87,7 +94,7 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
     } else if !options.no_open && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
         open::that_detached(&address).ok();
     }
-    let server = Arc::new(Server { jobs: jobs.clone(), token, joins });
+    let server = Arc::new(Server { jobs: jobs.clone(), token, joins, lab });
     tokio::select! {
         served = axum::serve(listener, routes(server)) => served?,
         () = terminal::asked_to_stop() => terminal::notice("Stopping, once any painting under way has arrived. Ctrl-C again quits at once."),

@@ -81,3 +81,8 @@ impl Workshop {
         Ok(Held { run: Run::open(id.to_owned(), self.harness.clone(), &self.store.events(id)?), _lock: lock })
     }
 }
+
+/// Without this, a closure that moves only `run` would let go of the lock.
+impl Drop for Held {
+    fn drop(&mut self) {}
+}

@@ -118,6 +118,8 @@ fn needs(layout: Layout, item: &Item) -> Result<(), String> {
         Err("a label needs `at`, the point that it marks".into())
     } else if layout != Layout::Panels && !item.speech.is_empty() {
         Err("only the layout panels has speech bubbles".into())
+    } else if layout == Layout::Panels && !item.facts.is_empty() {
+        Err("the layout panels shows no `facts`; use another layout".into())
     } else if item.subject.trim().is_empty()
         && !(item.facts.is_empty() && matches!(layout, Layout::Panels | Layout::Poster))
     {

@@ -10,9 +10,10 @@ use veduta_core::action::{Compose, Item, Layout};
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_core::evidence::{Origin, Picture, PictureKind};
-use veduta_core::fact::{Fact, Missing};
+use veduta_core::fact::{Basis, Fact, Missing};
 use veduta_core::gate::{Gate, unbacked_numbers};
 use veduta_core::outcome::unique;
+use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::settings::Size;
 use veduta_core::text::contains_phrase;
 use veduta_core::work::{Carrier, Check, Checker};
@@ -54,13 +55,28 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
     let text = page::text_of(&page);
     let mut checks = page::checks(&page);
     if spec.code.is_some() {
-        facts.retain(|fact| contains_phrase(&text, fact.shown()) || fact.quantity.is_some());
+        let printed = quantity::find_all(&text, Notation::DecimalPoint);
+        let is_rounded = |exact: &Quantity| printed.iter().any(|number| number.quantity.rounds(exact.value));
+        facts.retain(|fact| {
+            contains_phrase(&text, fact.shown()) || fact.quantity.as_ref().is_some_and(is_rounded)
+        });
         checks.extend(labels_shown(&facts, &text));
+        checks.extend(small_print_shown(&facts, &text));
     }
     checks.extend(
         (!facts.is_empty())
             .then(|| Check::by(Checker::Code, "Every value stands in the source that it cites", None)),
     );
+    let is_read = |fact: &Fact| fact.basis == Basis::ModelRead;
+    if !episode.settings.has_vision
+        && facts.iter().any(|fact| is_read(fact) || fact.inputs.iter().any(is_read))
+    {
+        checks.push(Check::unchecked(
+            None,
+            "Each value read from a picture is in it",
+            "no vision model; set --vision",
+        ));
+    }
     checks.push(numbers_backed(episode, &spec, &facts, &text, sheet["foot"].as_str().unwrap_or_default()));
 
     let title = if spec.title.is_empty() { "carrier" } else { &spec.title };
@@ -139,6 +155,20 @@ fn labels_shown(facts: &[Fact], text: &str) -> Option<Check> {
     });
     (!differing.is_empty())
         .then(|| Check::by(Checker::Code, "Each value is labelled as its source labels it", fault))
+}
+
+/// The hedges and quotations without which a value would say more than its source does.
+fn small_print_shown(facts: &[Fact], text: &str) -> Option<Check> {
+    let needed = |fact: &'_ Fact| {
+        let is_needed =
+            |note: &&String| note.ends_with(" …") || note.starts_with('“') || fact.basis == Basis::ModelRead;
+        let words = |note: &String| (fact.value.clone(), note.trim_matches(['“', '”', '…', ' ']).to_owned());
+        fact.notes.iter().filter(is_needed).map(words).collect::<Vec<_>>()
+    };
+    let notes: Vec<_> = facts.iter().flat_map(needed).collect();
+    let hidden = notes.iter().find(|(_, words)| !contains_phrase(text, words));
+    let fault = hidden.map(|(value, words)| format!("print \"{words}\" with {value}"));
+    (!notes.is_empty()).then(|| Check::by(Checker::Code, "Each value keeps its source's qualifiers", fault))
 }
 
 fn numbers_backed(episode: &Episode, spec: &Compose, facts: &[Fact], page_text: &str, foot: &str) -> Check {

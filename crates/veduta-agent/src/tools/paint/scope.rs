@@ -88,7 +88,7 @@ async fn locate(
     let question = prompts::render("locate", json!({ "request": job.prompt }));
     let reply = run
         .look(
-            &format!("locate {}", job.slot),
+            &format!("locate in {base}: {}", job.prompt),
             &question,
             vec![run.harness.for_model(&picture.blob, VISION_EDGE).await?],
         )

@@ -1,0 +1,148 @@
+//! The judge that is code. It decides the items that have a test, and reads the simulator's pictures from their pixels.
+
+use async_trait::async_trait;
+use veduta_core::evidence::PictureKind;
+use veduta_core::text::{contains_phrase, name_key};
+
+use super::{Input, Judge, Picture, Planning, Process, Scores, items_for};
+use crate::mean;
+use crate::sim::{self, Aspect, Scene};
+use crate::task::{Item, Task, Test};
+
+pub struct Exact;
+
+/// Absent unless every item can be decided.
+fn decide<'a>(
+    items: impl IntoIterator<Item = &'a Item>,
+    test: impl Fn(&Test) -> Option<bool>,
+) -> Option<Vec<f64>> {
+    items.into_iter().map(|item| test(item.test.as_ref()?).map(f64::from)).collect()
+}
+
+#[async_trait]
+impl Judge for Exact {
+    async fn process(&self, task: &Task, layer: &Process<'_>) -> Option<Vec<f64>> {
+        let evidence = layer.evidence;
+        decide(&task.checklists.process, |test| match test {
+            Test::Retrieved { subject, answer } => {
+                let about = evidence
+                    .passages
+                    .iter()
+                    .filter(|passage| passage.title == *subject || passage.aliases.contains(subject));
+                Some(
+                    about
+                        .flat_map(|passage| &passage.fields)
+                        .any(|field| field.text.contains(answer) && contains_phrase(&field.text, answer)),
+                )
+            }
+            Test::Verified { subject } => {
+                let mut used = layer
+                    .used
+                    .iter()
+                    .filter(|image| evidence.pictures[image.index()].subject.contains(subject))
+                    .peekable();
+                Some(
+                    used.peek().is_some()
+                        && used.all(|image| evidence.inspections_of(*image).next().is_some()),
+                )
+            }
+            Test::Reflected => Some(layer.reflected),
+            _ => None,
+        })
+    }
+
+    async fn input(&self, task: &Task, layer: &Input<'_>, items: &[&Item]) -> Option<Vec<f64>> {
+        let words = layer
+            .prompts
+            .iter()
+            .copied()
+            .chain(layer.references.iter().map(|given| given.text.as_str()))
+            .collect::<Vec<_>>()
+            .join("\n");
+        let evidence = layer.references.iter().filter(|given| {
+            task.is_simulated() && matches!(given.picture.kind, PictureKind::Found | PictureKind::Carrier)
+        });
+        let scenes: Vec<Scene> = evidence.filter_map(|given| sim::read(given.bytes)).collect();
+        decide(items.iter().copied(), |test| match test {
+            Test::States { value, rivals, .. } => Some(
+                contains_phrase(&words, value)
+                    && !rivals
+                        .iter()
+                        .any(|rival| contains_phrase(&words, rival) && !contains_phrase(value, rival)),
+            ),
+            Test::Refers { subject } => Some(
+                layer
+                    .references
+                    .iter()
+                    .flat_map(|given| &given.subjects)
+                    .any(|name| name_key(name) == name_key(subject)),
+            ),
+            Test::Has(aspect, value) => {
+                let given: Vec<u8> = aspect
+                    .named_in(&words)
+                    .into_iter()
+                    .chain(scenes.iter().filter_map(|scene| scene[*aspect]))
+                    .collect();
+                Some(!given.is_empty() && given.iter().all(|own| own == value))
+            }
+            Test::Matches => {
+                Some(layer.references.iter().any(|given| given.picture.kind == PictureKind::Draft))
+            }
+            _ => None,
+        })
+    }
+
+    async fn picture(
+        &self,
+        _: &Task,
+        layer: &Picture<'_>,
+        items: &[&Item],
+        _strictly: bool,
+    ) -> Option<Vec<f64>> {
+        items.iter().all(|item| item.test.is_some()).then_some(())?;
+        // A subject on no ground, or a figure on a blank one, is not a painting and earns nothing.
+        let scene = sim::read(layer.output)
+            .filter(|scene| scene.is_painted() && scene[Aspect::Look].is_some())
+            .unwrap_or_default();
+        decide(items.iter().copied(), |test| match test {
+            Test::Has(aspect, value) => Some(scene[*aspect] == Some(*value)),
+            Test::Matches => Some(
+                scene[Aspect::Stripe].is_some()
+                    && layer
+                        .first
+                        .and_then(sim::read)
+                        .is_some_and(|first| first[Aspect::Stripe] == scene[Aspect::Stripe]),
+            ),
+            Test::Painted => Some(scene.is_painted()),
+            _ => None,
+        })
+    }
+
+    async fn plan(&self, task: &Task, layer: &Planning<'_>) -> Option<Vec<f64>> {
+        task.is_simulated().then_some(())?;
+        let subject = task.dag.last().map_or("", |hop| &hop.subject);
+        let covered = (0..task.count).flat_map(|position| {
+            let planned =
+                layer.slots.get(position).map(|slot| slot.checkpoints.join(". ")).unwrap_or_default();
+            items_for(&task.checklists.input, position).into_iter().map(move |item| match &item.test {
+                Some(Test::Has(Aspect::Look, _)) if planned.contains(subject) => 1.0,
+                Some(Test::Has(aspect, value)) => f64::from(aspect.named_in(&planned) == [*value]),
+                _ => f64::from(planned.contains("stripe")),
+            })
+        });
+        let is_ordered =
+            !layer.slots.is_empty() && layer.slots.iter().skip(1).all(|slot| !slot.after.is_empty());
+        let painting = layer.tools.iter().position(|tool| *tool == "paint").unwrap_or(0);
+        let fit = ["search_text", "search_images", "inspect", "compose"]
+            .map(|tool| f64::from(layer.tools[..painting].contains(&tool)));
+        Some(vec![
+            mean(covered)?,
+            (f64::from(layer.slots.len() == task.count) + f64::from(is_ordered)) / 2.0,
+            mean(fit)?,
+        ])
+    }
+
+    async fn compare(&self, _: &Task, attempts: &[(&Scores, Vec<Input<'_>>)]) -> Option<Vec<f64>> {
+        attempts.iter().map(|(scores, _)| Some(scores.input? + scores.process?)).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! `tasks`, `rollout`, `score`, `export` and `bench`.
+
+mod bench;
+pub mod options;
+mod rollouts;
+mod tasks;
+
+use std::collections::HashMap;
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use options::{Command, Judging, Play};
+use veduta_agent::Harness;
+use veduta_lab::env::{Conditions, Environment};
+use veduta_lab::judge::{self, Judge};
+use veduta_lab::rollout::{Player, Rollout};
+use veduta_lab::sim::Habit;
+use veduta_lab::task::World;
+
+use crate::cli::{SetupFlags, named};
+use crate::config::Setup;
+use crate::workshop::{Workshop, open_store};
+use crate::wrong;
+
+pub async fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Tasks(options) => tasks::tasks(options).await?,
+        Command::Rollout(options) => return rollouts::rollout(options).await,
+        Command::Score(options) => return rollouts::score(options).await,
+        Command::Export(options) => rollouts::export(&options)?,
+        Command::Bench(options) => bench::bench(options).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Each library is opened once, when a task first needs it.
+fn environment(setup: &Setup, paints_in_simulator: bool) -> Result<Arc<Environment>> {
+    let base = Workshop::new(open_store()?, setup.clone())?;
+    let painter = base.harness.painter.clone().filter(|_| paints_in_simulator);
+    let harnesses: Mutex<HashMap<World, Arc<Harness>>> = Mutex::default();
+    let supply = move |world: &World| {
+        let library = match world {
+            World::Library(paths) if base.setup.library.is_empty() => paths.clone(),
+            _ => return Ok(base.harness.clone()),
+        };
+        let mut harnesses = harnesses.lock().unwrap_or_else(PoisonError::into_inner);
+        if !harnesses.contains_key(world) {
+            harnesses.insert(
+                world.clone(),
+                Workshop::new(base.store.clone(), Setup { library, ..base.setup.clone() })?.harness,
+            );
+        }
+        Ok(harnesses[world].clone())
+    };
+    Ok(Arc::new(Environment::new(Box::new(supply), painter)))
+}
+
+pub fn judge(setup: &Setup, named: Option<&String>) -> Result<Arc<dyn Judge>> {
+    Ok(match setup.chat("judge", named.or(setup.judge.as_ref()).filter(|spec| *spec != "exact"))? {
+        Some(model) => Arc::new(judge::Model(model)),
+        None => Arc::new(judge::Exact),
+    })
+}
+
+impl Play {
+    /// The settings, and the rollout that they describe. With no policy named, `usual` plays.
+    fn rollout(&self, usual: &str) -> Result<(Setup, Rollout)> {
+        let is_scripted = |name: &String| name == "expert" || name.starts_with("cheat:");
+        let setup = Setup::load(&SetupFlags {
+            policy: self
+                .setup
+                .policy
+                .clone()
+                .map(|name| if is_scripted(&name) { "none".into() } else { name }),
+            ..self.setup.clone()
+        })?;
+        let player = match (
+            self.setup.policy.as_deref().or(setup.policy.as_deref()).unwrap_or(usual),
+            setup.chat("policy", setup.policy.as_ref())?,
+        ) {
+            (_, Some(model)) => Player::Model(model),
+            ("expert", _) => Player::Expert { habit: Habit::Honest, slips: self.slips },
+            (name, _) => match name.strip_prefix("cheat:") {
+                Some(cheat) => Player::Expert {
+                    habit: named(cheat).map_err(|why| wrong(format!("--policy: {why}")))?,
+                    slips: 0.0,
+                },
+                None => Player::Builtin,
+            },
+        };
+        let conditions = Conditions {
+            seed: self.seed,
+            mode: self.mode,
+            noise: self.noise.unwrap_or_default(),
+            pixels: self.pixels,
+            placeholder: self.placeholder,
+            independent_seeds: self.independent_seeds,
+            max_turns: setup.caps().turns,
+            paints_each: setup.max_paints.unwrap_or(Conditions::default().paints_each),
+            max_cost: setup.caps().cost,
+            ..Conditions::default()
+        };
+        let Judging { judge: named, reward, weights } = &self.judging;
+        let rollout = Rollout {
+            // A painter that is only in the config must not turn a free simulation into paid calls.
+            environment: environment(&setup, self.setup.painter.is_some())?,
+            conditions,
+            player,
+            judge: judge(&setup, named.as_ref())?,
+            kind: *reward,
+            weights: weights.clone(),
+            group: 1,
+            concurrency: self.concurrency.into(),
+        };
+        Ok((setup, rollout))
+    }
+}

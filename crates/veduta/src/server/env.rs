@@ -1,0 +1,268 @@
+//! The RL environment for trainers: batched `reset` and `step`, and scoring by whole groups.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use futures::future::try_join_all;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use veduta_agent::prompts;
+use veduta_core::action::Call;
+use veduta_core::event::Move;
+use veduta_core::evidence::ImageId;
+use veduta_lab::env::{Attempt, Conditions, Environment};
+use veduta_lab::judge::{self, Judge, Picture};
+use veduta_lab::reward::{Kind, Reward, score_group};
+use veduta_lab::rollout::usual_kind;
+use veduta_lab::sim::compact;
+use veduta_lab::task::{Bytes, Task};
+
+use super::Shared;
+use super::failure::{Answer, Failure};
+use super::uploads::Form;
+use crate::workshop::Workshop;
+
+const MAX_OPEN: usize = 20_000;
+const MAX_GROUP: usize = 256;
+/// An episode that a trainer has left this long makes room for new ones.
+const ABANDONED: Duration = Duration::from_secs(3600);
+
+struct Open {
+    attempt: Attempt,
+    is_compact: bool,
+    touched: Instant,
+}
+
+pub struct Lab {
+    environment: Environment,
+    judge: Arc<dyn Judge>,
+    /// An episode is taken out while it is stepped, so two steps cannot meet in it.
+    open: Mutex<HashMap<u64, Open>>,
+    next: AtomicU64,
+}
+
+impl Lab {
+    pub fn new(workshop: &Workshop) -> anyhow::Result<Self> {
+        let harness = workshop.harness.clone();
+        // Whatever library a task names, it gets this server's.
+        let environment = Environment::new(Box::new(move |_| Ok(harness.clone())), None);
+        // Ids start anywhere, so that one from before a restart names nothing.
+        Ok(Self {
+            environment,
+            judge: crate::commands::lab::judge(&workshop.setup, None)?,
+            open: Mutex::default(),
+            next: fastrand::u64(..1 << 52).into(),
+        })
+    }
+
+    fn open(&self) -> MutexGuard<'_, HashMap<u64, Open>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// All of them, or none.
+    fn take(&self, ids: &[u64]) -> Answer<Vec<Open>> {
+        let mut open = self.open();
+        let mut seen = std::collections::HashSet::new();
+        if let Some(unknown) = ids.iter().find(|id| !open.contains_key(id) || !seen.insert(**id)) {
+            return Err(Failure::new(
+                StatusCode::NOT_FOUND,
+                "not_found",
+                format!("episode {unknown} is not open, is being stepped, or is named twice"),
+            ));
+        }
+        Ok(ids.iter().filter_map(|id| open.remove(id)).collect())
+    }
+}
+
+async fn body<T: DeserializeOwned>(request: Request) -> Answer<T> {
+    serde_json::from_value(Form::read(request).await?.fields.into()).map_err(Failure::invalid)
+}
+
+/// The pictures that a policy is shown. The simulator's tokens are not pictures.
+fn previews(attempt: &Attempt, images: &[ImageId]) -> Answer<Vec<Bytes>> {
+    let pictures = images
+        .iter()
+        .map(|image| &attempt.run.episode.evidence.pictures[image.index()])
+        .filter(|picture| picture.height > 1);
+    pictures.map(|picture| Ok(Bytes(attempt.run.harness.archive.get(&picture.blob)?))).collect()
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reset {
+    tasks: Vec<Task>,
+    group: Option<usize>,
+    #[serde(default)]
+    compact: bool,
+    #[serde(default)]
+    conditions: Conditions,
+}
+
+pub async fn reset(server: Shared, request: Request) -> Answer<Json<Value>> {
+    let (lab, wish): (_, Reset) = (&server.lab, body(request).await?);
+    let group = wish.group.unwrap_or(1);
+    if !(1..=MAX_GROUP).contains(&group)
+        || wish.tasks.iter().any(|task| !task.is_playable() || (wish.compact && !task.is_simulated()))
+    {
+        return Err(Failure::invalid(format!(
+            "`group` is 1 to {MAX_GROUP}, each task is one from `veduta tasks`, and only the simulator's can be compact"
+        )));
+    }
+    lab.open().retain(|_, open| open.touched.elapsed() < ABANDONED);
+    if lab.open().len() + wish.tasks.len() * group > MAX_OPEN {
+        return Err(Failure::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            "rate_limit_exceeded",
+            format!("at most {MAX_OPEN} episodes may be open; score some"),
+        ));
+    }
+    let (mut opened, mut groups) = (Vec::new(), Vec::new());
+    for task in wish.tasks.into_iter().map(Arc::new) {
+        let mut episodes = Vec::new();
+        for index in 0..group {
+            let attempt = lab
+                .environment
+                .begin(task.clone(), index, &wish.conditions)
+                .await
+                .map_err(|why| Failure::invalid(format!("{why:#}")))?;
+            let (id, episode) = (lab.next.fetch_add(1, Ordering::Relaxed), &attempt.run.episode);
+            episodes.push(match wish.compact {
+                true => json!({ "id": id, "instructions": compact::INSTRUCTIONS, "observation": compact::opening(episode) }),
+                false => json!({
+                    "id": id,
+                    "instructions": prompts::instructions(episode),
+                    "observation": prompts::opening(episode),
+                    "tools": prompts::tools(episode),
+                    "images": previews(&attempt, &episode.inputs())?,
+                }),
+            });
+            opened.push((id, Open { attempt, is_compact: wish.compact, touched: Instant::now() }));
+        }
+        groups.push(episodes);
+    }
+    lab.open().extend(opened);
+    Ok(Json(json!({ "groups": groups })))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    id: u64,
+    /// A parsed call, or else the policy's own text.
+    call: Option<Call>,
+    #[serde(default)]
+    text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Steps {
+    steps: Vec<Step>,
+}
+
+async fn play(open: &mut Open, step: Step) -> Answer<Value> {
+    let run = &mut open.attempt.run;
+    let played = match step.call.or_else(|| veduta_models::chat::call_in_text(&step.text)) {
+        _ if open.is_compact => compact::expand(&run.episode, &step.text),
+        call => Move {
+            call: call.unwrap_or(Call { tool: String::new(), arguments: Value::Null }),
+            reasoning: step.text,
+            reply: None,
+        },
+    };
+    let seen = run.play(played).await?;
+    let turn = run.episode.turns.last().filter(|_| open.is_compact);
+    let text = turn.map_or(seen.text, |turn| compact::observation(&run.episode, turn));
+    let done = run.episode.ending.is_some();
+    Ok(
+        json!({ "id": step.id, "ok": seen.ok, "observation": text, "done": done, "images": previews(&open.attempt, &seen.previews)? }),
+    )
+}
+
+pub async fn step(server: Shared, request: Request) -> Answer<Json<Value>> {
+    let Steps { steps } = body(request).await?;
+    let taken = server.lab.take(&steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
+    let spawn = |(mut open, step): (Open, Step)| {
+        let server = server.0.clone();
+        tokio::spawn(async move {
+            let id = step.id;
+            let answer = play(&mut open, step).await;
+            server.lab.open().insert(id, Open { touched: Instant::now(), ..open });
+            answer
+        })
+    };
+    let answers = try_join_all(taken.into_iter().zip(steps).map(spawn)).await?;
+    Ok(Json(json!({ "steps": answers.into_iter().collect::<Answer<Vec<_>>>()? })))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Scoring {
+    groups: Vec<Vec<u64>>,
+    reward: Option<Kind>,
+    weights: Option<Vec<f64>>,
+    /// Also return each whole episode, as `rollout` writes it.
+    #[serde(default)]
+    records: bool,
+}
+
+/// Scores whole groups and closes their episodes. One that has not finished has delivered nothing.
+pub async fn score(server: Shared, request: Request) -> Answer<Json<Value>> {
+    let wish: Scoring = body(request).await?;
+    let named = wish
+        .reward
+        .map(|kind| Reward::new(kind, wish.weights.clone()))
+        .transpose()
+        .map_err(Failure::invalid)?;
+    let mut taken = server.lab.take(&wish.groups.concat())?.into_iter();
+    let spawn = |ids: &Vec<u64>| {
+        let mut group: Vec<_> =
+            taken.by_ref().take(ids.len()).map(|open| open.attempt.into_trajectory("outside")).collect();
+        let (judge, reward) = (
+            server.lab.judge.clone(),
+            named.clone().unwrap_or_else(|| Reward { kind: usual_kind(&group), weights: None }),
+        );
+        tokio::spawn(async move {
+            score_group(&*judge, &reward, &mut group).await;
+            group.iter_mut().filter(|_| !wish.records).for_each(|row| row.record = None);
+            group
+        })
+    };
+    Ok(Json(json!({ "groups": try_join_all(wish.groups.iter().map(spawn)).await? })))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Candidates {
+    task: Task,
+    /// Which picture of the task's set they are, from 0.
+    #[serde(default)]
+    picture: usize,
+    images: Vec<Bytes>,
+    /// The set's first picture, where these are later ones.
+    first: Option<Bytes>,
+}
+
+/// Scores pictures by themselves, for training a painter.
+pub async fn score_pictures(server: Shared, request: Request) -> Answer<Json<Value>> {
+    let wish: Candidates = body(request).await?;
+    let items = judge::items_for(&wish.task.checklists.picture, wish.picture);
+    if items.is_empty() || wish.images.len() > MAX_GROUP {
+        return Err(Failure::invalid(format!(
+            "the task must have a checklist for that picture, and `images` at most {MAX_GROUP} entries"
+        )));
+    }
+    let judged = wish.images.iter().map(|image| async {
+        let layer = Picture { output: &image.0, first: wish.first.as_ref().map(|first| first.0.as_slice()) };
+        let scored: Vec<_> = items.iter().copied().zip(server.lab.judge.picture(&wish.task, &layer, &items, false).await?).collect();
+        let dimensions = judge::by_dimension(&scored).into_iter().map(|(dimension, score)| (json!(dimension).as_str().unwrap_or_default().to_owned(), json!(score)));
+        Some(json!({ "score": judge::weighted(&scored, wish.task.is_edit), "dimensions": Value::from_iter(dimensions) }))
+    });
+    Ok(Json(json!({ "pictures": futures::future::join_all(judged).await })))
+}
