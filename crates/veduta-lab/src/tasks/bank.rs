@@ -109,7 +109,7 @@ impl Bank {
             *by_name.entry(name_key(&record.title)).or_insert(next) == next
         });
         for (index, (_, record)) in records.iter().enumerate() {
-            record.aliases.iter().for_each(|alias| drop(by_name.entry(name_key(alias)).or_insert(index)));
+            for alias in &record.aliases { by_name.entry(name_key(alias)).or_insert(index); }
         }
         let concept = |(own, (domain, record)): (usize, &(String, Record))| {
             let (mut facts, mut links): (Vec<Fact>, Vec<Link>) = Default::default();

@@ -95,14 +95,18 @@ pub struct Drawer {
     writer: Option<Arc<dyn Chat>>,
     random: fastrand::Rng,
     seen: HashSet<u64>,
+/// Hops already found in their sources; many tasks share them.
+verified: HashSet<u64>,
     drawn: usize,
     /// Tasks that were not answerable from their sources, or that the writer spoilt.
     pub rejected: usize,
 }
 
 /// Whether reading each hop's page, as an agent would, gives its answer.
-async fn is_answerable(task: &Task, source: &dyn Source) -> bool {
-    for hop in &task.dag {
+async fn is_answerable(task: &Task, source: &dyn Source, verified: &mut HashSet<u64>) -> bool {
+for hop in &task.dag {
+let key = crate::seed(&[&hop.source, &hop.subject, &hop.label, &hop.answer]);
+if verified.contains(&key) { continue; }
         let page = if hop.source.contains("://") { &hop.source } else { &hop.subject };
         let reading =
             source.read_page(page, std::slice::from_ref(&hop.label)).await.ok().flatten().unwrap_or_default();
@@ -111,9 +115,9 @@ async fn is_answerable(task: &Task, source: &dyn Source) -> bool {
             .iter()
             .any(|passage| passage.is_about(&hop.subject) && contains_phrase(&passage.text(), &hop.answer))
         {
-            return false;
-        }
-    }
+            return false; }
+verified.insert(key);
+}
     true
 }
 
@@ -124,7 +128,7 @@ impl Drawer {
             suite,
             writer,
             random: crate::random(&[&"tasks", &seed]),
-            seen: HashSet::new(),
+            seen: HashSet::new(), verified: HashSet::new(),
             drawn: 0,
             rejected: 0,
         }
@@ -152,7 +156,7 @@ impl Drawer {
         let goals =
             task.checklists.picture.iter().map(|item| item.text.as_str()).collect::<Vec<_>>().concat();
         self.seen.insert(crate::seed(&[&format!("{:?}", task.dag), &goals])).then_some(())?;
-        let is_sound = is_answerable(&task, &*source).await;
+        let is_sound = is_answerable(&task, &*source, &mut self.verified).await;
         self.rejected += usize::from(!is_sound);
         is_sound.then_some(task)
     }

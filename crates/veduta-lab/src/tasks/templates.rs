@@ -51,19 +51,11 @@ impl<'a> Chain<'a> {
                 && link.targets.iter().all(|(target, _)| self.bank.0[*target].split == self.shape.split)
         };
         let link = random.choice(here.links.iter().filter(stays).collect::<Vec<_>>())?;
-        let mut targets: Vec<&(usize, String)> = Vec::new();
-        link.targets.iter().for_each(|target| {
-            targets.extend(
-                Some(target)
-                    .filter(|_| link.targets.iter().find(|first| first.0 == target.0) == Some(target)),
-            )
-        });
-        targets.dedup();
+        let mut listed = std::collections::HashSet::new();
+let targets = link.targets.iter().filter(|(target, _)| listed.insert(*target));
         Some((
             link,
-            targets
-                .into_iter()
-                .map(|(target, written)| {
+            targets.map(|(target, written)| {
                     (&self.bank.0[*target], self.add(here, &link.label, written, self.after.clone()))
                 })
                 .collect(),
@@ -115,9 +107,7 @@ impl<'a> Chain<'a> {
             else {
                 return None;
             };
-            targets.iter().zip(&facts).for_each(|((concept, hop), fact)| {
-                drop(self.add(concept, &fact.label, &fact.value, vec![*hop]))
-            });
+            for ((concept, hop), fact) in targets.iter().zip(&facts) { self.add(concept, &fact.label, &fact.value, vec![*hop]); }
             let measure = self.say(&facts[0].spoken);
             self.phrase = self.language.pick(
                 format!("the one with the largest {measure} among the {relation} of {phrase}"),
@@ -168,9 +158,7 @@ pub async fn task(
         };
         let facts =
             Chain::shared(&ends.iter().map(|(concept, _)| *concept).collect::<Vec<_>>(), false, random)?;
-        ends.iter().zip(&facts).for_each(|((concept, after), fact)| {
-            drop(chain.add(concept, &fact.label, &fact.value, after.clone()))
-        });
+        for ((concept, after), fact) in ends.iter().zip(&facts) { chain.add(concept, &fact.label, &fact.value, after.clone()); }
         let is_set = shape.count > 1 && shape.hops > 1;
         (!is_set || (2..=4).contains(&ends.len())).then_some((chain, ends, facts, is_set))
     };

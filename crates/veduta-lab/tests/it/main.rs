@@ -1,0 +1,3 @@
+mod pixels;
+mod rewards;
+mod scorers;
