@@ -110,6 +110,13 @@ impl Label {
         self.key_concepts.first().is_some_and(|concept| concept == "note")
     }
 
+    /// Whether it sorts subjects into kinds. What a note says of one subject, it may leave unsaid of another.
+    pub fn can_select(&self) -> bool {
+        !self.is_remark()
+            && !self.core().is_empty()
+            && self.heading_concepts.last().is_none_or(|concept| concept != "note")
+    }
+
     pub fn is_keyed(&self) -> bool {
         !self.key.is_empty()
     }

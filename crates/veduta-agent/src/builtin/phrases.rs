@@ -1,6 +1,6 @@
 //! Matching stretches of a request to the labels and values that its subjects have.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -120,18 +120,22 @@ pub fn conditions(sentence: &Sentence, subjects: &[Subject], loosely: bool) -> V
         return Vec::new();
     }
     let mut known: HashMap<&str, Vec<String>> = HashMap::new();
+    let mut asides = HashSet::new();
     let mut held: Vec<(usize, &Arc<Label>, &str)> = Vec::new();
     for (position, subject) in subjects.iter().enumerate() {
-        for entry in
-            subject.entries().filter(|entry| !entry.label.is_remark() && !entry.label.core().is_empty())
-        {
+        for entry in subject.entries().filter(|entry| entry.label.can_select()) {
             let text = values::before_remarks(&entry.field.text);
             let parts = if loosely || text.len() > 300 {
                 text.split(';').take(1).collect()
             } else {
                 values::listed(text)
             };
-            for part in parts.into_iter().filter(|part| part.len() <= 50) {
+            // "0 km (landlocked)" says a kind; "(2024 est.)" does not.
+            let aside = veduta_core::text::split_bracket(&entry.field.text).1.filter(|aside| {
+                entry.field.text.len() <= 50 && !aside.contains(|c: char| c.is_ascii_digit())
+            });
+            asides.extend(aside);
+            for part in parts.into_iter().chain(aside).filter(|part| part.len() <= 50) {
                 let said = known.entry(part).or_insert_with(|| concepts(part));
                 if said.iter().any(|own| asked.iter().any(|word| *word == own || is_derived(word, own))) {
                     held.push((position, entry.label, part));
@@ -155,7 +159,13 @@ pub fn conditions(sentence: &Sentence, subjects: &[Subject], loosely: bool) -> V
         let labels = unique(hits.iter().map(|hit| hit.1));
         let label = labels.into_iter().rev().max_by_key(|label| count(label))?;
         let mut holds = vec![false; subjects.len()];
-        hits.iter().filter(|hit| hit.1.is_like(label)).for_each(|hit| holds[hit.0] = true);
+        // "Doubly landlocked" is landlocked too.
+        let qualified = held.iter().filter(|(.., part)| asides.contains(part) && has(&known[part]));
+        hits.iter()
+            .copied()
+            .chain(qualified)
+            .filter(|hit| hit.1.is_like(label))
+            .for_each(|hit| holds[hit.0] = true);
         let value = if loosely { sentence.slice(&words) } else { hits.iter().find(|hit| hit.1 == label)?.2 };
         Some(Condition { value: value.to_owned(), words, label: label.clone(), holds })
     };

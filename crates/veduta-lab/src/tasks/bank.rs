@@ -109,7 +109,9 @@ impl Bank {
             *by_name.entry(name_key(&record.title)).or_insert(next) == next
         });
         for (index, (_, record)) in records.iter().enumerate() {
-            for alias in &record.aliases { by_name.entry(name_key(alias)).or_insert(index); }
+            for alias in &record.aliases {
+                by_name.entry(name_key(alias)).or_insert(index);
+            }
         }
         let concept = |(own, (domain, record)): (usize, &(String, Record))| {
             let (mut facts, mut links): (Vec<Fact>, Vec<Link>) = Default::default();

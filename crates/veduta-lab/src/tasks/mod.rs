@@ -95,8 +95,8 @@ pub struct Drawer {
     writer: Option<Arc<dyn Chat>>,
     random: fastrand::Rng,
     seen: HashSet<u64>,
-/// Hops already found in their sources; many tasks share them.
-verified: HashSet<u64>,
+    /// Hops already found in their sources; many tasks share them.
+    verified: HashSet<u64>,
     drawn: usize,
     /// Tasks that were not answerable from their sources, or that the writer spoilt.
     pub rejected: usize,
@@ -104,9 +104,11 @@ verified: HashSet<u64>,
 
 /// Whether reading each hop's page, as an agent would, gives its answer.
 async fn is_answerable(task: &Task, source: &dyn Source, verified: &mut HashSet<u64>) -> bool {
-for hop in &task.dag {
-let key = crate::seed(&[&hop.source, &hop.subject, &hop.label, &hop.answer]);
-if verified.contains(&key) { continue; }
+    for hop in &task.dag {
+        let key = crate::seed(&[&hop.source, &hop.subject, &hop.label, &hop.answer]);
+        if verified.contains(&key) {
+            continue;
+        }
         let page = if hop.source.contains("://") { &hop.source } else { &hop.subject };
         let reading =
             source.read_page(page, std::slice::from_ref(&hop.label)).await.ok().flatten().unwrap_or_default();
@@ -115,9 +117,10 @@ if verified.contains(&key) { continue; }
             .iter()
             .any(|passage| passage.is_about(&hop.subject) && contains_phrase(&passage.text(), &hop.answer))
         {
-            return false; }
-verified.insert(key);
-}
+            return false;
+        }
+        verified.insert(key);
+    }
     true
 }
 
@@ -128,7 +131,8 @@ impl Drawer {
             suite,
             writer,
             random: crate::random(&[&"tasks", &seed]),
-            seen: HashSet::new(), verified: HashSet::new(),
+            seen: HashSet::new(),
+            verified: HashSet::new(),
             drawn: 0,
             rejected: 0,
         }

@@ -52,10 +52,11 @@ impl<'a> Chain<'a> {
         };
         let link = random.choice(here.links.iter().filter(stays).collect::<Vec<_>>())?;
         let mut listed = std::collections::HashSet::new();
-let targets = link.targets.iter().filter(|(target, _)| listed.insert(*target));
+        let targets = link.targets.iter().filter(|(target, _)| listed.insert(*target));
         Some((
             link,
-            targets.map(|(target, written)| {
+            targets
+                .map(|(target, written)| {
                     (&self.bank.0[*target], self.add(here, &link.label, written, self.after.clone()))
                 })
                 .collect(),
@@ -107,7 +108,9 @@ let targets = link.targets.iter().filter(|(target, _)| listed.insert(*target));
             else {
                 return None;
             };
-            for ((concept, hop), fact) in targets.iter().zip(&facts) { self.add(concept, &fact.label, &fact.value, vec![*hop]); }
+            for ((concept, hop), fact) in targets.iter().zip(&facts) {
+                self.add(concept, &fact.label, &fact.value, vec![*hop]);
+            }
             let measure = self.say(&facts[0].spoken);
             self.phrase = self.language.pick(
                 format!("the one with the largest {measure} among the {relation} of {phrase}"),
@@ -158,7 +161,9 @@ pub async fn task(
         };
         let facts =
             Chain::shared(&ends.iter().map(|(concept, _)| *concept).collect::<Vec<_>>(), false, random)?;
-        for ((concept, after), fact) in ends.iter().zip(&facts) { chain.add(concept, &fact.label, &fact.value, after.clone()); }
+        for ((concept, after), fact) in ends.iter().zip(&facts) {
+            chain.add(concept, &fact.label, &fact.value, after.clone());
+        }
         let is_set = shape.count > 1 && shape.hops > 1;
         (!is_set || (2..=4).contains(&ends.len())).then_some((chain, ends, facts, is_set))
     };

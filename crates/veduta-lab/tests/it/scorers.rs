@@ -1,7 +1,8 @@
 use veduta_lab::bench::public::{Benchmark, Judged};
 
 fn score(benchmark: Benchmark, samples: &[(&str, &[f64])]) -> f64 {
-    let judged: Vec<Judged> = samples.iter().map(|(group, scores)| ((*group).into(), scores.to_vec())).collect();
+    let judged: Vec<Judged> =
+        samples.iter().map(|(group, scores)| ((*group).into(), scores.to_vec())).collect();
     (benchmark.score(&judged).expect("there are samples") * 100.0).round() / 100.0
 }
 
@@ -15,12 +16,16 @@ fn knowgen_gives_its_published_figure() {
 
 #[test]
 fn knowgen_leaves_samples_without_text_out_of_the_text_mean() {
-    assert_eq!(score(Benchmark::KnowGen, &[("film", &[1.0, 1.0, 1.0, 0.5]), ("game", &[1.0, 1.0, 1.0])]), 80.0);
+    assert_eq!(
+        score(Benchmark::KnowGen, &[("film", &[1.0, 1.0, 1.0, 0.5]), ("game", &[1.0, 1.0, 1.0])]),
+        80.0
+    );
 }
 
 #[test]
 fn mind_bench_passes_a_sample_only_whole() {
-    let samples: [(&str, &[f64]); 4] = [("a", &[1.0, 1.0]), ("a", &[1.0, 0.0]), ("a", &[0.0]), ("b", &[1.0, 1.0, 0.0])];
+    let samples: [(&str, &[f64]); 4] =
+        [("a", &[1.0, 1.0]), ("a", &[1.0, 0.0]), ("a", &[0.0]), ("b", &[1.0, 1.0, 0.0])];
     assert_eq!(score(Benchmark::Mind, &samples), 0.25);
 }
 
@@ -34,6 +39,7 @@ fn gedit_bench_takes_minima_then_a_root_then_means_of_categories() {
 
 #[test]
 fn geneval_weighs_tags_equally() {
-    let samples: [(&str, &[f64]); 3] = [("counting", &[1.0, 0.0]), ("counting", &[1.0, 1.0]), ("colors", &[1.0])];
+    let samples: [(&str, &[f64]); 3] =
+        [("counting", &[1.0, 0.0]), ("counting", &[1.0, 1.0]), ("colors", &[1.0])];
     assert_eq!(score(Benchmark::GenEval, &samples), 0.75);
 }

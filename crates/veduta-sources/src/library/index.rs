@@ -122,10 +122,10 @@ impl Library {
         let file = self.root.join(path);
         let metadata = std::fs::metadata(&file).map_err(|cause| cause.to_string())?;
         let format = format.ok_or("it cannot be opened; check its permissions")?;
-// A cloned or unzipped folder may carry a link to any file of the user's.
-if !file.canonicalize().is_ok_and(|real| real.starts_with(&self.root)) {
-return Err("it is a link to somewhere outside the library; add that place with --library".into());
-}
+        // A cloned or unzipped folder may carry a link to any file of the user's.
+        if !file.canonicalize().is_ok_and(|real| real.starts_with(&self.root)) {
+            return Err("it is a link to somewhere outside the library; add that place with --library".into());
+        }
         if format == Format::Picture {
             return Ok(Vec::new());
         }
@@ -154,7 +154,8 @@ return Err("it is a link to somewhere outside the library; add that place with -
         let file = index
             .prepare_cached("INSERT INTO files (path, stamp, problem) VALUES (?, ?, ?)")?
             .insert(params![path, stamp, records.as_ref().err()])?;
-        if format == Some(Format::Picture) && records.is_ok() { pictures::add(index, file, None, path, "")?;
+        if format == Some(Format::Picture) && records.is_ok() {
+            pictures::add(index, file, None, path, "")?;
         }
         let records = records.unwrap_or_default();
         for record in &records {
