@@ -29,6 +29,11 @@ def test_a_request_is_answered_completely_with_no_wrong_value(veduta, request, c
     said = f"{case['request']}: {manifest['message']}"
     shown, expected = pairs(manifest["facts"]), pairs(case["facts"])
 
+    if case.get("answered_by_a_ranking"):
+        # "Which has the most" is shown above its rivals; the written answer is the winner alone.
+        assert pairs(manifest["facts"][:1]) == expected, said
+        return
+
     # A request may leave open what else is shown, but never a subject, nor another value under a label.
     assert {subject for subject, _ in shown} <= set(case["subjects"]), f"wrong subject. {said}"
     asked = {fact["label"] for fact in manifest["facts"] if pairs([fact]) <= expected}
