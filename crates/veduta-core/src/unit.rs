@@ -116,6 +116,7 @@ fn looks_like_unit(text: &str, token: &Token) -> bool {
     token.kind == Kind::Word
         && word.starts_with(char::is_alphabetic)
         && !name_like
+        && token.folded != "per"
         && !is_function_word(token)
 }
 

@@ -61,6 +61,8 @@ pub struct Rollout {
     pub conditions: Conditions,
     pub player: Player,
     pub judge: Arc<dyn Judge>,
+    /// The names of the judge and the painter, so that a file never mixes the work of two.
+    pub models: String,
     /// By default VisionCreator's where pictures are painted, and WeAgent's where none are.
     pub kind: Option<Kind>,
     pub weights: Option<Vec<f64>>,
@@ -87,7 +89,7 @@ impl Rollout {
         let slips = if let Player::Expert { slips, .. } = self.player { slips } else { 0.0 };
         let described = format!(
             "{:?}",
-            (&self.conditions, self.player.name(), slips, self.kind, &self.weights, self.group)
+            (&self.conditions, self.player.name(), slips, self.kind, &self.weights, self.group, &self.models)
         );
         format!("{:08x}", crate::seed(&[&described]) >> 32)
     }

@@ -11,6 +11,7 @@ use veduta_models::chat::{Chat, Request};
 use super::{Input, Judge, Picture, Planning, Process, Scores};
 use crate::task::{Item, Task};
 
+static TOLD: std::sync::Once = std::sync::Once::new();
 const EDGE: u32 = 1280;
 const OUT_OF_TEN: (&str, f64) = ("from 0 (not met at all) to 10 (fully met)", 10.0);
 
@@ -50,6 +51,7 @@ impl Model {
             .0
             .complete(&Request::question(text, pictures?, 4096))
             .await
+            .inspect_err(|why| TOLD.call_once(|| eprintln!("warning: the judge failed: {why}")))
             .ok()
             .filter(|(reply, _)| !reply.cut_off)?;
         let scores: Vec<f64> =

@@ -106,8 +106,11 @@ pub fn receipt(usage: &Usage) -> String {
         String::new()
     };
     format!(
-        "{} turns, {} tokens in and {} out, {} paintings{doubtful}, {cost}",
-        usage.turns, usage.input_tokens, usage.output_tokens, usage.paintings
+        "{}, {} tokens in and {} out, {}{doubtful}, {cost}",
+        counted(usage.turns, "turn"),
+        usage.input_tokens,
+        usage.output_tokens,
+        counted(usage.paintings, "painting")
     )
 }
 
@@ -137,7 +140,7 @@ pub fn summary(record: &Record, manifest: &Value) -> String {
         lines.push(format!("missing: {label} of {}", subjects.join(", ")));
     }
     lines.extend(record.message());
-    lines.push(format!("{} facts, {}", outcome.facts.len(), receipt(&record.usage)));
+    lines.push(format!("{}, {}", counted(outcome.facts.len(), "fact"), receipt(&record.usage)));
     lines.join("\n")
 }
 
@@ -167,4 +170,8 @@ pub fn review(episode: &Episode) -> String {
         );
     }
     lines.join("\n")
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -23,8 +23,13 @@ pub async fn bench(mut options: Bench) -> Result<()> {
     let arms: Vec<String> =
         if options.arms.is_empty() { HARNESS_ARMS.map(str::to_owned).into() } else { options.arms.clone() };
     arms.iter().try_for_each(|name| bench::arm(name, rollout.clone()).map(drop)).map_err(wrong)?;
-    let judge_spec =
-        options.play.judging.judge.as_ref().or(setup.judge.as_ref()).filter(|spec| *spec != "exact");
+    let judge_spec = options
+        .play
+        .judging
+        .judge
+        .as_ref()
+        .or(setup.judge.as_ref().filter(|_| !options.ground.sim))
+        .filter(|spec| *spec != "exact");
     if !options.ground.sim && (setup.painter.is_none() || judge_spec.is_none()) {
         return Err(wrong("outside the simulator a benchmark needs --painter and --judge"));
     }

@@ -89,11 +89,18 @@ impl Play {
                 None => Player::Builtin,
             },
         };
+        let Judging { judge: given, reward, weights } = &self.judging;
+        // A judge that is only in the config must not turn a free simulation into paid calls.
+        let judged_by = given
+            .as_ref()
+            .or(setup.judge.as_ref().filter(|_| usual != "expert"))
+            .cloned()
+            .unwrap_or_else(|| "exact".to_owned());
         let conditions = Conditions {
             seed: self.seed,
             mode: self.mode,
             noise: self.noise.unwrap_or_default(),
-            pixels: self.pixels,
+            pixels: self.pixels || judged_by != "exact",
             placeholder: self.placeholder,
             independent_seeds: self.independent_seeds,
             max_turns: setup.caps().turns,
@@ -101,13 +108,14 @@ impl Play {
             max_cost: setup.caps().cost,
             ..Conditions::default()
         };
-        let Judging { judge: named, reward, weights } = &self.judging;
+
         let rollout = Rollout {
             // A painter that is only in the config must not turn a free simulation into paid calls.
             environment: environment(&setup, self.setup.painter.is_some())?,
             conditions,
             player,
-            judge: judge(&setup, named.as_ref())?,
+            judge: judge(&setup, Some(&judged_by))?,
+            models: format!("{judged_by} {:?}", setup.painter),
             kind: *reward,
             weights: weights.clone(),
             group: 1,

@@ -96,7 +96,7 @@ pub struct Play {
     #[arg(long)]
     pub independent_seeds: bool,
     /// How often --policy expert skips a step of care, from 0 to 1
-    #[arg(long, default_value_t = 0.0, value_name = "P")]
+    #[arg(long, default_value_t = 0.0, value_name = "P", value_parser = up_to::<1>)]
     pub slips: f64,
     /// Tasks under way at one time
     #[arg(long, default_value_t = 8, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
@@ -152,7 +152,7 @@ pub struct Export {
     #[arg(value_name = "FILE", required = true)]
     pub rollouts: Vec<PathBuf>,
     /// The score, out of 10, that the quality gates ask for
-    #[arg(long, default_value_t = 8.0)]
+    #[arg(long, default_value_t = 8.0, value_parser = up_to::<10>)]
     pub threshold: f64,
     /// Write conversations in the compact profile
     #[arg(long)]
@@ -181,4 +181,9 @@ pub struct Bench {
     pub ground: Ground,
     #[command(flatten)]
     pub play: Play,
+}
+
+fn up_to<const TOP: u8>(text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=f64::from(TOP)).contains(number));
+    number.ok_or_else(|| format!("give a number from 0 to {TOP}"))
 }

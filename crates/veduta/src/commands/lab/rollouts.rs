@@ -127,6 +127,11 @@ pub async fn score(options: Score) -> Result<ExitCode> {
         {
             group.push(row?);
         }
+        if options.judging.judge.is_some() && group[0].record.is_none() {
+            return Err(wrong(
+                "these rollouts were written with --scores-only, so they cannot be judged again",
+            ));
+        }
         let reward = Reward::new(
             options.judging.reward.unwrap_or_else(|| usual_kind(&group)),
             options.judging.weights.clone(),
