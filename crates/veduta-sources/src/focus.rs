@@ -56,7 +56,7 @@ pub fn best(gists: &[Gist], wanted: &[String], limit: usize) -> Vec<usize> {
     scored.into_iter().take(limit).filter(|(_, score)| *score >= top * 0.6).map(|(index, _)| index).collect()
 }
 
-/// The sections that each focus asks for, from each record. A focus that is a heading path gets exactly that.
+/// The sections that each focus asks for, from each record. A focus that is a heading, or a path of them, gets exactly that.
 pub fn read(records: &[Record], focus: &[String]) -> Reading {
     let mut reading = Reading::default();
     for record in records {
@@ -79,13 +79,17 @@ pub fn read(records: &[Record], focus: &[String]) -> Reading {
 fn choose(record: &Record) -> impl FnMut(&String) -> Vec<usize> {
     let mut gists = None;
     move |focus| {
-        let path = name_key(focus);
-        let exact = record
-            .sections
-            .iter()
-            .enumerate()
-            .filter(|(_, section)| name_key(&section.headings.join(" ")) == path);
-        let exact: Vec<usize> = exact.map(|(index, _)| index).take(12).collect();
+        let headed = |wanted: &str, heading_of: fn(&[String]) -> String| -> Vec<usize> {
+            let wanted = name_key(wanted);
+            let is_headed =
+                |index: &usize| name_key(&heading_of(&record.sections[*index].headings)) == wanted;
+            (0..record.sections.len()).filter(is_headed).take(12).collect()
+        };
+        let mut exact = headed(focus, |headings| headings.join(" "));
+        if exact.is_empty() {
+            let heading = focus.split(" › ").next().unwrap_or(focus);
+            exact = headed(heading, |headings| headings.last().cloned().unwrap_or_default());
+        }
         if !exact.is_empty() {
             return exact;
         }

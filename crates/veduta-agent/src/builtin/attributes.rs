@@ -244,7 +244,7 @@ impl Vocabulary {
             for label in subject
                 .labels
                 .iter()
-                .filter(|label| !label.is_remark() && !(label.heading.is_empty() && label.key.is_empty()))
+                .filter(|label| !(label.is_remark() || label.heading.is_empty() && label.key.is_empty()))
             {
                 let (position, last) = positions.entry((&label.heading, &label.key)).or_insert_with(|| {
                     labels.push((label.clone(), 0));

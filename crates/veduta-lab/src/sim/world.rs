@@ -44,8 +44,9 @@ impl World {
         let (mut concepts, mut by_name) = (Vec::new(), HashMap::new());
         while concepts.len() < CIRCLES * CIRCLE {
             let letter = |at: usize| {
-                random
-                    .choice(if at % 2 == 0 { "bdfgklmnprstvz" } else { "aeiou" }.chars().collect::<Vec<_>>())
+                random.choice(
+                    if at.is_multiple_of(2) { "bdfgklmnprstvz" } else { "aeiou" }.chars().collect::<Vec<_>>(),
+                )
             };
             let name: String = (0..7).filter_map(letter).collect();
             let own = concepts.len();
@@ -60,7 +61,7 @@ impl World {
                 figure,
                 stale_figure: Aspect::Figure.other_than(Some(figure), &mut random),
                 links: [(); 3].map(|()| own / CIRCLE * CIRCLE + (own + random.usize(1..CIRCLE)) % CIRCLE),
-                is_held_out: own / CIRCLE % 5 == 0,
+                is_held_out: (own / CIRCLE).is_multiple_of(5),
             });
         }
         Self { seed, concepts, by_name }

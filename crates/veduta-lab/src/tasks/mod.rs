@@ -69,7 +69,7 @@ impl Suite {
             Self::Webench => Shape {
                 hops: if in_share(index, 6) { 4 } else { 5 + index / 32 % 2 },
                 count: 1,
-                inputs: if index % 2 == 0 {
+                inputs: if index.is_multiple_of(2) {
                     0
                 } else if in_share(index / 2, 69) {
                     2 + index / 4 % 2

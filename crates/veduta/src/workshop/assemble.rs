@@ -40,6 +40,8 @@ fn address(setting: &str, text: &str) -> Result<Url> {
     url.ok_or_else(|| wrong(format!("`{setting}` must be an http or https address with no password or query, such as http://localhost:8888")))
 }
 
+type SourceList = Vec<Arc<dyn Source>>;
+
 impl Setup {
     pub fn chat(&self, role: &str, spec: Option<&String>) -> Result<Option<Arc<dyn Chat>>> {
         spec.map(|spec| {
@@ -49,7 +51,7 @@ impl Setup {
     }
 
     /// The fetcher, and the sources that use it.
-    fn web(&self, store: &Store) -> Result<(Arc<Fetcher>, Vec<Arc<dyn Source>>)> {
+    fn web(&self, store: &Store) -> Result<(Arc<Fetcher>, SourceList)> {
         let (sources, public) = (&self.sources, Sites::default());
         let site = |own: &Option<String>, public: String| own.clone().unwrap_or(public);
         let sites = Sites {
