@@ -70,6 +70,14 @@ def test_datasets_loads_conversations_without_pictures(lab, veduta, profile):
     assert [row["simulated"] for row in load(lab, "sft")] == [True] * 3
 
 
+def test_no_number_of_references_outweighs_the_others(lab, veduta):
+    # The first and the fourth task are single pictures, and the third is an edit.
+    first, _, edit, fourth = lab.rollout(4, "--pixels", "--noise", "all=0")
+    write_rows(lab.file, [first, edit, fourth])
+    assert veduta.json("export", lab.file, "-o", "out")["editor_sft_by_references"] == {"1": 1, "2": 1}
+    assert len(load(lab, "editor_sft")) == 2
+
+
 def test_a_poor_painting_goes_to_editor_rl(lab, veduta):
     lab.rollout(1, "--pixels", "--noise", "all=0,subject=1,count=1", "--policy", "cheat:never-checks")
     veduta.json("export", lab.file, "-o", "out")
