@@ -25,7 +25,9 @@ def main() -> None:
             seconds, megabytes = measure([binary, *play], folder)
             with Path(folder, "rollouts.jsonl").open() as rows:
                 scored = sum(json.loads(row)["reward"] is not None for row in rows)
-        print(json.dumps({"scored": scored, "a_second": round(scored / seconds), "peak_mb": round(megabytes)}))
+        print(
+            json.dumps({"scored": scored, "a_second": round(scored / seconds), "peak_mb": round(megabytes)})
+        )
 
 
 if __name__ == "__main__":
