@@ -174,11 +174,17 @@ pub fn parse(value: &str, notation: Notation, column: Option<&Measure>) -> Optio
     {
         return parse(loss, notation, column).map(|loss| Quantity { value: -loss.value, ..loss });
     }
-    if crate::date::is_full_date(value) {
+    if crate::date::is_full_date(value)
+        || crate::date::parse(value).is_some_and(|moment| moment.day_first < 0.0)
+    {
         return None;
     }
     let (figure, _) = split_bracket(value);
     let [only] = find_all(figure, notation).try_into().ok()?;
+    // "7A" is a name.
+    if only.bare && figure[only.span.end..].starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
     let mut quantity = only.quantity;
     if let Some(column) = column {
         if !only.scaled && (quantity.unit.is_empty() || quantity.unit == column.unit) {

@@ -143,7 +143,8 @@ pub fn finished_in(path: &Path, group: usize, setting: &str) -> Result<(HashSet<
     let (mut done, mut kept, mut read, mut expected) = (HashSet::new(), 0, 0, 0);
     let Ok(file) = std::fs::File::open(path) else { return Ok((done, 0)) };
     let (mut file, mut line) = (BufReader::new(file), Vec::new());
-    while file.read_until(b'\n', &mut line)? > 0 && (line.ends_with(b"\n") || !line.starts_with(b"{\"task\""))
+    while file.read_until(b'\n', &mut line)? > 0
+        && (line.ends_with(b"\n") || line.iter().zip(b"{\"task\"").any(|(own, usual)| own != usual))
     {
         let head = serde_json::from_slice::<Head>(&line)
             .ok()

@@ -12,6 +12,7 @@ use veduta_core::text::{Language, capitalised, has_han};
 use veduta_sources::{Catalog, Result};
 
 use super::attributes::{Entry, Label, Subject, Vocabulary};
+use super::links;
 use super::narrow::{Narrowing, Sorting, time_span};
 use super::phrases::{self, Phrase, concepts_of};
 use super::pool::{Finder, Pool};
@@ -106,6 +107,9 @@ impl Reader<'_> {
         self.exclude();
         self.find_picture();
         let (phrases, conditions) = self.match_phrases(&vocabulary);
+        if links::has_further(&self.sentence, &phrases) {
+            return Err("the request follows more than one link".into());
+        }
         self.find_noun()?;
         let (sentence, subjects) = (&mut self.sentence, &mut self.pool.subjects);
         let mut narrowing = Narrowing {
@@ -268,7 +272,12 @@ impl Reader<'_> {
                 sentence.words[near]
                     .is(&["above", "below", "at-least", "at-most", "between", "or-more", "or-less", "and"])
             });
-            if matches!(sentence.words[at].kind, Kind::Number(_)) && (!is_year || near_role) {
+            // "Class 7", "floor 3".
+            let follows_label =
+                at > 0 && sentence.words[at - 1].used && sentence.words[at - 1].kind == Kind::Content;
+            if matches!(sentence.words[at].kind, Kind::Number(_))
+                && (!(is_year || follows_label) || near_role)
+            {
                 sentence.words[at].used = true;
             }
         }
@@ -443,7 +452,7 @@ impl Reader<'_> {
         !cells.is_empty()
             && cells.iter().all(|cell| date::parse(&cell.value).is_some())
             && cells.iter().any(|cell| cell.value.len() >= 4)
-            && matches!(column, Column::Labelled(label, _) if cells.iter().any(|cell| date::is_full_date(&cell.value))
+            && matches!(column, Column::Labelled(label, _) if cells.iter().any(|cell| date::is_full_date(&cell.value) || date::parse(&cell.value).is_some_and(|moment| moment.day_first < 0.0))
                 || label.core().iter().any(|concept| matches!(concept.as_str(), "year" | "date" | "founded" | "birth" | "discovery" | "年" | "publish" | "releas" | "built" | "open" | "launch")))
     }
 

@@ -9,7 +9,7 @@ use veduta_sources::{Catalog, Result};
 use super::attributes::{Label, Subject};
 use super::phrases::Phrase;
 use super::values::listed;
-use super::words::Sentence;
+use super::words::{Kind, Sentence};
 
 /// The subjects at the far end of a link, and the names there that the source has no page for.
 #[derive(Default)]
@@ -154,4 +154,23 @@ pub async fn follow(
         }
     }
     Ok(None)
+}
+
+/// Whether, beyond the link that was followed, one attribute is asked of another: "the area of the rivals of".
+pub fn has_further(sentence: &Sentence, attributes: &[Phrase]) -> bool {
+    let is_chained = |pair: &[Phrase]| {
+        // The word for the subjects may stand inside the label: "border countries".
+        let is_plain = |at: &usize| sentence.words[*at].kind != Kind::Content || !sentence.words[*at].used;
+        let after = (pair[1].words.end..sentence.words.len()).find(is_plain);
+        let between: Vec<String> =
+            (pair[0].words.end..pair[1].words.start).filter(is_plain).map(|at| sentence.lower(at)).collect();
+        let before = pair[0].words.start.checked_sub(1).map(|at| sentence.lower(at));
+        match between.join(" ").trim_start_matches([')', ' ']) {
+            "of" | "of the" => after.is_some_and(|at| sentence.lower(at) == "of"),
+            "的" | "中" => before.is_some_and(|word| word == "的"),
+            _ => false,
+        }
+    };
+    sentence.words.iter().any(|word| word.selects && word.name().is_some())
+        && attributes.windows(2).any(is_chained)
 }

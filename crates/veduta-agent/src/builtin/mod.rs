@@ -3,6 +3,7 @@
 mod attributes;
 mod brief;
 mod fact_sheet;
+mod follow_up;
 mod inline;
 mod links;
 mod narrow;
@@ -75,8 +76,22 @@ async fn from_sources(
 }
 
 async fn understand(run: &Run) -> Result<Understanding, Halt> {
+    let mut understood = read(run, follow_up::about_content(&run.episode)).await?;
+    if let Understanding::Facts(brief) = &understood
+        && let Some(request) = follow_up::restated(&run.episode, brief)
+    {
+        understood = read(run, request).await?;
+    }
+    if let Understanding::Facts(brief) = &mut understood
+        && let Err(why) = follow_up::reword(&run.episode, brief)
+    {
+        return Ok(Understanding::Neither(why));
+    }
+    Ok(understood)
+}
+
+async fn read(run: &Run, request: String) -> Result<Understanding, Halt> {
     let (episode, can_paint) = (&run.episode, run.harness.painter.is_some());
-    let request = episode.user_words();
     let was_fact_sheet =
         episode.revision.as_ref().map(|_| episode.carriers.iter().any(|carrier| !carrier.facts.is_empty()));
     if episode.settings.edit.is_some() || was_fact_sheet == Some(false) {

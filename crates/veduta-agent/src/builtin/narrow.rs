@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use veduta_core::action::Order;
 use veduta_core::lexicon::concepts;
-use veduta_core::quantity::{Located, Quantity};
+use veduta_core::quantity::{self, Located, Quantity};
 use veduta_core::text::has_han;
 use veduta_core::{date, unit};
 
@@ -52,19 +52,21 @@ pub fn measure(subject: &Subject, label: &Label, year: Option<u16>) -> Option<Qu
                 || moment.day_first.is_nan() != moment.month_first.is_nan()
         })
     };
-    as_date()
-        .filter(|moment| moment.day_first < 0.0)
-        .or_else(|| as_date().filter(|_| values::quantity_of(&entry).is_none()))
-        .map_or_else(
-            || values::quantity_of(&entry),
-            |moment| {
-                Some(Quantity {
-                    value: moment.day_first.max(moment.month_first),
-                    unit: String::new(),
-                    step: 0.0,
-                })
-            },
-        )
+    // "公元前221年" is ordered beside "618年", which reads as a number of years.
+    let unit = || {
+        entry
+            .field
+            .text
+            .ends_with('年')
+            .then(|| quantity::parse("1年", entry.record.notation, None))
+            .flatten()
+            .map(|year| year.unit)
+            .unwrap_or_default()
+    };
+    values::quantity_of(&entry).or_else(|| {
+        let moment = as_date()?;
+        Some(Quantity { value: moment.day_first.max(moment.month_first), unit: unit(), step: 0.0 })
+    })
 }
 
 impl Narrowing<'_, '_> {
@@ -179,7 +181,7 @@ impl Narrowing<'_, '_> {
         let (year, mut unknown) = (self.year, Vec::new());
         self.subjects.retain(|subject| {
             let written = subject.under(&label, year).and_then(|entry| {
-                veduta_core::quantity::parse(values::shown(&entry.field.text), entry.record.notation, None)
+                quantity::parse(values::shown(&entry.field.text), entry.record.notation, None)
             });
             let verdict = measure(subject, &label, year)
                 .and_then(|value| test(&value, written.map(|written| written.value)));
@@ -230,6 +232,14 @@ impl Narrowing<'_, '_> {
             else {
                 continue;
             };
+            let is_numeral = |at: Option<usize>| {
+                at.is_some_and(|at| {
+                    self.sentence.lower(at).starts_with(|c| "零一二两三四五六七八九十百千万亿".contains(c))
+                })
+            };
+            if is_numeral(Some(place)) && (is_numeral(Some(place + 1)) || is_numeral(place.checked_sub(1))) {
+                return Err("a number is spelt out at length; write it in digits, such as 1.2亿".into());
+            }
             let upper = self.number_at(Some(place + 2)).filter(|_| role.name == "between");
             let words = at.min(place)..upper.as_ref().map_or(at.max(place), |(end, _)| *end) + 1;
             let last = upper.as_ref().map(|(_, upper)| upper).or(number.as_ref());
@@ -361,6 +371,15 @@ impl Narrowing<'_, '_> {
         let Some((label, order)) = self.wanted_order() else { return Ok(None) };
         let needs_order = self.find_role(&["most", "least", "top", "bottom"]);
         let Some(label) = label else {
+            let follows_by = |phrase: &&Phrase| {
+                self.sentence.before(phrase.words.start).is_some_and(|at| self.sentence.words[at].is(&["by"]))
+            };
+            if let Some(phrase) = self.phrases.iter().find(follows_by) {
+                return Err(format!(
+                    "\"{}\" cannot be ordered, since its values are not numbers or dates; write them so, such as \"65 s\"",
+                    phrase.labels[0].shown()
+                ));
+            }
             let unclear = |at| {
                 format!(
                     "nothing says what \"{}\" is measured by; add \"by\" and an attribute that the source has",

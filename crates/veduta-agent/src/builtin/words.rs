@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use veduta_core::date;
 use veduta_core::lexicon::{PhraseBook, concepts, is_function_word, lines, synonym_at};
-use veduta_core::quantity::{self, Located, Notation};
+use veduta_core::quantity::{self, Located, Notation, Quantity};
 use veduta_core::settings::Size;
 use veduta_core::text::{self, Token, stem, tokens};
 use veduta_sources::Named;
@@ -228,9 +229,26 @@ pub fn names_a_file(request: &str) -> bool {
     [".csv", ".xlsx", ".tsv"].iter().any(|extension| request.contains(extension))
 }
 
+static CODE: LazyLock<Regex> = LazyLock::new(|| Regex::new("^[0-9]+[A-Z]$").expect("the pattern is valid"));
+
+/// A year before the common era is negative.
+fn numbers_in(request: &str) -> Vec<Located> {
+    let mut numbers = quantity::find_all(request, Notation::DecimalPoint);
+    for number in &mut numbers {
+        let start = request[..number.span.start].strip_suffix("公元前").map_or(number.span.start, str::len);
+        if let Some(year) =
+            date::parse(&request[start..number.span.end]).filter(|moment| moment.day_first < 0.0)
+        {
+            number.quantity = Quantity { value: year.day_first, unit: String::new(), step: 1.0 };
+            (number.span.start, number.sure_end) = (start, number.span.end);
+        }
+    }
+    numbers
+}
+
 pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
     let all = tokens(request);
-    let numbers = quantity::find_all(request, Notation::DecimalPoint);
+    let numbers = numbers_in(request);
     let asides = asides(request);
     let mut words = Vec::new();
     let mut at = 0;
@@ -242,10 +260,16 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
             continue;
         }
         let count = |(length, count): (usize, usize)| {
-            let mut located = quantity::find_all(&count.to_string(), Notation::DecimalPoint).pop()?;
-            located.span = token.span.start..rest[length - 1].span.end;
+            // "Two million", "一亿".
+            let (digits, end) = (format!("{count} "), rest[length - 1].span.end);
+            let first = |text: &str| quantity::find_all(text, Notation::DecimalPoint).into_iter().next();
+            let following: String = request[end..].chars().take(30).collect();
+            let scaled = first(&format!("{digits}{following}"))
+                .filter(|number| number.scaled && number.span.start == 0);
+            let mut located = scaled.or_else(|| first(&digits))?;
+            located.span = token.span.start..end + located.sure_end.saturating_sub(digits.len());
             located.sure_end = located.span.end;
-            Some((length, Kind::Number(located)))
+            Some((until(located.sure_end), Kind::Number(located)))
         };
         let ordinal = ["second", "third", "fourth", "fifth"]
             .iter()
@@ -260,7 +284,7 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
             text::Kind::Mark
                 if matches!(
                     token.folded.as_str(),
-                    "'" | "’" | "-" | "\"" | "“" | "”" | "‘" | "《" | "》"
+                    "'" | "’" | "-" | "\"" | "“" | "”" | "‘" | "《" | "》" | "(" | ")"
                 ) =>
             {
                 Kind::Function
@@ -296,6 +320,15 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
         let (length, kind) =
             readings.into_iter().flatten().max_by_key(|(length, _)| *length).unwrap_or((1, Kind::Content));
         let span = token.span.start..rest[length - 1].span.end;
+        // "Class 7B" names something; "over 7B" is a number.
+        let is_code = matches!(kind, Kind::Number(_))
+            && CODE.is_match(&request[span.clone()])
+            && words
+                .last()
+                .is_none_or(|word: &Word| !word.is(&["above", "below", "at-least", "at-most", "between"]))
+            && !ROLES.longest_at(&rest[length..]).is_some_and(|(_, role)| role.name.starts_with("or-"))
+            && !words.iter().rev().take(3).any(|word| word.is(&["between"]));
+        let kind = if is_code { Kind::Content } else { kind };
         words.push(Word {
             concepts: concepts(&request[span.clone()]),
             span,

@@ -152,6 +152,10 @@ impl Expert {
                 .collect();
         }
         let seen = Scene::named_in(description(episode, draft.image).unwrap_or_default());
+        // The placeholder shows nothing, so there is nothing to repair.
+        if seen.stated().next().is_none() {
+            return Vec::new();
+        }
         goal.stated()
             .filter(|(aspect, value)| seen[*aspect] != Some(*value))
             .map(|(aspect, _)| aspect)

@@ -1,0 +1,55 @@
+//! A follow-up to a fact sheet. It is read together with the earlier requests, except as here.
+
+use veduta_core::episode::Episode;
+use veduta_core::outcome::unique;
+use veduta_core::text::contains_phrase;
+
+use super::brief::Brief;
+use super::painting::{mentions, wording};
+
+/// The old and the new wording in `Change "A" to "B"`.
+fn rewording(follow_up: &str) -> Option<(&str, &str)> {
+    let [old, new] = wording(follow_up)[..] else { return None };
+    mentions(follow_up, &["change", "replace", "rename", "改", "换"]).then_some((old, new))
+}
+
+fn follow_ups(episode: &Episode) -> Vec<&str> {
+    let earlier = episode.revision.iter().flat_map(|revision| &revision.earlier_requests);
+    earlier.chain([&episode.request]).skip(1).map(String::as_str).collect()
+}
+
+/// All that the user has said about the subjects and attributes.
+pub fn about_content(episode: &Episode) -> String {
+    let rewordings = follow_ups(episode).into_iter().filter(|request| rewording(request).is_some());
+    rewordings.fold(episode.user_words(), |words, request| words.replace(&format!("\n{request}"), ""))
+}
+
+/// A request that names the last sheet's subjects, where adding a name to "the three longest" has lost them all.
+pub fn restated(episode: &Episode, brief: &Brief) -> Option<String> {
+    let last = episode.carriers.iter().rfind(|carrier| !carrier.facts.is_empty())?;
+    let subjects = unique(last.facts.iter().map(|fact| fact.subject.as_str()));
+    let mut later = follow_ups(episode);
+    later.retain(|request| rewording(request).is_none());
+    let later = later.join("\n");
+    let is_added = |name: &str| !subjects.contains(&name) || contains_phrase(&later, name);
+    let is_lost = mentions(&later, &["add", "also", "include", "加"])
+        && brief.rows.iter().all(|row| is_added(&row.subject));
+    let labels = unique(last.facts.iter().map(|fact| fact.label.as_str()));
+    is_lost.then(|| format!("Compare {}: {}.\n{later}", subjects.join(", "), labels.join(", ")))
+}
+
+pub fn reword(episode: &Episode, brief: &mut Brief) -> Result<(), String> {
+    for request in follow_ups(episode) {
+        let Some((old, new)) = rewording(request) else { continue };
+        match brief.subtitle.iter_mut().chain([&mut brief.title]).rfind(|text| text.contains(old)) {
+            Some(text) => *text = text.replace(old, new),
+            None if request == episode.request => {
+                return Err(format!(
+                    "\"{old}\" is not in the title or subtitle. The rest of a fact sheet is its source's wording; change it there."
+                ));
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}

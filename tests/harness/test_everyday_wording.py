@@ -1,0 +1,94 @@
+"""Conditions and follow-ups that are easy to drop without a word."""
+
+import pytest
+
+FILES = {
+    "events.csv": "Event,Date\nFall of Rome,AD 476\nGreat Pyramid,c. 2560 BC\n"
+    "Caesar killed,44 BC\nMarathon,490 BC\n",
+    "runners.csv": "Name,Class,Lane,Time,Height\nAmy,7A,1,1:05,152 cm\nBen,7B,2,0:58,148 cm\n"
+    "Cara,7A,2,1:12,160 cm\n",
+    "rivers.csv": "River,Continent,Length (km)\nNile,Africa,6650\nCongo,Africa,4700\nNiger,Africa,4180\n"
+    "Amazon,South America,6400\n",
+    "朝代.csv": "朝代,建立时间,人口\n唐朝,618年,8000万\n秦朝,公元前221年,3000万\n"
+    "清朝,1636年,4.3亿\n宋朝,960年,1.1亿\n",
+}
+
+
+@pytest.fixture
+def ask(veduta):
+    library = veduta.folder / "library"
+    library.mkdir()
+    for name, text in FILES.items():
+        (library / name).write_text(text)
+    return lambda request: veduta.make(request, "--library", library, "--size", "900x600")
+
+
+def subjects(manifest):
+    return list(dict.fromkeys(fact["subject"] for fact in manifest["facts"]))
+
+
+def sheet(veduta, manifest):
+    *_, carrier = (event for event in veduta.events(manifest["run"]) if event["event"] == "composed")
+    return carrier["spec"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ("Timeline of the events before 100 BC", ["Great Pyramid", "Marathon"]),
+        ("Rank the runners in class 7A by height", ["Cara", "Amy"]),
+        ("Compare the runners in class 7B by height", ["Ben"]),
+        ("Rank the runners in lane 2 by height", ["Cara", "Ben"]),
+        ("Rank the rivers longer than five thousand km", ["Nile", "Amazon"]),
+        ("人口超过一亿的朝代，按人口排名", ["清朝", "宋朝"]),
+        ("按时间顺序做一张朝代时间轴", ["秦朝", "唐朝", "宋朝", "清朝"]),
+    ],
+)
+def test_a_condition_selects_its_subjects(ask, asked, expected):
+    manifest = ask(asked)
+    assert (manifest["status"], subjects(manifest)) == ("passed", expected), manifest["message"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ("Top 2 runners by time", "not numbers or dates"),
+        ("Rank the runners by time", "not numbers or dates"),
+        ("人口超过一亿两千万的朝代，按人口排名", "digits"),
+    ],
+)
+def test_what_cannot_be_applied_is_refused_with_its_cause(ask, asked, cause):
+    manifest = ask(asked)
+    assert manifest["status"] == "failed" and cause in manifest["message"]
+
+
+def test_an_unknown_class_is_not_dropped(ask):
+    assert ask("Rank the runners in class 7C by height")["status"] != "passed"
+
+
+def test_follow_ups_add_a_subject_reword_the_title_and_darken_the_page(veduta, ask):
+    manifest = ask("The two longest rivers in Africa")
+    for follow_up in ["add Amazon", 'Change "Nile, Congo and Amazon" to "Long rivers"', "make it dark"]:
+        manifest = veduta.json("revise", manifest["run"], follow_up, "--json")
+        assert (manifest["status"], subjects(manifest)) == ("passed", ["Nile", "Congo", "Amazon"]), follow_up
+    spec = sheet(veduta, manifest)
+    assert (spec["title"], spec["theme"]) == ("Long rivers", "dark")
+
+
+@pytest.mark.shared_data
+def test_a_qualifier_in_brackets_belongs_to_its_attribute(veduta, countries):
+    manifest = veduta.make("Compare Croatia and Serbia by median age (male)", "--library", countries)
+    assert {fact["label"] for fact in manifest["facts"]} == {"Median age: male"}
+
+
+@pytest.mark.shared_data
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Make a fact sheet of the area of the border countries of the border countries of Brunei",
+        "做一张资料卡，列出Brunei的border countries的border countries的面积",
+    ],
+)
+def test_a_second_link_is_left_to_a_model(veduta, countries, asked):
+    manifest = veduta.make(asked, "--library", countries)
+    assert manifest["status"] == "failed" and "--policy" in manifest["message"]
