@@ -10,7 +10,10 @@ pytestmark = pytest.mark.usefixtures("without_tesseract")
 
 @pytest.fixture
 def revise(veduta):
-    return lambda run, request, *options: veduta.json("revise", run["run"], request, "--json", *options)
+    # The seed picks the probe's number, and the stand-in misreads a few.
+    return lambda run, request, *options: veduta.json(
+        "revise", run["run"], request, "--json", "--seed", 2, *options
+    )
 
 
 def kept(before, after):
