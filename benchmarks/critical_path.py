@@ -1,7 +1,7 @@
 """Times a six-picture set against its critical path, with models that answer after fixed delays.
 
 The first picture is painted and checked, then the other five together, so the path is two paintings and
-two checks. Whatever the run takes beyond that is Veduta's own. Needs Pillow and Tesseract.
+two checks. Whatever the run takes beyond that is Veduta's own. Needs Pillow.
 """
 
 import argparse
@@ -13,13 +13,18 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.probe import number_in
 
 REQUEST = "A storyboard. " + " ".join(
     f"Panel {number}: a fox {doing}."
@@ -44,19 +49,15 @@ def painting(size: str) -> bytes:
     return json.dumps({"data": [{"b64_json": base64.b64encode(png(picture)).decode()}]}).encode()
 
 
-@functools.cache
-def number_in(data_url: str) -> str:
-    picture = Image.open(io.BytesIO(base64.b64decode(data_url.split(",")[1]))).resize((128, 128))
-    command = ["tesseract", "stdin", "stdout", "--psm", "6"]
-    read = subprocess.run(command, input=png(picture), capture_output=True, check=True)
-    return re.sub(r"\D", "", read.stdout.decode())
+def opened(data_url: str) -> Image.Image:
+    return Image.open(io.BytesIO(base64.b64decode(data_url.split(",")[1])))
 
 
 def verdict(request: dict[str, Any]) -> bytes:
     """Yes to everything, except that the probe is answered truthfully."""
     *pictures, question = request["messages"][-1]["content"]
     probe = re.search(r"shows the number (\d+)", question["text"])
-    holds = not probe or probe[1] == number_in(pictures[0]["image_url"]["url"])
+    holds = not probe or int(probe[1]) == number_in(opened(pictures[0]["image_url"]["url"]))
     message = {"role": "assistant", "content": "Yes." if holds else "No."}
     choice = {"index": 0, "message": message, "finish_reason": "stop"}
     return json.dumps({"id": "1", "created": 0, "model": "m", "choices": [choice]}).encode()
@@ -114,7 +115,6 @@ def main() -> None:
     server = Server(("127.0.0.1", 0), Models)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     run = functools.partial(seconds_to_make, options.binary, server.server_port, options.size)
-    # This also has the probe read once, so that Tesseract takes no time from the runs that count.
     print(f"with no delays: {run():.2f} s")
 
     Models.paint_seconds, Models.vision_seconds = options.paint_seconds, options.vision_seconds

@@ -7,11 +7,11 @@ import io
 import json
 import random
 import re
-import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from PIL import Image, ImageDraw
+from support.probe import number_in
 
 
 def landscape(size, seed):
@@ -66,8 +66,9 @@ class StandIn(ThreadingHTTPServer):
         parts = body["messages"][-1]["content"]
         question = " ".join(part.get("text", "") for part in parts)
         if claimed := re.search(r"The picture shows the number (\d+)", question):
-            picture = next(part["image_url"]["url"] for part in parts if "image_url" in part)
-            answer = "yes" if claimed[1] == read_number(picture) else "no"
+            address = next(part["image_url"]["url"] for part in parts if "image_url" in part)
+            picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
+            answer = "yes" if int(claimed[1]) == number_in(picture) else "no"
         elif "Copy out all text" in question:
             answer = "NONE"
         else:
@@ -75,13 +76,6 @@ class StandIn(ThreadingHTTPServer):
                 answer = f"No. {self.faults.pop(0)}" if self.faults else "yes"
         message = {"role": "assistant", "content": answer}
         return {"choices": [{"message": message, "finish_reason": "stop"}], "usage": {}}
-
-
-def read_number(data_url):
-    """The number on the harness's test picture, which a vision model must really read."""
-    png = base64.b64decode(data_url.partition(",")[2])
-    command = ["tesseract", "-", "-", "--psm", "7", "-c", "tessedit_char_whitelist=0123456789"]
-    return subprocess.run(command, input=png, capture_output=True, check=True).stdout.decode().strip()
 
 
 class Handler(BaseHTTPRequestHandler):

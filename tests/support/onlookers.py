@@ -9,6 +9,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 from support.careless_painter import colours_in, colours_of, decode, encode
+from support.probe import number_in
 from support.server import Reply
 
 
@@ -91,8 +92,7 @@ class Vision:
     def look(self, question):
         picture = question.pictures[-1]
         if question.is_probe:
-            shown = re.sub(r"\D", "", read(picture.resize((128, 128)), segmentation=6))
-            return "Yes." if f"number {shown}." in question.text else "No."
+            return "Yes." if f"number {number_in(picture)}." in question.text else "No."
         if question.claim:
             seen, banned = colours_of(picture), re.findall(r"\bno (\w+)", question.claim)
             wrong = [name for name in colours_in(question.claim) if (name in seen) == (name in banned)]

@@ -1,11 +1,9 @@
 """Small jobs that the provider tests give to every model."""
 
-import subprocess
-
 from PIL import Image
 
 from support.chat_services import GIVE_UP, Say, call
-from support.model_service import encoded
+from support.probe import number_in
 
 REQUEST = "A profile of Harbour Light with its height"
 FOX = "a fox in snow"
@@ -77,10 +75,7 @@ def names_colours(heard):
 
 def reads_numbers(heard):
     """A vision model that really looks at the probe."""
-    picture = heard.pictures[-1].convert("L").resize((128, 128), Image.Resampling.LANCZOS)
-    command = ["tesseract", "-", "-", "--psm", "7", "-c", "tessedit_char_whitelist=0123456789"]
-    number = subprocess.run(command, input=encoded(picture), capture_output=True, check=True).stdout
-    return Say("Yes." if f"number {number.decode().strip()}." in heard.texts[-1] else "No.")
+    return Say("Yes." if f"number {number_in(heard.pictures[-1])}." in heard.texts[-1] else "No.")
 
 
 def configure(veduta, service, settings):
