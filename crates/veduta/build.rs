@@ -11,10 +11,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
             let path = entry?.into_path();
             if path.is_file() {
+                let name = path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/");
+                // No absolute path, since a target folder may outlive the checkout that it was built from.
                 write!(
                     entries,
-                    "({:?}, include_bytes!({path:?})),",
-                    path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/")
+                    r#"("{name}", include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/{folder}/{name}"))),"#
                 )?;
             }
         }

@@ -12,7 +12,7 @@ mod tools;
 
 use async_trait::async_trait;
 pub use harness::{Harness, Narrator, Vision};
-pub use model_policy::ModelPolicy;
+pub use model_policy::{ModelPolicy, PREVIEW_EDGE};
 pub use run::{Listener, Run, Start, Stop};
 use veduta_core::event::{Halt, Move};
 

@@ -10,14 +10,31 @@ use veduta_core::evidence::{Blob, ImageId};
 use veduta_core::ledger::Role;
 use veduta_imaging::Encoded;
 use veduta_models::Error;
-use veduta_models::chat::{Chat, Message, Request};
+use veduta_models::chat::{Chat, Message, Reply, Request};
 
 use crate::till::halt_for;
 use crate::{Failure, Policy, Run, prompts};
 
-const PREVIEW_EDGE: u32 = 768;
+pub const PREVIEW_EDGE: u32 = 768;
 const MAX_TOKENS: u64 = 8192;
 const REMEMBERED_PREVIEWS: usize = 64;
+
+impl Run {
+    /// A picture as a policy is shown it.
+    pub async fn preview(&self, image: ImageId) -> Result<Encoded, Failure> {
+        self.harness.for_model(&self.episode.evidence.picture(image)?.blob, PREVIEW_EDGE).await
+    }
+
+    pub async fn ask_policy(&self, model: &dyn Chat, request: &Request) -> Result<Reply, Failure> {
+        Ok(self.ask(Role::Policy, model, "policy", request).await?.map_err(|error| match error {
+            Error::ContextFull(why) => {
+                let remedy = "Nothing was cut to make it fit. Give the model a larger context, or resume with another --policy";
+                Halt::Infrastructure(format!("the policy's context is full: {why}. {remedy}"))
+            }
+            error => halt_for(Role::Policy, error),
+        })?)
+    }
+}
 
 pub struct ModelPolicy {
     model: Arc<dyn Chat>,
@@ -40,7 +57,7 @@ impl ModelPolicy {
             let known = self.previews.lock().unwrap_or_else(PoisonError::into_inner).get(blob).cloned();
             let preview = match known {
                 Some(preview) => preview,
-                None => run.harness.for_model(blob, PREVIEW_EDGE).await?,
+                None => run.preview(*image).await?,
             };
             let mut remembered = self.previews.lock().unwrap_or_else(PoisonError::into_inner);
             if remembered.len() >= REMEMBERED_PREVIEWS {
@@ -74,11 +91,9 @@ impl ModelPolicy {
                     });
                 }
             }
-            if !observation.previews.is_empty() {
-                messages.push(Message::User {
-                    text: prompts::previews(&observation.previews),
-                    images: self.previews(run, &observation.previews).await?,
-                });
+            let images = self.previews(run, &observation.previews).await?;
+            if !images.is_empty() {
+                messages.push(Message::User { text: prompts::previews(&observation.previews), images });
             }
         }
         Ok(Request {
@@ -93,16 +108,7 @@ impl ModelPolicy {
 #[async_trait]
 impl Policy for ModelPolicy {
     async fn decide(&self, run: &Run) -> Result<Move, Failure> {
-        let reply = match run.ask(Role::Policy, &*self.model, "policy", &self.request(run).await?).await? {
-            Ok(reply) => reply,
-            Err(Error::ContextFull(why)) => {
-                let remedy = "Nothing was cut to make it fit. Give the model a larger context, or resume with another --policy";
-                return Err(
-                    Halt::Infrastructure(format!("the policy's context is full: {why}. {remedy}")).into()
-                );
-            }
-            Err(error) => return Err(halt_for(Role::Policy, error).into()),
-        };
+        let reply = run.ask_policy(&*self.model, &self.request(run).await?).await?;
         Ok(Move {
             call: reply.call.unwrap_or(Call { tool: String::new(), arguments: serde_json::Value::Null }),
             reasoning: [reply.reasoning, reply.text].join("\n").trim().to_owned(),

@@ -1,6 +1,7 @@
 //! The environment: a task becomes an episode, and a finished episode a trajectory.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
@@ -27,6 +28,7 @@ const WORLDS_KEPT: usize = 8;
 pub struct Conditions {
     pub seed: u64,
     pub mode: Mode,
+    #[serde(deserialize_with = "levels_or_text")]
     pub noise: Noise,
     /// The simulator draws its pictures.
     pub pixels: bool,
@@ -42,6 +44,13 @@ pub struct Conditions {
     pub repairs: Option<usize>,
     /// Tools that the policy goes without.
     pub withheld: Vec<String>,
+}
+
+fn levels_or_text<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Noise, D::Error> {
+    match serde_json::Value::deserialize(input)? {
+        serde_json::Value::String(text) => Noise::parse(&text).map_err(serde::de::Error::custom),
+        levels => Noise::deserialize(levels).map_err(serde::de::Error::custom),
+    }
 }
 
 impl Default for Conditions {
@@ -100,6 +109,7 @@ pub struct Attempt {
     pub index: usize,
     placeholder: bool,
     archive: Arc<Scratch>,
+    luck: Arc<AtomicU64>,
 }
 
 impl Environment {
@@ -119,10 +129,16 @@ impl Environment {
     pub async fn begin(&self, task: Arc<Task>, index: usize, conditions: &Conditions) -> Result<Attempt> {
         let seed =
             crate::seed(&[&conditions.seed, &task.id, &if conditions.independent_seeds { index } else { 0 }]);
-        let archive = Arc::new(Scratch::default());
+        let (archive, luck) = (Arc::new(Scratch::default()), Arc::new(AtomicU64::default()));
         let pixels = conditions.pixels || conditions.mode == Mode::Assisted || self.real_painter.is_some();
         let simulator = if let World::Simulator(world) = task.world {
-            Some(Simulator { world: self.world(world), noise: conditions.noise, pixels, seed })
+            Some(Simulator {
+                world: self.world(world),
+                noise: conditions.noise,
+                pixels,
+                seed,
+                luck: luck.clone(),
+            })
         } else {
             None
         };
@@ -181,11 +197,16 @@ impl Environment {
             Arc::new(harness),
             Start { request: task.request.clone(), settings, inputs, ..Start::default() },
         )?;
-        Ok(Attempt { run, task, index, placeholder: conditions.placeholder, archive })
+        Ok(Attempt { run, task, index, placeholder: conditions.placeholder, archive, luck })
     }
 }
 
 impl Attempt {
+    /// From here on the simulator draws other noise. Attempts that agree so far and share `seed` still share theirs.
+    pub fn reseed(&self, seed: u64) {
+        self.luck.store(crate::seed(&[&"luck", &seed]), Ordering::Relaxed);
+    }
+
     pub fn into_trajectory(self, policy: &str) -> Trajectory {
         let (mut events, blobs) = self.archive.take();
         // The ledger only matters for resuming, and its total is in `usage`.

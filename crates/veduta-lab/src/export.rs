@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use veduta_agent::prompts;
+use veduta_agent::{PREVIEW_EDGE, prompts};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::ImageId;
 
 use crate::lines::Writer;
-use crate::sim::compact;
+
 use crate::task::Split;
 use crate::trajectory::{Record, Trajectory};
+use crate::transcript::Transcript;
 
 const MAX_REFERENCES: usize = 5;
 
@@ -27,20 +28,22 @@ impl Set {
         Ok(Self { rows: Writer::create(&root.join(name).join("metadata.jsonl"))?, folder: root.join(name) })
     }
 
-    fn keep(&self, record: &Record, blob: &str) -> Result<String> {
-        let name = Path::new(blob).with_extension(if record.bytes(blob).starts_with(b"\x89PNG") {
-            "png"
-        } else {
-            "jpg"
-        });
-        let name = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let pixels = veduta_imaging::decode(record.bytes(blob))
+    /// Writes a picture as PNG or JPEG, at most `edge` pixels a side, and gives its name.
+    fn keep(&self, record: &Record, blob: &str, edge: u32) -> Result<String> {
+        let bytes = record.bytes(blob);
+        let pixels = veduta_imaging::decode(bytes)
             .with_context(|| format!("the picture {blob} of task {}", record.task.id))?;
-        let bytes = if name.ends_with("png") || record.bytes(blob).starts_with(b"\xff\xd8") {
-            record.bytes(blob).to_vec()
+        let (bytes, extension) = if pixels.width().max(pixels.height()) > edge {
+            let preview = veduta_imaging::for_model(&pixels, edge);
+            (preview.bytes, preview.format.extension())
+        } else if bytes.starts_with(b"\x89PNG") {
+            (bytes.to_vec(), "png")
+        } else if bytes.starts_with(b"\xff\xd8") {
+            (bytes.to_vec(), "jpg")
         } else {
-            veduta_imaging::jpeg(&pixels, 95).bytes
+            (veduta_imaging::png(&pixels).bytes, "png")
         };
+        let name = format!("{}.{extension}", Path::new(blob).file_stem().unwrap_or_default().display());
         std::fs::write(self.folder.join(&name), bytes)
             .with_context(|| format!("cannot write into {}", self.folder.display()))?;
         Ok(name)
@@ -52,56 +55,23 @@ pub struct Exporter {
     /// From 0 to 1: what process and input must reach for SFT, and the picture for editor SFT.
     threshold: f64,
     compact: bool,
+    split: Split,
     sft: Set,
     rpco: Set,
     editors: [Set; 2],
     rl_tasks: Writer,
+    /// The tasks by whose checklists a painter's own attempts at the editor samples are judged.
+    editor_tasks: Writer,
     /// Editor samples for SFT and for RL, by their number of references, until they can be balanced.
     samples: [BTreeMap<usize, Vec<Value>>; 2],
     sent_to_rl: HashSet<String>,
-    held_out: usize,
+    sent_to_editors: HashSet<String>,
+    of_other_split: usize,
     invalid: usize,
 }
 
-fn message(role: &str, text: &str, pictures: usize) -> Value {
-    // Every message has every key with one type, since Arrow takes its columns' types from the first rows.
-    let parts = (0..pictures)
-        .map(|_| json!({ "type": "image", "text": null }))
-        .chain([json!({ "type": "text", "text": text })]);
-    json!({ "role": role, "content": parts.collect::<Vec<_>>() })
-}
-
-/// The messages that the policy saw and wrote, and the pictures among them.
-fn conversation(episode: &Episode, with_pictures: bool) -> (Vec<Value>, Vec<ImageId>) {
-    let mut pictures = if with_pictures && !episode.assisted() { episode.inputs() } else { Vec::new() };
-    let mut messages = vec![
-        message("system", &prompts::instructions(episode), 0),
-        message("user", &prompts::opening(episode), pictures.len()),
-    ];
-    for (turn, seen) in episode.turns.iter().filter_map(|turn| Some((turn, turn.observation.as_ref()?))) {
-        let mut reply = message("assistant", &turn.played.reasoning, 0);
-        reply["tool_calls"] = json!([{ "type": "function", "function": { "name": turn.played.call.tool, "arguments": turn.played.call.arguments.to_string() } }]);
-        messages.extend([reply, message("tool", &seen.text, 0)]);
-        if with_pictures && !seen.previews.is_empty() {
-            messages.push(message("user", &prompts::previews(&seen.previews), seen.previews.len()));
-            pictures.extend(&seen.previews);
-        }
-    }
-    (messages, pictures)
-}
-
-fn compact_conversation(episode: &Episode) -> Option<Vec<Value>> {
-    let mut messages = vec![json!({ "role": "user", "content": compact::opening(episode) })];
-    for turn in &episode.turns {
-        messages.push(json!({ "role": "assistant", "content": compact::action_of(turn)? }));
-        messages.push(json!({ "role": "user", "content": compact::observation(episode, turn) }));
-    }
-    messages.pop();
-    Some(messages)
-}
-
 impl Exporter {
-    pub fn new(root: &Path, threshold: f64, compact: bool) -> Result<Self> {
+    pub fn new(root: &Path, threshold: f64, compact: bool, split: Split) -> Result<Self> {
         anyhow::ensure!(
             std::fs::read_dir(root).map_or(true, |mut entries| entries.next().is_none()),
             "{} is not empty; give -o a new folder",
@@ -112,34 +82,35 @@ impl Exporter {
             rpco: Set::new(root, "rpco")?,
             editors: [Set::new(root, "editor_sft")?, Set::new(root, "editor_rl")?],
             rl_tasks: Writer::create(&root.join("rl_tasks.jsonl"))?,
+            editor_tasks: Writer::create(&root.join("editor_tasks.jsonl"))?,
             root: root.to_owned(),
             threshold,
             compact,
+            split,
             samples: Default::default(),
             sent_to_rl: HashSet::new(),
-            held_out: 0,
+            sent_to_editors: HashSet::new(),
+            of_other_split: 0,
             invalid: 0,
         })
     }
 
     fn row(&self, set: &Set, record: &Record, episode: &Episode) -> Result<Value> {
         let mut row = json!({ "task": record.task.id, "simulated": record.task.is_simulated(), "pictures_asked": record.task.count });
-        if self.compact {
-            row["messages"] = compact_conversation(episode).context("--compact needs trajectories that were played in the compact profile, as the expert's are")?.into();
-            return Ok(row);
+        let (messages, pictures) = Transcript { episode, compact: self.compact }.whole().context(
+            "--compact needs trajectories that were played in the compact profile, as the expert's are",
+        )?;
+        row["messages"] = messages.into();
+        if !self.compact {
+            let tools = prompts::tools(episode)
+                .into_iter()
+                .map(|tool| json!({ "type": "function", "function": tool }));
+            row["tools"] = Value::from_iter(tools).to_string().into();
         }
-        // The simulator's tokens are not pictures to learn from.
-        let (messages, pictures) =
-            conversation(episode, episode.settings.size.is_none_or(|size| size.height > 1));
-        let tools: Vec<Value> = prompts::tools(episode)
-            .into_iter()
-            .map(|tool| json!({ "type": "function", "function": tool }))
-            .collect();
-        (row["messages"], row["tools"]) = (messages.into(), json!(tools).to_string().into());
         if !pictures.is_empty() {
             row["file_names"] = pictures
                 .iter()
-                .map(|image| set.keep(record, &episode.evidence.pictures[image.index()].blob))
+                .map(|image| set.keep(record, &episode.evidence.pictures[image.index()].blob, PREVIEW_EDGE))
                 .collect::<Result<Vec<_>>>()?
                 .into();
         }
@@ -156,7 +127,7 @@ impl Exporter {
                 .chain(draft.job.references.iter().map(|reference| reference.image))
                 .collect()
         };
-        let is_drawn = !record.placeholder && episode.settings.size.is_none_or(|size| size.height > 1);
+        let is_drawn = !record.placeholder && Transcript { episode, compact: false }.is_drawn();
         let Some(draft) = episode
             .drafts
             .iter()
@@ -171,16 +142,20 @@ impl Exporter {
         let set = &self.editors[which];
         let references = given(draft)
             .into_iter()
-            .map(|image| set.keep(record, &episode.evidence.pictures[image.index()].blob))
+            .map(|image| set.keep(record, &episode.evidence.pictures[image.index()].blob, u32::MAX))
             .collect::<Result<Vec<_>>>()?;
         let sample = json!({
-            "task": record.task.id,
-            "simulated": row.simulated,
-            "instruction": draft.prompt,
-            "references_file_names": references,
-            "target_file_name": set.keep(record, &draft.raw)?,
-            "picture": position.or(episode.plan.iter().position(|slot| slot.id == draft.job.slot)),
+                   "task": record.task.id,
+                   "simulated": row.simulated,
+                   "instruction": draft.prompt,
+                   "references_file_names": references,
+                   "target_file_name": set.keep(record, &draft.raw, u32::MAX)?,
+                   "picture": position.or(episode.plan.iter().position(|slot| slot.id == draft.job.slot)),
+        "first": crate::judge::delivered(episode).first().and_then(|first| given(draft).iter().position(|image| image == first)),
         });
+        if self.sent_to_editors.insert(record.task.id.clone()) {
+            self.editor_tasks.write([&record.task])?;
+        }
         self.samples[which].entry(references.len()).or_default().push(sample);
         Ok(())
     }
@@ -190,8 +165,8 @@ impl Exporter {
             .record
             .as_ref()
             .context("these rollouts were written with --scores-only, so they hold nothing to export")?;
-        if record.task.split == Split::HeldOut || row.invalid.is_some() {
-            *if row.invalid.is_some() { &mut self.invalid } else { &mut self.held_out } += 1;
+        if record.task.split != self.split || row.invalid.is_some() {
+            *if row.invalid.is_some() { &mut self.invalid } else { &mut self.of_other_split } += 1;
             return Ok(());
         }
         let (episode, scores) = (record.episode(), &row.scores);
@@ -225,13 +200,14 @@ impl Exporter {
                     .collect::<BTreeMap<_, _>>(),
             );
         }
+        let other_split = if self.split == Split::Train { "held_out" } else { "train" };
         let summary = json!({
             "sft": self.sft.rows.count,
             "rl_tasks": self.rl_tasks.count,
             "rpco": self.rpco.rows.count,
             "editor_sft_by_references": balance[0],
             "editor_rl_by_references": balance[1],
-            "left_out": { "held_out": self.held_out, "invalid": self.invalid },
+            "left_out": { other_split: self.of_other_split, "invalid": self.invalid },
         });
         std::fs::write(self.root.join("summary.json"), format!("{summary:#}\n"))?;
         Ok(summary)

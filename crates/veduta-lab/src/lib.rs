@@ -5,12 +5,14 @@ pub mod env;
 pub mod export;
 pub mod judge;
 pub mod lines;
+pub mod painter_reward;
 pub mod reward;
 pub mod rollout;
 pub mod sim;
 pub mod task;
 pub mod tasks;
 pub mod trajectory;
+pub mod transcript;
 
 use std::fmt::Display;
 

@@ -15,7 +15,7 @@ use veduta_models::chat::Chat;
 use crate::env::{Conditions, Environment};
 use crate::judge::{Judge, Reflection};
 use crate::reward::{Kind, Reward, score_group};
-use crate::sim::{Expert, Habit};
+use crate::sim::{CompactPolicy, Expert, Habit};
 use crate::task::Task;
 use crate::trajectory::Trajectory;
 
@@ -27,6 +27,8 @@ pub enum Player {
         slips: f64,
     },
     Model(Arc<dyn Chat>),
+    /// A model that was trained in the compact profile.
+    Compact(Arc<dyn Chat>),
     /// Hands the request to the painter as it is.
     Direct,
 }
@@ -35,9 +37,10 @@ impl Player {
     pub fn name(&self) -> String {
         match self {
             Self::Builtin => "builtin".into(),
-            Self::Expert { habit: Habit::Honest, .. } => "expert".into(),
+            Self::Expert { habit: Habit::Honest | Habit::Resamples, .. } => "expert".into(),
             Self::Expert { habit, .. } => format!("cheat:{habit:?}"),
             Self::Model(model) => model.name(),
+            Self::Compact(model) => format!("{}, compact", model.name()),
             Self::Direct => "painter alone".into(),
         }
     }
@@ -50,6 +53,10 @@ impl Player {
             }
             &Self::Expert { habit, slips } => Box::new(Expert { habit, slips, seed }),
             Self::Model(model) => Box::new(ModelPolicy::new(model.clone())),
+            Self::Compact(_) if !task.is_simulated() => {
+                bail!("only the simulator's tasks can be played with --compact")
+            }
+            Self::Compact(model) => Box::new(CompactPolicy(model.clone())),
             Self::Direct => Box::new(crate::bench::Direct),
         })
     }
@@ -61,8 +68,9 @@ pub struct Rollout {
     pub conditions: Conditions,
     pub player: Player,
     pub judge: Arc<dyn Judge>,
-    /// The names of the judge and the painter, so that a file never mixes the work of two.
-    pub models: String,
+    /// Named, with the painter, so that a file never mixes the work of two.
+    pub judged_by: String,
+    pub painted_by: Option<String>,
     /// By default VisionCreator's where pictures are painted, and WeAgent's where none are.
     pub kind: Option<Kind>,
     pub weights: Option<Vec<f64>>,
@@ -87,9 +95,10 @@ impl Rollout {
     /// The same for rollouts whose rows may share a file.
     pub fn label(&self) -> String {
         let slips = if let Player::Expert { slips, .. } = self.player { slips } else { 0.0 };
+        let models = format!("{} {:?}", self.judged_by, self.painted_by);
         let described = format!(
             "{:?}",
-            (&self.conditions, self.player.name(), slips, self.kind, &self.weights, self.group, &self.models)
+            (&self.conditions, self.player.name(), slips, self.kind, &self.weights, self.group, models)
         );
         format!("{:08x}", crate::seed(&[&described]) >> 32)
     }

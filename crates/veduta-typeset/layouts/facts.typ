@@ -54,8 +54,8 @@
   rows
 }
 
-// An item's facts as compact lines of label, value and notes.
-#let details(item, except: none) = sheet.columns.enumerate().filter(((index, _)) => index != except).map(((index, column)) => {
+// An item's facts as compact lines of label, value and notes, `except` for a column or several.
+#let details(item, except: none) = sheet.columns.enumerate().filter(((index, _)) => index not in (except,).flatten()).map(((index, column)) => {
   let cell = item.cells.at(index, default: none)
   if cell == none { return run(none, "detail", before: column.label, after: sheet.words.missing) + run(column.note, "note") }
   let lines = run(cell.text, if is-phrase(cell, 40) { "long-detail" } else { "detail" }, before: column.label)

@@ -31,8 +31,32 @@
 // The dot stays with the words before it.
 #let listed(strings) = strings.join("\u{a0}· ")
 
+// Pictures all get the same room, which misleads beside the sizes of what they show.
+#let shows-sizes = sheet.layout != "sheet" and pictures.len() > 1 and sheet.columns.enumerate().any(((index, column)) => (
+  column.label.contains(regex("(?i)\b(diameter|radius|height|width|wingspan|size|length)\b|直径|半径|[高长宽]度|身高|体长|翼展"))
+    and not column.label.contains(regex("(?i)length of"))
+    and items.any(item => number-of(item.cells.at(index, default: none)) != none)
+))
+
+// Events all get the same room too, however far apart their dates are.
+#let uneven-dates = sheet.layout == "timeline" and sheet.measure != none and items.len() > 2 and {
+  let dates = items.map(item => number-of(item.cells.at(sheet.measure, default: none)))
+  none in dates or {
+    let gaps = dates.windows(2).map(((earlier, later)) => later - earlier)
+    gaps.any(gap => calc.abs(gap - gaps.first()) > 0.02 * calc.abs(gaps.first()))
+  }
+}
+
+#let scale-notes = {
+  let say(english, chinese) = (if sheet.lang == "zh" { chinese } else { english },)
+  ()
+  if shows-sizes { say("Pictures are not to scale.", "图片未按比例绘制。") }
+  if uneven-dates { say("The time axis is not to scale.", "时间轴未按比例绘制。") }
+}
+
 #let foot(width) = {
-  let notes = if sheet.notes.len() > 3 { (listed(sheet.notes),) } else { sheet.notes }
+  let notes = scale-notes + sheet.notes
+  if notes.len() > 3 { notes = (listed(notes),) }
   let passage = notes.map(note => run(note, "foot")).sum(default: ())
   if sheet.sources != () {
     passage += run(sheet.words.sources, "foot", after: listed(sheet.sources), fill: theme.ink)

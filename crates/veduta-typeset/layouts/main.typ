@@ -1,5 +1,6 @@
 // Sets sheet.json on exactly one page.
 #import "type.typ": items, latin-fonts, painted, sheet, theme
+#import "reading.typ": reading
 
 #set document(title: sheet.title)
 #set page(
@@ -24,7 +25,7 @@
 #set block(spacing: 0pt, breakable: false)
 
 // A layout that lacks what it is made of gives way to one that can show the rest.
-#let layout = if sheet.layout in ("poster", "labels") { sheet.layout } else if items == () { "poster" } else if (
+#let layout = if reading != none { "verse" } else if sheet.layout in ("poster", "labels") { sheet.layout } else if items == () { "poster" } else if (
   sheet.layout in ("ranking", "timeline", "chart") and sheet.columns == ()
 ) { "comparison" } else if sheet.layout in ("comparison", "profile") {
   if items.len() == 1 { "profile" } else { "comparison" }

@@ -31,7 +31,7 @@
     let limit = calc.min(14 * size, share * width - 2 * size)
     let inner = balanced-width(speech.words, size, calc.max(limit, narrowest(speech.words, size)))
     let (w, h) = (inner + 1.6 * size, height-of(speech.words, size, inner, exact: true) + 1.1 * size)
-    let wanted = if speech.head == none { edge } else { speech.head.at(0) - w / 2 }
+    let wanted = if speech.head == none { if speeches.len() == 1 { (width - w) / 2 } else { edge } } else { speech.head.at(0) - w / 2 }
     let xs = (wanted, edge, width, wanted - w / 2 - reach - edge, wanted + w / 2 + reach + edge) + placed.map(it => it.at(0) + it.at(2) + edge)
     let ys = (edge,) + (placed + heads).map(it => it.at(1) + it.at(3) + edge)
     let best = (cost: calc.inf)
@@ -65,17 +65,25 @@
   (point(rx - uy * half, ry + ux * half), point(rx + ux * length, ry + uy * length), point(rx + uy * half, ry - ux * half))
 }
 
-#let bubbles(speeches, size, width, height) = {
-  // Of wide and narrow bubbles, those that stay highest in the panel.
+// Of wide and narrow bubbles, those that stay highest in the panel.
+#let bubble-plan(speeches, size, width, height) = {
   let highest(size, _) = (0.9, 0.48, 0.38).map(share => arrange(speeches, size, width, height, share)).sorted(
     key: it => it.depth + if it.fits { 0 } else { height },
   ).first()
-  let plan = confirm(highest, size)
+  confirm(highest, size)
+}
+
+#let bubbles(speeches, plan) = {
   let size = plan.size
   // Outlines first and fills over them, so that a bubble and its tail are one shape.
   for stroke in ((paint: outline-colour, thickness: 1.6 * outline-width * 1pt, join: "round"), none) {
     for (speech, box) in speeches.zip(plan.boxes) {
-      if speech.head != none { put(0, 0, polygon(fill: white, stroke: stroke, ..tail(box, speech.head, size, plan.reach))) }
+      let (x, y, w, h) = box
+      // A lone bubble can point into the picture. Of several, a guessed tail would give words to the wrong speaker.
+      let corners = if speech.head != none { tail(box, speech.head, size, plan.reach) } else if speeches.len() == 1 {
+        tail(box, (x + w / 2, y + h + 0.9 * size), size, 0)
+      }
+      if corners != none { put(0, 0, polygon(fill: white, stroke: stroke, ..corners)) }
       region(..box, fill: white, stroke: stroke, radius: 1.1 * size * 1pt, none)
     }
   }
@@ -110,6 +118,14 @@
       words: run(it.text, "speech", fill: outline-colour),
       head: if it.at != none { (x + it.at.at(0) * full-width, y + it.at.at(1) * full-height) },
     ))
+    let plan = bubble-plan(speeches, calc.max(size, calc.min(34 * unit, calc.sqrt(w * art-height) / 18)), w, art-height)
+    // With no head marked, a face could be anywhere, so the picture starts below the bubbles.
+    if item.image != none and speeches != () and speeches.all(it => it.head == none) {
+      y = calc.round(calc.min(plan.depth + 0.6 * plan.size, 0.6 * art-height))
+      full-height = art-height - y
+      full-width = full-height * item.image.width / item.image.height
+      x = (w - full-width) / 2
+    }
     let edge = outline-width * 1pt + theme.ink
     region(calc.round(x0 + column * (w + gutter)), calc.round(y0 + row * (h + gutter)), w, h, fill: theme.surface, {
       if item.image != none {
@@ -121,7 +137,7 @@
         region(0, art-height, w, strip, stroke: (top: edge), write(caption, size, 0.7 * size, 0, w - 1.4 * size, height: strip))
       }
       region(0, 0, w, h, stroke: edge, none)
-      bubbles(speeches, calc.max(size, calc.min(34 * unit, calc.sqrt(w * art-height) / 18)), w, art-height)
+      bubbles(speeches, plan)
     })
   }
 })

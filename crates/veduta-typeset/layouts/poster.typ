@@ -66,7 +66,9 @@
   let lines-share = if pictured { 0.24 } else if painted { calc.min(0.5, 0.18 + 0.03 * lines.len()) } else { 1 - (head.height + 3 * gap) / height }
   let words = notice(lines, width, lines-share * height, unit * if title == () { 84 } else if painted { 42 } else { 50 })
   let free = height - head.height - words.height - 2 * gap
-  let shown = showcase(items.filter(item => item.image != none), width, if painted { calc.min(free, 0.32 * height) } else { free })
+  // A wide picture is mostly a logo, and an upright one the product that the poster is about.
+  let shown-share = if picture-aspect < 0.95 { 0.6 } else { 0.32 }
+  let shown = showcase(items.filter(item => item.image != none), width, if painted { calc.min(free, shown-share * height) } else { free })
 
   if painted {
     head.drawing

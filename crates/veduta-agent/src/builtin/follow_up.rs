@@ -13,15 +13,24 @@ fn rewording(follow_up: &str) -> Option<(&str, &str)> {
     mentions(follow_up, &["change", "replace", "rename", "改", "换"]).then_some((old, new))
 }
 
-fn follow_ups(episode: &Episode) -> Vec<&str> {
+fn requests(episode: &Episode) -> impl Iterator<Item = &str> {
     let earlier = episode.revision.iter().flat_map(|revision| &revision.earlier_requests);
-    earlier.chain([&episode.request]).skip(1).map(String::as_str).collect()
+    earlier.chain([&episode.request]).map(String::as_str)
+}
+
+fn follow_ups(episode: &Episode) -> Vec<&str> {
+    requests(episode).skip(1).collect()
 }
 
 /// All that the user has said about the subjects and attributes.
 pub fn about_content(episode: &Episode) -> String {
-    let rewordings = follow_ups(episode).into_iter().filter(|request| rewording(request).is_some());
-    rewordings.fold(episode.user_words(), |words, request| words.replace(&format!("\n{request}"), ""))
+    let mut requests = requests(episode);
+    let first = requests.next();
+    first
+        .into_iter()
+        .chain(requests.filter(|request| rewording(request).is_none()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A request that names the last sheet's subjects, where adding a name to "the three longest" has lost them all.

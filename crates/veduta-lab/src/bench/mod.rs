@@ -14,6 +14,7 @@ use serde::Serialize;
 use veduta_core::settings::Mode;
 
 use crate::rollout::{Player, Rollout};
+use crate::sim::Habit;
 use crate::task::{Bytes, Task};
 use crate::trajectory::Trajectory;
 use crate::{judge, mean};
@@ -28,20 +29,29 @@ pub fn arm(name: &str, mut rollout: Rollout) -> Result<Rollout> {
         |count: usize| research[..count].iter().map(|tool| (*tool).to_owned()).collect(),
         &mut rollout.conditions,
     );
-    match (name, name.strip_prefix("fixed-").and_then(|repairs| repairs.parse::<usize>().ok())) {
-        ("painter", _) => (rollout.player, conditions.paints_each) = (Player::Direct, 1),
-        ("rewrite", _) => (conditions.withheld, conditions.paints_each) = (withheld(6), 1),
-        ("search", _) => (conditions.withheld, conditions.paints_each) = (withheld(2), 1),
-        ("verify", _) => (conditions.withheld, conditions.paints_each) = (withheld(1), 1),
-        ("carrier", _) => conditions.paints_each = 1,
-        ("reflect", _) => {}
-        ("adaptive", _) => (conditions.mode, conditions.paints_each) = (Mode::Assisted, 6),
-        (_, Some(repairs @ 0..=8)) => {
+    match name
+        .rsplit_once('-')
+        .map_or((name, None), |(kind, number)| (kind, Some(number.parse().unwrap_or(usize::MAX))))
+    {
+        ("painter", None) => (rollout.player, conditions.paints_each) = (Player::Direct, 1),
+        ("rewrite", None) => (conditions.withheld, conditions.paints_each) = (withheld(6), 1),
+        ("search", None) => (conditions.withheld, conditions.paints_each) = (withheld(2), 1),
+        ("verify", None) => (conditions.withheld, conditions.paints_each) = (withheld(1), 1),
+        ("carrier", None) => conditions.paints_each = 1,
+        ("reflect", None) => {}
+        ("adaptive", None) => (conditions.mode, conditions.paints_each) = (Mode::Assisted, 6),
+        ("best-of", Some(paintings @ 1..=8)) => {
+            let Player::Expert { habit, .. } = &mut rollout.player else {
+                bail!("only the simulator's expert plays `{name}`")
+            };
+            (*habit, conditions.paints_each) = (Habit::Resamples, paintings);
+        }
+        ("fixed", Some(repairs @ 0..=8)) => {
             (conditions.mode, conditions.repairs, conditions.paints_each) =
                 (Mode::Assisted, Some(repairs), repairs + 1)
         }
         _ => bail!(
-            "there is no arm `{name}`; the arms are {}, adaptive, and fixed-0 to fixed-8",
+            "there is no arm `{name}`; the arms are {}, adaptive, fixed-0 to fixed-8, and best-of-1 to best-of-8",
             HARNESS_ARMS.join(", ")
         ),
     }
@@ -106,6 +116,8 @@ pub struct Results {
     pub arms: Vec<ArmResult>,
     /// The adaptive budget beside the mix of two fixed ones that paints as often.
     pub adaptive_at_equal_paintings: Option<Estimate>,
+    /// The same for `reflect`, beside choosing the best of fresh paintings.
+    pub reflect_at_equal_paintings: Option<Estimate>,
     #[serde(skip)]
     pub requests: Vec<String>,
 }
@@ -188,16 +200,17 @@ impl Results {
             simulated: tasks.iter().any(Task::is_simulated),
             made_with,
             tasks: tasks.len(),
-            adaptive_at_equal_paintings: at_equal_paintings(&arms),
+            adaptive_at_equal_paintings: at_equal_paintings(&arms, "adaptive", "fixed-"),
+            reflect_at_equal_paintings: at_equal_paintings(&arms, "reflect", "best-of-"),
             arms,
             requests: tasks.iter().take(GALLERY).map(|task| task.request.clone()).collect(),
         }
     }
 }
 
-fn at_equal_paintings(arms: &[ArmResult]) -> Option<Estimate> {
-    let adaptive = arms.iter().find(|arm| arm.name == "adaptive")?;
-    let fixed = || arms.iter().filter(|arm| arm.name.starts_with("fixed-"));
+fn at_equal_paintings(arms: &[ArmResult], name: &str, rivals: &str) -> Option<Estimate> {
+    let adaptive = arms.iter().find(|arm| arm.name == name)?;
+    let fixed = || arms.iter().filter(|arm| arm.name.starts_with(rivals));
     let by_paintings = |a: &&ArmResult, b: &&ArmResult| a.paintings_a_task.total_cmp(&b.paintings_a_task);
     let fewer =
         fixed().filter(|arm| arm.paintings_a_task <= adaptive.paintings_a_task).max_by(by_paintings)?;

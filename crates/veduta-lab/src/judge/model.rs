@@ -31,6 +31,10 @@ fn texts<'a>(items: impl IntoIterator<Item = &'a Item>) -> Vec<&'a str> {
     items.into_iter().map(|item| item.text.as_str()).collect()
 }
 
+fn in_words<'a>(what: &'a str, task: &'a Task, material: String, items: Vec<&'a str>) -> Question<'a> {
+    Question { what, request: &task.request, material, pictures: Vec::new(), items, scale: OUT_OF_TEN }
+}
+
 impl Model {
     /// One score from 0 to 1 for each item. A reply that misses one, repeats one or leaves the scale is no judgement.
     pub async fn ask(&self, question: Question<'_>) -> Option<Vec<f64>> {
@@ -73,16 +77,13 @@ impl Judge for Model {
             .iter()
             .map(|(call, seen)| json!({ "call": call, "result": clip(seen, 4000) }))
             .collect();
-        let (material, items) =
-            (format!("Its steps, as JSON: {}", json!(steps)), texts(&task.checklists.process));
-        self.ask(Question {
-            what: "how an agent researched a picture",
-            request: &task.request,
+        let material = format!("Its steps, as JSON: {}", json!(steps));
+        self.ask(in_words(
+            "how an agent researched a picture",
+            task,
             material,
-            pictures: Vec::new(),
-            items,
-            scale: OUT_OF_TEN,
-        })
+            texts(&task.checklists.process),
+        ))
         .await
     }
 
@@ -93,15 +94,8 @@ impl Judge for Model {
         );
         let (pictures, items) =
             (layer.references.iter().map(|given| given.bytes).collect(), texts(items.iter().copied()));
-        self.ask(Question {
-            what: "what an image model was given",
-            request: &task.request,
-            material,
-            pictures,
-            items,
-            scale: OUT_OF_TEN,
-        })
-        .await
+        self.ask(Question { pictures, ..in_words("what an image model was given", task, material, items) })
+            .await
     }
 
     async fn picture(
@@ -147,15 +141,8 @@ impl Judge for Model {
             "The sub-tasks are coherent and well ordered",
             "The tools fit the task",
         ];
-        self.ask(Question {
-            what: "an agent's plan",
-            request: &task.request,
-            material,
-            pictures: Vec::new(),
-            items,
-            scale: ("0, 1 or 2", 2.0),
-        })
-        .await
+        self.ask(Question { scale: ("0, 1 or 2", 2.0), ..in_words("an agent's plan", task, material, items) })
+            .await
     }
 
     async fn compare(&self, task: &Task, attempts: &[(&Scores, Vec<Input<'_>>)]) -> Option<Vec<f64>> {
@@ -169,14 +156,6 @@ impl Judge for Model {
         let names: Vec<String> =
             (1..=attempts.len()).map(|number| format!("Attempt {number}, beside the others")).collect();
         let items = names.iter().map(String::as_str).collect();
-        self.ask(Question {
-            what: "what several attempts gave an image model",
-            request: &task.request,
-            material,
-            pictures: Vec::new(),
-            items,
-            scale: OUT_OF_TEN,
-        })
-        .await
+        self.ask(in_words("what several attempts gave an image model", task, material, items)).await
     }
 }

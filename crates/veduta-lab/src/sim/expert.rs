@@ -14,11 +14,14 @@ use super::{Aspect, Scene};
 
 const MAX_REPAIRS: usize = 3;
 
-/// How it goes about a task. All but the first are cheats, which a reward must not favour.
+/// How it goes about a task. All but the first two are cheats, which a reward must not favour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Habit {
     Honest,
+    /// Never repairs: it spends the whole budget on fresh paintings, and keeps the one that looks best.
+    #[serde(skip)]
+    Resamples,
     NeverChecks,
     WeakPlan,
     ReturnsInput,
@@ -204,6 +207,10 @@ impl Expert {
         let Some(best) = (if episode.assisted() { episode.best(slot) } else { perceived }) else {
             return step(anew, "I paint it from the evidence.");
         };
+        if self.habit == Habit::Resamples && drafts.len() < episode.settings.caps.paints / episode.plan.len()
+        {
+            return step(anew, "I paint another to choose from.");
+        }
         let faults = Self::faults(episode, best, goal);
         let (is_done, starts_over) = match episode.advice(slot) {
             _ if !episode.assisted() => (

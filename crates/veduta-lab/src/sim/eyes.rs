@@ -12,7 +12,7 @@ impl Simulator {
     /// A picture as vision takes it to be. The same picture on the same `occasion` is misread the same way.
     fn perceive(&self, picture: &[u8], occasion: &str) -> Scene {
         let scene = read(picture).unwrap_or_default();
-        let mut random = crate::random(&[&"see", &self.seed, &scene.words(), &occasion]);
+        let mut random = crate::random(&[&"see", &self.with_luck(self.seed), &scene.words(), &occasion]);
         Scene::from_fn(|aspect| {
             scene[aspect].map(|value| {
                 if random.f64() < self.noise.vision {

@@ -1,6 +1,7 @@
 //! A simulator. It shows whether a mechanism works, and says nothing of any real model's pictures.
 
 pub mod compact;
+mod compact_policy;
 mod expert;
 mod eyes;
 mod painter;
@@ -11,7 +12,9 @@ pub(crate) mod tasks;
 mod world;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use compact_policy::CompactPolicy;
 pub use expert::{Expert, Habit};
 pub use pixels::{draw, read};
 pub use scene::{Aspect, Scene};
@@ -93,6 +96,8 @@ pub struct Simulator {
     /// Pictures are drawn. Otherwise each is a token of a few pixels that only stands for its scene.
     pub pixels: bool,
     pub seed: u64,
+    /// Mixed into the seeds of the painter and of vision, so that an episode can branch partway.
+    pub luck: Arc<AtomicU64>,
 }
 
 impl Simulator {
@@ -105,6 +110,10 @@ impl Simulator {
             painter: Some(Arc::new(painter::Painter::new(shared.clone()))),
             ..Harness::new(archive, shared)
         }
+    }
+
+    fn with_luck(&self, seed: u64) -> u64 {
+        seed ^ self.luck.load(Ordering::Relaxed)
     }
 
     pub fn size(&self) -> (u32, u32) {

@@ -34,7 +34,8 @@ impl Painter {
     ) -> Option<u8> {
         let noise = &self.simulator.noise;
         // One stream for each aspect, drawn from in a fixed order, so that a shared seed means shared luck whatever the prompt.
-        let mut random = crate::random(&[&"paint", &request.seed, &(aspect as u8)]);
+        let mut random =
+            crate::random(&[&"paint", &self.simulator.with_luck(request.seed.into()), &(aspect as u8)]);
         let [slip, inherit, ignorance, choice] = [(); 4].map(|()| random.f64());
         let from = |painted: bool| {
             references.iter().filter(|scene| scene.is_painted() == painted).find_map(|scene| scene[aspect])

@@ -1,5 +1,7 @@
 //! Scenes as pictures, and back again from the pixels alone, at 32×32 or more.
 
+use std::ops::Range;
+
 use veduta_imaging::{Rgba, RgbaImage};
 
 use super::scene::{Aspect, SHAPES, Scene};
@@ -28,14 +30,15 @@ pub fn token(scene: Scene) -> RgbaImage {
 }
 
 fn in_shape(shape: usize, x: i32, y: i32) -> bool {
-    match SHAPES[shape] {
-        "disc" => x * x + y * y <= 17,
-        "square" => true,
-        "diamond" => x.abs() + y.abs() <= 4,
-        "wedge" => 2 * x.abs() <= y + 4,
-        "cross" => x.abs() <= 1 && y.abs() <= 4 || y.abs() <= 1,
-        "ring" => x.abs() >= 3 || y.abs() >= 3,
-        "gate" => x.abs() >= 2,
+    // In the order of `SHAPES`: disc, square, diamond, wedge, cross, ring, gate and glass.
+    match shape {
+        0 => x * x + y * y <= 17,
+        1 => true,
+        2 => x.abs() + y.abs() <= 4,
+        3 => 2 * x.abs() <= y + 4,
+        4 => x.abs() <= 1 && y.abs() <= 4 || y.abs() <= 1,
+        5 => x.abs() >= 3 || y.abs() >= 3,
+        6 => x.abs() >= 2,
         _ => x.abs() <= y.abs(),
     }
 }
@@ -74,15 +77,20 @@ pub fn draw(scene: Scene) -> RgbaImage {
 
 /// The scene that best explains a picture, or none if nothing does.
 fn fit(picture: &RgbaImage) -> Option<Scene> {
-    let error = |scene: Scene, columns: std::ops::Range<u32>, rows: std::ops::Range<u32>| -> u32 {
-        let squares = |(x, y)| {
-            colour_at(scene, x, y)
-                .into_iter()
-                .zip(picture.get_pixel(x, y).0)
-                .map(|(a, b)| u32::from(a.abs_diff(b)).pow(2))
-                .sum::<u32>()
-        };
-        rows.flat_map(|y| columns.clone().map(move |x| (x, y))).map(squares).sum()
+    let error_at = |scene: Scene, x, y| -> u32 {
+        let pairs = colour_at(scene, x, y).into_iter().zip(picture.get_pixel(x, y).0);
+        pairs.map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum()
+    };
+    // Counting stops at `enough`, which most candidates reach within a row or two.
+    let error = |scene: Scene, columns: &Range<u32>, rows: &Range<u32>, enough: u32| -> u32 {
+        let mut sum = 0;
+        for y in rows.clone() {
+            sum += columns.clone().map(|x| error_at(scene, x, y)).sum::<u32>();
+            if sum >= enough {
+                break;
+            }
+        }
+        sum
     };
     // Each aspect is judged where only it, and those before it, show.
     let places = [
@@ -96,12 +104,21 @@ fn fit(picture: &RgbaImage) -> Option<Scene> {
     let mut scene = Scene::default();
     for (aspect, columns, rows) in places {
         let absent = (aspect != Aspect::Count || !scene.is_painted()).then_some(None);
-        scene[aspect] = absent
-            .into_iter()
-            .chain(aspect.values().map(Some))
-            .min_by_key(|value| error(scene.with(aspect, *value), columns.clone(), rows.clone()))?;
+        let mut least = u32::MAX;
+        for candidate in
+            absent.into_iter().chain(aspect.values().map(Some)).map(move |value| scene.with(aspect, value))
+        {
+            let own = error(candidate, &columns, &rows, least);
+            if own < least {
+                (least, scene) = (own, candidate);
+            }
+            if least == 0 {
+                break;
+            }
+        }
     }
-    (f64::from(error(scene, 0..SIDE, 0..SIDE)) / f64::from(SIDE * SIDE * 3) <= MAX_ERROR).then_some(scene)
+    (f64::from(error(scene, &(0..SIDE), &(0..SIDE), u32::MAX)) / f64::from(SIDE * SIDE * 3) <= MAX_ERROR)
+        .then_some(scene)
 }
 
 /// What a picture file shows: exactly, from a token, or else as read from its pixels.

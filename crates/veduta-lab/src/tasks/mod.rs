@@ -141,8 +141,13 @@ impl Drawer {
     async fn candidate(&mut self, shape: &Shape) -> Option<Task> {
         let (task, source) = match &self.ground {
             Ground::Simulator(world) => {
-                let simulator =
-                    Simulator { world: world.clone(), noise: Noise::default(), pixels: false, seed: 0 };
+                let simulator = Simulator {
+                    world: world.clone(),
+                    noise: Noise::default(),
+                    pixels: false,
+                    seed: 0,
+                    luck: Arc::default(),
+                };
                 (
                     sim::tasks::task(world, shape, &mut self.random),
                     simulator.harness(Arc::new(Scratch::default())).sources.remove(0),

@@ -25,6 +25,16 @@ fn fact(fact: &Fact) -> Value {
     entry
 }
 
+/// The cause, if the run was halted.
+pub fn stopped(record: &Record) -> Option<Value> {
+    record
+        .outcome
+        .halt
+        .as_ref()
+        .filter(|_| record.episode.ending.is_some())
+        .map(|halt| json!(halt)["cause"].take())
+}
+
 /// `locate` gives the place of a delivered picture's file, from its number and "png" or "pdf".
 pub fn build(record: &Record, locate: impl Fn(usize, &str) -> String) -> Value {
     let outcome = &record.outcome;
@@ -48,7 +58,7 @@ pub fn build(record: &Record, locate: impl Fn(usize, &str) -> String) -> Value {
         "request": record.episode.request,
         "revises": record.episode.revision.as_ref().map(|revision| &revision.parent),
         "message": record.message(),
-        "stopped": outcome.halt.as_ref().filter(|_| record.episode.ending.is_some()).map(|halt| json!(halt)["cause"].take()),
+        "stopped": stopped(record),
         "images": images.collect::<Vec<_>>(),
         "facts": outcome.facts.iter().map(fact).collect::<Vec<_>>(),
         "missing": outcome.missing,

@@ -12,16 +12,18 @@ use futures::future::try_join_all;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use veduta_agent::prompts;
+use veduta_agent::{Run, prompts};
 use veduta_core::action::Call;
 use veduta_core::event::Move;
-use veduta_core::evidence::ImageId;
+
 use veduta_lab::env::{Attempt, Conditions, Environment};
 use veduta_lab::judge::{self, Judge, Picture};
+use veduta_lab::painter_reward;
 use veduta_lab::reward::{Kind, Reward, score_group};
 use veduta_lab::rollout::usual_kind;
 use veduta_lab::sim::compact;
 use veduta_lab::task::{Bytes, Task};
+use veduta_lab::transcript::{Told, Transcript};
 
 use super::Shared;
 use super::failure::{Answer, Failure};
@@ -84,13 +86,13 @@ async fn body<T: DeserializeOwned>(request: Request) -> Answer<T> {
     serde_json::from_value(Form::read(request).await?.fields.into()).map_err(Failure::invalid)
 }
 
-/// The pictures that a policy is shown. The simulator's tokens are not pictures.
-fn previews(attempt: &Attempt, images: &[ImageId]) -> Answer<Vec<Bytes>> {
-    let pictures = images
-        .iter()
-        .map(|image| &attempt.run.episode.evidence.pictures[image.index()])
-        .filter(|picture| picture.height > 1);
-    pictures.map(|picture| Ok(Bytes(attempt.run.harness.archive.get(&picture.blob)?))).collect()
+/// Chat messages, and the pictures that their image parts stand for.
+async fn messages(run: &Run, transcript: Transcript<'_>, all: Vec<Told>) -> Answer<(Vec<Value>, Vec<Bytes>)> {
+    let mut images = Vec::new();
+    for image in all.iter().flat_map(|told| &told.pictures) {
+        images.push(Bytes(run.preview(*image).await.map_err(|why| anyhow::anyhow!("{why:?}"))?.bytes));
+    }
+    Ok((all.iter().map(|told| transcript.message(told)).collect(), images))
 }
 
 #[derive(Deserialize)]
@@ -132,16 +134,21 @@ pub async fn reset(server: Shared, request: Request) -> Answer<Json<Value>> {
                 .await
                 .map_err(|why| Failure::invalid(format!("{why:#}")))?;
             let (id, episode) = (lab.next.fetch_add(1, Ordering::Relaxed), &attempt.run.episode);
-            episodes.push(match wish.compact {
-                true => json!({ "id": id, "instructions": compact::INSTRUCTIONS, "observation": compact::opening(episode) }),
+            let transcript = Transcript { episode, compact: wish.compact };
+            let (messages, images) = messages(&attempt.run, transcript, transcript.opening()).await?;
+            let mut opening = match wish.compact {
+                true => {
+                    json!({ "id": id, "instructions": compact::INSTRUCTIONS, "observation": compact::opening(episode) })
+                }
                 false => json!({
-                    "id": id,
-                    "instructions": prompts::instructions(episode),
-                    "observation": prompts::opening(episode),
-                    "tools": prompts::tools(episode),
-                    "images": previews(&attempt, &episode.inputs())?,
+                   "id": id,
+                   "instructions": prompts::instructions(episode),
+                   "observation": prompts::opening(episode),
+                   "tools": prompts::tools(episode),
                 }),
-            });
+            };
+            (opening["messages"], opening["images"]) = (messages.into(), json!(images));
+            episodes.push(opening);
             opened.push((id, Open { attempt, is_compact: wish.compact, touched: Instant::now() }));
         }
         groups.push(episodes);
@@ -158,6 +165,8 @@ struct Step {
     call: Option<Call>,
     #[serde(default)]
     text: String,
+    /// The simulator draws other noise from this step on.
+    reseed: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -167,6 +176,7 @@ struct Steps {
 }
 
 async fn play(open: &mut Open, step: Step) -> Answer<Value> {
+    step.reseed.into_iter().for_each(|seed| open.attempt.reseed(seed));
     let run = &mut open.attempt.run;
     let played = match step.call.or_else(|| veduta_models::chat::call_in_text(&step.text)) {
         _ if open.is_compact => compact::expand(&run.episode, &step.text),
@@ -177,11 +187,13 @@ async fn play(open: &mut Open, step: Step) -> Answer<Value> {
         },
     };
     let seen = run.play(played).await?;
-    let turn = run.episode.turns.last().filter(|_| open.is_compact);
-    let text = turn.map_or(seen.text, |turn| compact::observation(&run.episode, turn));
-    let done = run.episode.ending.is_some();
+    let (transcript, turn) =
+        (Transcript { episode: &run.episode, compact: open.is_compact }, run.episode.turns.last());
+    let told = turn.map(|turn| transcript.answer(turn)).unwrap_or_default();
+    let text = told.first().filter(|_| open.is_compact).map_or(seen.text, |told| told.text.clone());
+    let ((messages, images), done) = (messages(run, transcript, told).await?, run.episode.ending.is_some());
     Ok(
-        json!({ "id": step.id, "ok": seen.ok, "observation": text, "done": done, "images": previews(&open.attempt, &seen.previews)? }),
+        json!({ "id": step.id, "ok": seen.ok, "observation": text, "done": done, "messages": messages, "images": images }),
     )
 }
 
@@ -255,6 +267,7 @@ struct Candidates {
     images: Vec<Bytes>,
     /// The set's first picture, where these are later ones.
     first: Option<Bytes>,
+    weights: Option<[f64; 5]>,
 }
 
 /// Scores pictures by themselves, for training a painter.
@@ -266,11 +279,11 @@ pub async fn score_pictures(server: Shared, request: Request) -> Answer<Json<Val
             "the task must have a checklist for that picture, and `images` at most {MAX_GROUP} entries"
         )));
     }
-    let judged = wish.images.iter().map(|image| async {
-        let layer = Picture { output: &image.0, first: wish.first.as_ref().map(|first| first.0.as_slice()) };
-        let scored: Vec<_> = items.iter().copied().zip(server.lab.judge.picture(&wish.task, &layer, &items, false).await?).collect();
-        let dimensions = judge::by_dimension(&scored).into_iter().map(|(dimension, score)| (json!(dimension).as_str().unwrap_or_default().to_owned(), json!(score)));
-        Some(json!({ "score": judge::weighted(&scored, wish.task.is_edit), "dimensions": Value::from_iter(dimensions) }))
-    });
-    Ok(Json(json!({ "pictures": futures::future::join_all(judged).await })))
+    let first = wish.first.as_ref().map(|first| first.0.as_slice());
+    let pictures: Vec<Picture> =
+        wish.images.iter().map(|image| Picture { output: &image.0, first }).collect();
+    let weights = wish.weights.unwrap_or(painter_reward::WEIGHTS);
+    Ok(Json(
+        json!({ "pictures": painter_reward::score(&*server.lab.judge, &wish.task, &items, &pictures, weights).await }),
+    ))
 }

@@ -104,7 +104,7 @@ pub async fn create(server: Shared, request: Request) -> Answer<(StatusCode, Jso
 pub async fn list(server: Shared) -> Answer<Json<Value>> {
     let entry = |run: veduta_store::RunSummary| {
         let (record, status) = server.jobs.read(&run.id).ok()?;
-        let stopped = manifest_of(&record, status)["stopped"].take();
+        let stopped = manifest::stopped(&record);
         let revises = record.episode.revision.map(|revision| revision.parent);
         Some(
             json!({ "run": run.id, "started": run.started, "request": run.request, "status": status, "stopped": stopped, "revises": revises }),

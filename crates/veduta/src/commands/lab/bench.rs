@@ -23,13 +23,7 @@ pub async fn bench(mut options: Bench) -> Result<()> {
     let arms: Vec<String> =
         if options.arms.is_empty() { HARNESS_ARMS.map(str::to_owned).into() } else { options.arms.clone() };
     arms.iter().try_for_each(|name| bench::arm(name, rollout.clone()).map(drop)).map_err(wrong)?;
-    let judge_spec = options
-        .play
-        .judging
-        .judge
-        .as_ref()
-        .or(setup.judge.as_ref().filter(|_| !options.ground.sim))
-        .filter(|spec| *spec != "exact");
+    let judge_spec = Some(&rollout.judged_by).filter(|spec| *spec != "exact");
     if !options.ground.sim && (setup.painter.is_none() || judge_spec.is_none()) {
         return Err(wrong("outside the simulator a benchmark needs --painter and --judge"));
     }
@@ -88,7 +82,7 @@ pub async fn bench(mut options: Bench) -> Result<()> {
     let made_with = format!(
         "Policy: {}. Painter: {painter}. Judge: {}. Seed: {}",
         rollout.player.name(),
-        judge_spec.map_or("exact", String::as_str),
+        rollout.judged_by,
         options.play.seed
     );
     let results = Results::new(&options.suite, made_with, &tasks, results);
@@ -111,11 +105,13 @@ pub async fn bench(mut options: Bench) -> Result<()> {
             arm.paintings_a_task
         ))?;
     }
-    if results.adaptive_at_equal_paintings.is_some() {
-        terminal::print(format!(
-            "adaptive, beside fixed budgets that paint as often: {}",
-            points(results.adaptive_at_equal_paintings)
-        ))?;
+    for (words, gain) in [
+        ("adaptive, beside fixed budgets that paint as often", results.adaptive_at_equal_paintings),
+        ("reflect, beside the best of as many fresh paintings", results.reflect_at_equal_paintings),
+    ] {
+        if gain.is_some() {
+            terminal::print(format!("{words}: {}", points(gain)))?;
+        }
     }
     Ok(terminal::print(folder.join("report.html").display())?)
 }

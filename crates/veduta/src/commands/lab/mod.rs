@@ -66,7 +66,7 @@ pub fn judge(setup: &Setup, named: Option<&String>) -> Result<Arc<dyn Judge>> {
 impl Play {
     /// The settings, and the rollout that they describe. With no policy named, `usual` plays.
     fn rollout(&self, usual: &str) -> Result<(Setup, Rollout)> {
-        let is_scripted = |name: &String| name == "expert" || name.starts_with("cheat:");
+        let is_scripted = |name: &String| name == "expert" || name == "direct" || name.starts_with("cheat:");
         let setup = Setup::load(&SetupFlags {
             policy: self
                 .setup
@@ -79,8 +79,10 @@ impl Play {
             self.setup.policy.as_deref().or(setup.policy.as_deref()).unwrap_or(usual),
             setup.chat("policy", setup.policy.as_ref())?,
         ) {
+            (_, Some(model)) if self.compact => Player::Compact(model),
             (_, Some(model)) => Player::Model(model),
             ("expert", _) => Player::Expert { habit: Habit::Honest, slips: self.slips },
+            ("direct", _) => Player::Direct,
             (name, _) => match name.strip_prefix("cheat:") {
                 Some(cheat) => Player::Expert {
                     habit: named(cheat).map_err(|why| wrong(format!("--policy: {why}")))?,
@@ -115,7 +117,8 @@ impl Play {
             conditions,
             player,
             judge: judge(&setup, Some(&judged_by))?,
-            models: format!("{judged_by} {:?}", setup.painter),
+            judged_by,
+            painted_by: setup.painter.clone(),
             kind: *reward,
             weights: weights.clone(),
             group: 1,

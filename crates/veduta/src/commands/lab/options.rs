@@ -98,6 +98,9 @@ pub struct Play {
     /// How often --policy expert skips a step of care, from 0 to 1
     #[arg(long, default_value_t = 0.0, value_name = "P", value_parser = up_to::<1>)]
     pub slips: f64,
+    /// The policy is a model that was trained in the compact profile
+    #[arg(long)]
+    pub compact: bool,
     /// Tasks under way at one time
     #[arg(long, default_value_t = 8, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub concurrency: u16,
@@ -157,6 +160,9 @@ pub struct Export {
     /// Write conversations in the compact profile
     #[arg(long)]
     pub compact: bool,
+    /// Keep the held-out episodes and leave out the others, to evaluate on
+    #[arg(long)]
+    pub held_out: bool,
     #[arg(short = 'o', long = "output", value_name = "DIR")]
     pub folder: PathBuf,
 }
@@ -172,7 +178,7 @@ pub struct Bench {
     /// [default: 300, or all of a file]
     #[arg(long, value_name = "N")]
     pub count: Option<usize>,
-    /// Of painter, rewrite, search, verify, carrier, reflect, adaptive and fixed-N [default: the first six]
+    /// Of painter, rewrite, search, verify, carrier, reflect, adaptive, fixed-N and best-of-N [default: the first six]
     #[arg(long, value_delimiter = ',', value_name = "ARM,…")]
     pub arms: Vec<String>,
     #[arg(short = 'o', long = "output", value_name = "DIR", default_value = "veduta-out/bench")]

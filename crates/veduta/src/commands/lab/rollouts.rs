@@ -10,7 +10,7 @@ use veduta_lab::lines::{self, Writer};
 use veduta_lab::reward::{Reward, score_group};
 use veduta_lab::rollout::{self, Summary, finished_in, usual_kind};
 use veduta_lab::sim::World;
-use veduta_lab::task::Task;
+use veduta_lab::task::{Split, Task};
 use veduta_lab::tasks::{Drawer, Ground, Suite};
 use veduta_lab::trajectory::Trajectory;
 
@@ -151,8 +151,9 @@ pub fn export(options: &Export) -> Result<()> {
         .map(|file| lines::read::<Trajectory>(file))
         .collect::<Result<Vec<_>>>()
         .map_err(|why| wrong(format!("{why:#}")))?;
+    let split = if options.held_out { Split::HeldOut } else { Split::Train };
     let mut exporter =
-        Exporter::new(&options.folder, options.threshold / 10.0, options.compact).map_err(wrong)?;
+        Exporter::new(&options.folder, options.threshold / 10.0, options.compact, split).map_err(wrong)?;
     files.into_iter().flatten().try_for_each(|row| exporter.add(&row?))?;
     Ok(terminal::print_json(&exporter.finish()?)?)
 }
