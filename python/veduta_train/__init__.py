@@ -1,0 +1,1 @@
+"""Training recipes for Veduta. The harness and the rewards stay in the `veduta` binary."""

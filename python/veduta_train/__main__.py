@@ -1,0 +1,3 @@
+from veduta_train.cli import main
+
+main()

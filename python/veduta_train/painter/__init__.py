@@ -1,0 +1,1 @@
+"""Training the painter: flow matching and Diffusion-NFT."""

@@ -1,0 +1,1 @@
+"""Training the policy: SFT, GRPO and GSPO."""

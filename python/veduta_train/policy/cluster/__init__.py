@@ -1,0 +1,1 @@
+"""RL on a cluster, through verl."""

@@ -1,0 +1,80 @@
+"""The conversations that an SFT stage learns from."""
+
+import json
+from pathlib import Path
+
+from veduta_train import tasks
+from veduta_train.errors import Stop, WrongCall
+from veduta_train.files import Json, read_lines, write_lines
+from veduta_train.pictures import open_picture
+from veduta_train.policy.conversation import Format, Tokens
+from veduta_train.policy.player import Player
+from veduta_train.policy.recipe import PolicyRecipe, Sft, Taught
+from veduta_train.policy.training import load_for_playing
+from veduta_train.seeds import seed_of
+from veduta_train.workspace import Workspace
+
+
+def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) -> Path:
+    name, task_file = tasks.folder_name(taught), tasks.task_file(workspace, taught.tasks)
+    conditions = recipe.conditions(
+        seed=seed_of(recipe.seed, name), noise=taught.noise or recipe.episodes.noise
+    )
+
+    def make(folder: Path) -> None:
+        rollouts = workspace.folder / f"{name}.jsonl"
+        if taught.teacher in recipe.stage_names():
+            player = Player(
+                load_for_playing(recipe, workspace, taught.teacher), workspace.server, recipe.episodes
+            )
+            played = list(read_lines(task_file))
+            write_lines(
+                rollouts,
+                player.rows(taught.teacher, played, taught.group, conditions, 1, "visioncreator", True),
+            )
+        else:
+            options = [
+                "--seed",
+                conditions["seed"],
+                "--max-turns",
+                conditions["max_turns"],
+                *["--pixels"] * conditions["pixels"],
+            ]
+            teaching = taught.model_copy(update={"noise": conditions["noise"]})
+            tasks.roll_out(workspace, teaching, task_file, rollouts, *options)
+        tasks.export(workspace, taught, rollouts, folder, *["--compact"] * recipe.episodes.compact)
+
+    return workspace.once(name, make) / taught.gate
+
+
+def read_set(folder: Path, compact: bool) -> list[Json]:
+    folder = folder / "sft" if (folder / "sft").is_dir() else folder
+    if not (folder / "metadata.jsonl").exists():
+        raise WrongCall(f"{folder} has no metadata.jsonl; name a folder that `veduta export` wrote")
+    rows = []
+    for row in read_lines(folder / "metadata.jsonl"):
+        if "messages" not in row or ("tools" in row) == compact:
+            flag = "with" if compact else "without"
+            raise WrongCall(
+                f"{folder} does not match `episodes.compact`; export its conversations {flag} --compact"
+            )
+        rows.append(row | {"file_names": [str(folder / name) for name in row.get("file_names", [])]})
+    return rows
+
+
+def demonstrations(recipe: PolicyRecipe, workspace: Workspace, stage: Sft) -> list[Json]:
+    folders = [taught_folder(recipe, workspace, taught) for taught in stage.taught]
+    folders += [exported.folder for exported in stage.exported]
+    rows = [row for folder in folders for row in read_set(folder, recipe.episodes.compact)]
+    if not rows:
+        raise Stop(
+            f"no episode for the stage `{stage.name}` passed its gate; use a better teacher or a lower `threshold`"
+        )
+    return rows
+
+
+def tokens_of(row: Json, format: Format) -> Tokens:
+    images = [open_picture(Path(name)) for name in row["file_names"]] if format.sees else []
+    messages = row["messages"]
+    last = max(at for at, message in enumerate(messages) if message["role"] == "assistant")
+    return format.whole(messages[: last + 1], json.loads(row.get("tools", "null")), images)

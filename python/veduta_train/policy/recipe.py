@@ -1,0 +1,212 @@
+"""The settings of a recipe that trains the policy."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from veduta_train.files import Json
+from veduta_train.recipe import (
+    UNTRAINED,
+    ExistingPath,
+    ModelName,
+    Name,
+    Recipe,
+    Stage,
+    Table,
+    Teaching,
+    require,
+)
+
+Reward = Literal["visioncreator", "paired", "weagent"]
+# How far the ratio may fall and rise, as published for each method.
+CLIPS = {"grpo": (0.2, 0.2), "gspo": (3e-4, 4e-4)}
+
+
+class Scratch(Table):
+    """A new model of the Qwen3 architecture, with a token for each word of its demonstrations."""
+
+    width: int = Field(128, gt=0, multiple_of=32)
+    layers: PositiveInt = 4
+
+
+class Model(Table):
+    name: ModelName | None = None
+    scratch: Scratch | None = None
+    dtype: Literal["float32", "bfloat16"] = "float32"
+    # Attributes of a vision model's image processor, such as its size.
+    image_processor: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def is_one_or_the_other(self) -> Self:
+        if (self.name is None) == (self.scratch is None):
+            raise ValueError("give either `name` or `scratch`")
+        return self
+
+
+class Episodes(Table):
+    compact: bool = False
+    pixels: bool = False
+    noise: str = ""
+    max_turns: PositiveInt = 40
+    turn_tokens: PositiveInt = 1024
+    max_tokens: PositiveInt = 32768
+    # Episodes that are sampled side by side.
+    batch: PositiveInt = 64
+
+
+class Taught(Teaching):
+    """A teacher is a policy's spec, a script of the simulator, or an earlier stage."""
+
+    gate: Literal["sft", "rpco"] = "sft"
+
+
+class Exported(Table):
+    folder: ExistingPath
+
+
+class Trained(Stage):
+    micro_batch: PositiveInt | None = None
+    # More arguments for TRL's trainer.
+    trainer: dict[str, Any] = {}
+
+
+class Sft(Trained):
+    method: Literal["sft"]
+    taught: list[Taught] = []
+    exported: list[Exported] = []
+    batch: PositiveInt = 16
+    steps: PositiveInt | None = None
+    # Steps between validations and checkpoints.
+    every: PositiveInt = 100
+    # Stop after this many validations with no gain.
+    patience: PositiveInt | None = None
+    # In place of `steps`: spend as much compute as this RL stage did.
+    compute_of: Name | None = None
+
+    @model_validator(mode="after")
+    def is_complete(self) -> Self:
+        if not self.taught and not self.exported:
+            raise ValueError("give it data, as `taught` or `exported`")
+        if (self.steps is None) == (self.compute_of is None):
+            raise ValueError("give either `steps` or `compute_of`")
+        return self
+
+
+class Cluster(Table):
+    # The interpreter of an environment with verl and its rollout engine.
+    python: str = "python"
+    training_nodes: PositiveInt
+    rollout_nodes: PositiveInt
+    gpus_per_node: PositiveInt = 8
+    prompt_tokens: PositiveInt = 8192
+    overrides: list[str] = []
+
+
+class Rl(Trained):
+    method: Literal["grpo", "gspo"]
+    tasks: Name
+    rounds: PositiveInt
+    tasks_per_round: PositiveInt = 8
+    group: int = Field(8, ge=2, le=256)
+    # A round's episodes are split over this many updates. With one, the ratio is always 1 and nothing is clipped.
+    updates_per_round: PositiveInt = 2
+    clip: tuple[float, float] | None = None
+    reward: Reward = "visioncreator"
+    weights: list[float] | None = None
+    placeholder: bool = False
+    independent_seeds: bool = False
+    # Rounds between checkpoints.
+    every: PositiveInt = 10
+    cluster: Cluster | None = None
+
+    @model_validator(mode="after")
+    def is_consistent(self) -> Self:
+        if self.tasks_per_round % self.updates_per_round:
+            raise ValueError("`tasks_per_round` must be a multiple of `updates_per_round`")
+        if self.placeholder and self.reward != "weagent":
+            raise ValueError('the placeholder paints nothing to judge, so it needs reward = "weagent"')
+        if self.cluster and self.lora:
+            raise ValueError("a cluster stage trains all the weights; leave out `lora`")
+        return self
+
+    def clips(self) -> tuple[float, float]:
+        return self.clip or CLIPS[self.method]
+
+
+class Baseline(Table):
+    policy: str
+    slips: float = Field(0, ge=0, le=1)
+
+
+class Evaluation(Table):
+    tasks: list[Name] = Field(min_length=1)
+    score: Literal["picture", "reflect", "reward", "input"] = "picture"
+    reward: Reward = "visioncreator"
+    placeholder: bool = False
+    # The first is the one in `held_out`. 0 is greedy.
+    temperatures: list[Annotated[float, Field(ge=0)]] = Field([1.0], min_length=1)
+    baselines: dict[Name, Baseline] = {}
+    # More paired gains than each stage's over its start.
+    compare: list[tuple[Name, Name]] = []
+
+
+class Variance(Table):
+    policy: Name
+    tasks: list[Name] = Field(min_length=1)
+    noise: list[Annotated[float, Field(ge=0)]] = [0, 0.5, 1, 2]
+    actions: int = Field(16, ge=2)
+    draws: int = Field(8, ge=2, le=256)
+
+
+class PolicyRecipe(Recipe):
+    model: Model
+    episodes: Episodes = Episodes()
+    stage: list[Annotated[Sft | Rl, Field(discriminator="method")]] = Field(min_length=1)
+    evaluation: Evaluation | None = None
+    variance: Variance | None = None
+
+    def stages(self) -> Sequence[Stage]:
+        return self.stage
+
+    def conditions(self, **changes: Any) -> Json:
+        pixels = self.episodes.pixels or self.harness.judge != "exact"
+        return {
+            "pixels": pixels,
+            "noise": self.episodes.noise,
+            "max_turns": self.episodes.max_turns,
+            **changes,
+        }
+
+    @model_validator(mode="after")
+    def names_agree(self) -> Self:
+        self.check_stages()
+        if self.model.scratch and not self.episodes.compact:
+            raise ValueError("a model from scratch knows only words, so it needs `episodes.compact = true`")
+        for stage in self.stage:
+            for name in [stage.tasks] if isinstance(stage, Rl) else [taught.tasks for taught in stage.taught]:
+                self.check_tasks(name, f"stage `{stage.name}`", "train")
+            if isinstance(stage, Sft):
+                self.check_sft(stage)
+        models = [UNTRAINED, *self.stage_names()]
+        for user, part in [("`evaluation`", self.evaluation), ("`variance`", self.variance)]:
+            for name in part.tasks if part else []:
+                self.check_tasks(name, user, "any")
+        if self.evaluation:
+            for name in (name for pair in self.evaluation.compare for name in pair):
+                require(name, [*models, *self.evaluation.baselines], "`evaluation.compare` names")
+        if self.variance:
+            require(self.variance.policy, models, "`variance` uses the policy")
+            if not self.episodes.compact:
+                raise ValueError("`variance` needs the simulator's compact profile")
+        return self
+
+    def check_sft(self, stage: Sft) -> None:
+        before = self.before(stage)
+        for teacher in (taught.teacher for taught in stage.taught if ":" not in taught.teacher):
+            require(teacher, ["expert", "builtin", *before[1:]], f"stage `{stage.name}` is taught by")
+        if stage.compute_of:
+            earlier = [
+                rl.name for rl in self.stage if isinstance(rl, Rl) and rl.name in before and not rl.cluster
+            ]
+            require(stage.compute_of, earlier, f"stage `{stage.name}` takes the compute of")

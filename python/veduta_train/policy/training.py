@@ -1,0 +1,109 @@
+"""What the SFT and RL stages share of TRL's trainers."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import PrinterCallback, ProgressCallback
+from transformers.trainer_utils import get_last_checkpoint
+from trl import GRPOConfig, SFTConfig
+
+from veduta_train.errors import WrongCall
+from veduta_train.files import Json
+from veduta_train.policy import models
+from veduta_train.policy.recipe import PolicyRecipe, Rl, Sft
+from veduta_train.recipe import UNTRAINED
+from veduta_train.seeds import seed_of
+from veduta_train.workspace import Workspace
+
+SHOWN = ["loss", "eval_loss", "reward", "flat_share", "invalid_share"]
+
+
+class Progress(ProgressCallback):
+    """The bar, with a few figures on it in place of every logged value."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
+        if self.training_bar is not None:
+            latest = {key: point[key] for point in state.log_history[-50:] for key in SHOWN if key in point}
+            self.training_bar.set_postfix(latest, refresh=False)
+
+    def on_prediction_step(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+def source_of(recipe: PolicyRecipe, workspace: Workspace, name: str) -> str | Path:
+    if name == UNTRAINED:
+        return recipe.model.name or workspace.model_of(name)
+    workspace.report_of(name)
+    return workspace.model_of(name)
+
+
+def load_for_playing(recipe: PolicyRecipe, workspace: Workspace, name: str) -> models.Policy:
+    policy = models.load(source_of(recipe, workspace, name), recipe.model)
+    policy.model.to(workspace.processes.device)
+    return policy
+
+
+def check_trainer_settings(stage: Sft | Rl) -> None:
+    known = {field.name for field in dataclasses.fields(SFTConfig if isinstance(stage, Sft) else GRPOConfig)}
+    for key in stage.trainer.keys() - known:
+        raise WrongCall(f"stage `{stage.name}`: `trainer.{key}` is no argument of TRL's trainer")
+
+
+def batching(stage: Sft | Rl, rows: int, processes: int) -> Json:
+    """Splits the rows of one update over the processes, and then into passes that fit."""
+    micro = stage.micro_batch or max(1, rows // processes)
+    if rows % (micro * processes):
+        raise WrongCall(
+            f"stage `{stage.name}`: an update of {rows} rows does not split over {processes} processes "
+            f"with `micro_batch` {micro}; change one of them"
+        )
+    return {"per_device_train_batch_size": micro, "gradient_accumulation_steps": rows // (micro * processes)}
+
+
+def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> Json:
+    return {
+        "output_dir": str(workspace.folder / stage.name / "checkpoints"),
+        "seed": seed_of(recipe.seed, stage.name),
+        "learning_rate": stage.learning_rate,
+        "use_cpu": not torch.accelerator.is_available(),
+        "bf16": recipe.model.dtype == "bfloat16",
+        "gradient_checkpointing": False,
+        "pad_to_multiple_of": None,
+        "remove_unused_columns": False,
+        "dataloader_pin_memory": False,
+        "save_total_limit": 2,
+        "report_to": "none",
+    }
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    """The trainer writes its state last, so a checkpoint without that was cut short."""
+    for checkpoint in folder.glob("checkpoint-*"):
+        if not (checkpoint / "trainer_state.json").exists():
+            checkpoint.rename(checkpoint.with_name(f"cut-{checkpoint.stat().st_mtime_ns}"))
+    found: str | None = get_last_checkpoint(folder) if folder.is_dir() else None
+    return found
+
+
+def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> Json:
+    """Trains, from the last checkpoint if there is one, and leaves whole weights in the stage's model folder."""
+    for callback in (ProgressCallback, PrinterCallback):
+        trainer.remove_callback(callback)
+    trainer.add_callback(Progress)
+    with workspace.processes.main_process_first():
+        checkpoint = last_checkpoint(Path(trainer.args.output_dir))
+    trainer.train(resume_from_checkpoint=checkpoint)
+    folder = workspace.model_of(stage.name)
+    saved = folder.with_name("adapter") if stage.lora else folder
+    trainer.save_model(str(saved))
+    if stage.lora and workspace.is_main:
+        models.merge(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model, saved, folder)
+    return {
+        "method": stage.method,
+        "steps": trainer.state.global_step,
+        "resumed": checkpoint is not None,
+        "parameters": sum(parameter.numel() for parameter in trainer.model.parameters()),
+        "curve": trainer.state.log_history,
+    }

@@ -1,0 +1,141 @@
+"""Splits the variance of the policy gradient at one decision, by nested sampling.
+
+For a state s, g = ∇log π(a|s) · (R − b). Actions are sampled at s. Each distinct one is played out greedily under
+several draws of the simulator's noise, so that Σ_τ = E[Var(g | s, a)] is the environment's share alone, and
+Σ_a = E[Var_a(E[g | s, a])] is the signal. Both are traces over all the weights.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+from tqdm import tqdm
+
+from veduta_train.estimates import estimate
+from veduta_train.files import Json
+from veduta_train.policy.episodes import Action, Episode
+from veduta_train.policy.player import Player
+from veduta_train.policy.recipe import Variance
+from veduta_train.seeds import seed_of
+
+Term = Callable[[Json], float]
+REFLECT_TERMS: dict[str, Term] = {
+    "reflect": lambda scores: scores["reflect"],
+    "paired": lambda scores: scores["reflect"] - scores["first_drafts"],
+}
+# For each decision: the verb that comes just before it or is it, whether it comes after that verb, and its rewards.
+DECISIONS: dict[str, tuple[str, bool, dict[str, Term]]] = {
+    "plan": ("plan", False, {"plan": lambda scores: scores["plan"]}),
+    "reflect": ("paint", True, REFLECT_TERMS),
+}
+
+
+def split_variance(gram: torch.Tensor, shares: torch.Tensor, rewards: torch.Tensor) -> dict[str, float]:
+    """From the Gram matrix of the actions' score vectors, their shares, and a reward for each action and draw."""
+    draws, weights = rewards.shape[1], shares * gram.diagonal()
+    # With shared seeds, the group's baseline has the same luck as the action.
+    centred = rewards - shares @ rewards
+    # Products of different draws only, which leaves no noise in the signal's estimate.
+    products = (torch.outer(centred.sum(1), centred.sum(1)) - centred @ centred.T) / (draws * (draws - 1))
+    return {
+        "actions": float(weights @ products.diagonal() - shares @ (gram * products) @ shares),
+        "environment": float(weights @ rewards.var(1)),
+        "environment_shared": float(weights @ centred.var(1)),
+    }
+
+
+@dataclass
+class Study:
+    player: Player
+    wanted: Variance
+    conditions: Json
+
+    def replay(
+        self, tasks: Sequence[Json], prefixes: Sequence[list[Action]], group: int
+    ) -> list[list[Episode]]:
+        groups = self.player.environment.open(tasks, group, self.conditions)
+        for turn in range(max(map(len, prefixes), default=0)):
+            due = [
+                (episode, prefix[turn])
+                for own, prefix in zip(groups, prefixes, strict=True)
+                if turn < len(prefix)
+                for episode in own
+            ]
+            self.player.environment.step(*zip(*due, strict=True))
+        return groups
+
+    def gram(self, state: Episode, actions: Sequence[Action]) -> torch.Tensor:
+        vectors, weights = [], list(self.player.policy.model.parameters())
+        for action in actions:
+            tokens = state.tokens.copy()
+            tokens.mask = [0] * len(tokens.ids)
+            tokens.add(action.ids, True)
+            gradients = torch.autograd.grad(
+                self.player.policy.log_probability(tokens), weights, materialize_grads=True
+            )
+            vectors.append(torch.cat([gradient.flatten() for gradient in gradients]))
+        stacked = torch.stack(vectors)
+        return (stacked @ stacked.T).double().cpu()
+
+    def at_states(
+        self, tasks: Sequence[Json], prefixes: Sequence[list[Action]], terms: dict[str, Term]
+    ) -> list[Json]:
+        environment, count, draws = self.player.environment, self.wanted.actions, self.wanted.draws
+        states = [state for (state,) in self.replay(tasks, prefixes, 1)]
+        seeds = [seed_of(state.seed, "action", number) for state in states for number in range(count)]
+        sampled = self.player.propose([state for state in states for _ in range(count)], seeds, 1)
+        environment.score([[state] for state in states], "visioncreator")
+        choices = [sampled[at * count : (at + 1) * count] for at in range(len(states))]
+        distinct = [list({tuple(action.ids): action for action in own}.values()) for own in choices]
+        branches = [(at, action) for at, own in enumerate(distinct) for action in own]
+        groups = self.replay([tasks[at] for at, _ in branches], [prefixes[at] for at, _ in branches], draws)
+        episodes = [episode for group in groups for episode in group]
+        environment.step(
+            episodes, [action for _, action in branches for _ in range(draws)], [*range(draws)] * len(groups)
+        )
+        self.player.finish(episodes, 0)
+        environment.score(groups, "visioncreator")
+        results = []
+        for at, (state, own) in enumerate(zip(states, distinct, strict=True)):
+            counts = Counter(tuple(action.ids) for action in choices[at])
+            shares = torch.tensor([counts[tuple(action.ids)] / count for action in own], dtype=torch.double)
+            played = [group for (owner, _), group in zip(branches, groups, strict=True) if owner == at]
+            gram = self.gram(state, own)
+            rewards = {
+                name: [[term(episode.row["scores"]) for episode in group] for group in played]
+                for name, term in terms.items()
+            }
+            results.append(
+                {
+                    name: split_variance(gram, shares, shares.new_tensor(values))
+                    for name, values in rewards.items()
+                }
+            )
+        return results
+
+    def cell(self, tasks: Sequence[Json]) -> Json:
+        """Each term's variances, over the states that the policy itself reaches on these tasks."""
+        walks = self.player.play(tasks, 1, self.conditions)
+        self.player.environment.score(walks, "visioncreator")
+        states: dict[str, list[Json]] = {name: [] for *_, terms in DECISIONS.values() for name in terms}
+        for verb, is_after, terms in DECISIONS.values():
+            reached = []
+            for task, (walk,) in zip(tasks, walks, strict=True):
+                turns = [
+                    at + is_after
+                    for at, action in enumerate(walk.actions)
+                    if action.text.split()[:1] == [verb]
+                ]
+                reached += [(task, walk.actions[:turn]) for turn in turns[:1] if turn < len(walk.actions)]
+            size = max(1, 4 * self.player.settings.batch // (self.wanted.actions * self.wanted.draws))
+            for start in tqdm(range(0, len(reached), size), verb, leave=False, disable=None):
+                own_tasks, prefixes = zip(*reached[start : start + size], strict=True)
+                for result in self.at_states(own_tasks, prefixes, terms):
+                    for name, variances in result.items():
+                        states[name].append(variances)
+        parts = ("actions", "environment", "environment_shared")
+        return {
+            name: {part: estimate(state[part] for state in own) for part in parts}
+            for name, own in states.items()
+        }
