@@ -49,3 +49,53 @@ def test_one_of_maras_six_panels_is_redone_alone(veduta, serve):
     assert [a == b for a, b in zip(old, new, strict=True)] == [True] * 4 + [False, True]
     assert all("mara.png" in order.prompt and order.images for order in painter.orders)
     assert failed_checks(second) == []
+
+
+def test_the_poems_style_and_purpose_are_not_sought_as_facts(veduta):
+    manifest = veduta.make(demands.POEM, "--library", demands.poems(veduta.folder), "--size", "500x700")
+    assert (manifest["status"], manifest["missing"]) == ("passed", [])
+
+
+def test_a_request_that_forbids_the_web_binds_any_policy(veduta, nowhere):
+    veduta.step(veduta.start(demands.REVENUE), "search_text", queries=["revenue Q3 −0.6"])
+    assert not nowhere.requests
+
+
+def test_the_painter_of_a_background_is_not_told_the_users_figures(veduta, serve):
+    painter = demands.relay(veduta, serve)
+    veduta.make(demands.REVENUE, "--size", "600x400")
+    assert "4.2" not in painter.orders[0].prompt
+
+
+def test_planets_in_order_start_from_the_sun(veduta):
+    manifest = veduta.make(demands.PLANETS, "--library", SOLAR_SYSTEM, "--size", "500x700")
+    assert [name for name, _ in values(manifest, "Diameter")][:4] == ["Mercury", "Venus", "Earth", "Mars"]
+
+
+def test_three_tea_posters_keep_the_tins_own_pixels_and_a_fourth_is_cut_out(veduta, serve):
+    painter = demands.relay(veduta, serve)
+    Image.new("RGB", (90, 120), (1, 99, 3)).save(veduta.folder / "tin.png")
+    manifest = veduta.make(demands.TEA, "-i", "tin.png", "--size", "300x400")
+    assert (failed_checks(manifest), len(painter.orders)) == ([], 4)
+    *posters, cutout = (Image.open(image["path"]).convert("RGBA") for image in manifest["images"])
+    assert [poster.getpixel((150, 240)) for poster in posters] == [(1, 99, 3, 255)] * 3
+    assert printed(manifest).replace(" ", "") == "明前龙井新茶上市¥168/100克"
+    assert cutout.getpixel((0, 0))[3] == 0
+
+
+def test_maras_coat_is_lost_in_panel_four_and_stays_lost(veduta, serve):
+    painter = demands.relay(veduta, serve)
+    assert "-i mara.png" in veduta.make(demands.MARA)["message"]
+    assert not painter.orders
+    Image.new("RGB", (64, 64), "yellow").save(veduta.folder / "mara.png")
+    manifest = veduta.make(demands.MARA, "-i", "mara.png", "--size", "128x128")
+    stages = ["not happened yet"] * 3 + ["is happening"] + ["already happened"] * 2
+    for image, stage in zip(manifest["images"], stages, strict=True):
+        assert any(f"{stage}: She loses the coat" in check["text"] for check in image["checkpoints"])
+    assert "no dialogue" in manifest["message"]
+
+
+def test_the_change_on_the_year_before_is_computed_in_the_sources_unit(veduta):
+    manifest = veduta.make(demands.SOLAR, "--library", demands.solar(veduta.folder))
+    assert manifest["status"] == "passed"
+    assert values(manifest, "Change")[:2] == [("China", "278 GW"), ("India", "24 GW")]

@@ -50,11 +50,18 @@ impl Set {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Conversations {
+    Full,
+    Compact,
+    None,
+}
+
 pub struct Exporter {
     root: PathBuf,
     /// From 0 to 1: what process and input must reach for SFT, and the picture for editor SFT.
     threshold: f64,
-    compact: bool,
+    conversations: Conversations,
     split: Split,
     sft: Set,
     rpco: Set,
@@ -71,7 +78,7 @@ pub struct Exporter {
 }
 
 impl Exporter {
-    pub fn new(root: &Path, threshold: f64, compact: bool, split: Split) -> Result<Self> {
+    pub fn new(root: &Path, threshold: f64, conversations: Conversations, split: Split) -> Result<Self> {
         anyhow::ensure!(
             std::fs::read_dir(root).map_or(true, |mut entries| entries.next().is_none()),
             "{} is not empty; give -o a new folder",
@@ -85,7 +92,7 @@ impl Exporter {
             editor_tasks: Writer::create(&root.join("editor_tasks.jsonl"))?,
             root: root.to_owned(),
             threshold,
-            compact,
+            conversations,
             split,
             samples: Default::default(),
             sent_to_rl: HashSet::new(),
@@ -97,11 +104,12 @@ impl Exporter {
 
     fn row(&self, set: &Set, record: &Record, episode: &Episode) -> Result<Value> {
         let mut row = json!({ "task": record.task.id, "simulated": record.task.is_simulated(), "pictures_asked": record.task.count });
-        let (messages, pictures) = Transcript { episode, compact: self.compact }.whole().context(
+        let compact = self.conversations == Conversations::Compact;
+        let (messages, pictures) = Transcript { episode, compact }.whole().context(
             "--compact needs trajectories that were played in the compact profile, as the expert's are",
         )?;
         row["messages"] = messages.into();
-        if !self.compact {
+        if !compact {
             let tools = prompts::tools(episode)
                 .into_iter()
                 .map(|tool| json!({ "type": "function", "function": tool }));
@@ -170,6 +178,9 @@ impl Exporter {
             return Ok(());
         }
         let (episode, scores) = (record.episode(), &row.scores);
+        if self.conversations == Conversations::None {
+            return self.add_editor_sample(row, record, &episode);
+        }
         let reaches = |score: Option<f64>| score.is_some_and(|score| score >= self.threshold - 1e-9);
         if reaches(scores.process) && reaches(scores.input) && scores.format == 1.0 {
             let conversation = self.row(&self.sft, record, &episode)?;

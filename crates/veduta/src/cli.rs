@@ -144,6 +144,12 @@ pub struct Serve {
     /// Do not open a browser
     #[arg(long)]
     pub no_open: bool,
+    /// Runs at work at one time; three times as many may wait
+    #[arg(long, env = "VEDUTA_AT_ONCE", value_name = "N", default_value_t = crate::workshop::AT_ONCE, value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub at_once: u16,
+    /// Stop when standard input closes, as it does when the program that started this one dies
+    #[arg(long)]
+    pub until_stdin_closes: bool,
     /// Also write each run's files into a folder inside this one
     #[arg(short = 'o', long = "output", value_name = "DIR")]
     pub folder: Option<PathBuf>,

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         {
             return ExitCode::SUCCESS;
         }
-        eprintln!("error: {}", output::terminal::plain(&format!("{error:#}")));
+        output::terminal::notice(format!("error: {error:#}"));
         let names_no_run = matches!(
             error.downcast_ref(),
             Some(veduta_store::Error::NoRun(_) | veduta_store::Error::Ambiguous(_))
@@ -64,6 +64,8 @@ fn run(cli: cli::Cli) -> anyhow::Result<ExitCode> {
         reason = "the other provider has post-quantum key exchange, but adds minutes of C to a first build"
     )]
     rustls::crypto::ring::default_provider().install_default().ok();
+    // A run holds a lock file and several sockets, so the usual 1,024 would do for only a hundred at once.
+    rlimit::increase_nofile_limit(u64::MAX).ok();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(16).build()?;
     let result = runtime.block_on(commands::run(cli.command));

@@ -1,6 +1,8 @@
 //! The calls that turn a brief into a sheet: read, find pictures, compose, paint behind it, finish.
 
-use veduta_core::action::{Call, Claim, Compose, Finish, Item, Job, ReadPage, Reference, SearchImages, Slot};
+use veduta_core::action::{
+    Call, Claim, Compose, Finish, Input, Item, Job, ReadPage, Reference, SearchImages, Slot,
+};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{ImageId, PassageId, PictureKind, REQUEST};
 use veduta_core::fact::Missing;
@@ -118,6 +120,18 @@ fn picture_of(episode: &Episode, subject: &str, kind: &str) -> Option<ImageId> {
     })
 }
 
+/// The first fact less the second, or a gap where that cannot be worked out.
+fn change(gate: &Gate, subject: &str, label: &str, facts: &[Claim]) -> Claim {
+    let input = |(name, claim): (&str, &Claim)| {
+        let (label, value) = (Some(claim.label.clone()), claim.value.clone());
+        Some((name.to_owned(), Input { subject: None, label, value, source: claim.source.clone()? }))
+    };
+    let absent = Claim { label: label.to_owned(), ..Claim::default() };
+    let inputs = ["new", "old"].into_iter().zip(facts).filter_map(input).collect();
+    let claim = Claim { formula: Some("new - old".into()), inputs, ..absent.clone() };
+    if gate.check(subject, &claim).is_ok() { claim } else { absent }
+}
+
 fn spec(
     episode: &Episode,
     brief: &Brief,
@@ -147,12 +161,10 @@ fn spec(
         if let Some(kind) = brief.picture.as_ref().filter(|kind| image.is_none() && !kind.is_empty()) {
             missing.push(Missing { subject: row.subject.clone(), label: kind.clone() });
         }
-        Item {
-            subject: row.subject.clone(),
-            image,
-            facts: brief.labels.iter().zip(&row.cells).map(&mut claim).collect(),
-            ..Item::default()
-        }
+        let mut facts: Vec<Claim> = brief.labels.iter().zip(&row.cells).map(&mut claim).collect();
+        let derived = brief.change.as_ref().map(|label| change(&gate, &row.subject, label, &facts));
+        facts.extend(derived);
+        Item { subject: row.subject.clone(), image, facts, ..Item::default() }
     };
     let items: Vec<Item> = rows.iter().map(&mut item).collect();
     let is_measured = brief.sort_by.as_ref().is_none_or(|label| {
@@ -207,10 +219,13 @@ fn backgrounds(episode: &Episode, brief: &Brief, carriers: &[ImageId]) -> Vec<(S
                 },
             );
         }
+        // A background needs none of the user's own figures, so the painter is not told them.
+        let has_own_figures =
+            brief.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| cell.page.is_empty());
+        let mood = episode.user_words().replace(|c: char| has_own_figures && c.is_ascii_digit(), "");
         let prompt = format!(
-            "A calm, decorative background for a poster on this theme: {}. Keep the detail near the edges. No charts, maps, flags or tables.\nFor mood and style only, the request was: {}",
-            brief.title,
-            episode.user_words()
+            "A calm, decorative background for a poster on this theme: {}. Keep the detail near the edges. No charts, maps, flags or tables.\nFor mood and style only, the request was: {mood}",
+            brief.title
         );
         (slot, Job { slot: id, prompt, overlay: Some(*carrier), ..Job::default() })
     };

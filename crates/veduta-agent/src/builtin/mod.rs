@@ -26,7 +26,7 @@ use veduta_sources::Source;
 
 use self::brief::Brief;
 pub use self::values::{listed, shown};
-pub use self::words::size_in;
+pub use self::words::{forbids_web, size_in};
 use crate::{Failure, Policy, Run};
 
 /// It remembers what it understood, so each run needs its own.

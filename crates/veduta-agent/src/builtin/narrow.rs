@@ -318,8 +318,13 @@ impl Narrowing<'_, '_> {
             |at| matches!(&self.sentence.words[at].kind, Kind::Role(role) if role.implies.len() != 1),
         );
         let any = self.phrases.iter().find_map(|phrase| self.numeric(phrase)).filter(|_| is_vague);
+        // "In order, with their weights" asks for the subjects' own sequence, and not for an order by weight.
+        let is_bare = ["in order,", "in order."].iter().any(|words| self.sentence.text.contains(words))
+            && extreme.is_none()
+            && !self.sentence.has(&["by", "top", "bottom", "rank"]);
+        let own = if is_bare { self.implied_by(&["order", "position", "distance"]) } else { None };
         Some((
-            chosen.into_iter().flatten().next().or(any),
+            own.or(chosen.into_iter().flatten().next()).or(any),
             if order { Order::Ascending } else { Order::Descending },
         ))
     }

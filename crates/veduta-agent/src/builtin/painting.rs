@@ -1,5 +1,6 @@
 //! Requests that need no facts: a scene, an edit, a set, or a change to an earlier run.
 
+use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -32,6 +33,18 @@ static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// "The label must not change", "罐子上的字不能变".
+static LOCKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(?:lettering|label|logo|packaging) (?:must not|cannot|can't) change|(?:字|包装|商标)不[能要许][变改]",
+    )
+});
+static DURING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\bin (?:panel|scene|frame) ([0-9]{1,2})\b|在?第([0-9]{1,2})格[里中]?"));
+/// A picture's file name in brackets: "Mara (mara.png)".
+static ATTACHED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[(（]([\w-]+\.(?:png|jpe?g|webp|heic))"));
+const CUTOUT: &str = "The main subject of the reference picture alone, with any lettering on it unchanged, on a transparent background";
+
 /// One picture of the set.
 pub(super) struct Part<'a> {
     /// What it alone shows. Empty where the request does not tell the pictures apart.
@@ -39,8 +52,17 @@ pub(super) struct Part<'a> {
     pub shared: &'a str,
 }
 
-fn parts(episode: &Episode) -> Vec<Part<'_>> {
-    let request = episode.request.as_str();
+/// Where the last sentence starts, if it asks for one more picture with a transparent background.
+fn cutout_at(episode: &Episode) -> Option<usize> {
+    let request = episode.request.trim_end_matches(['.', '。', ' ', '\n']);
+    let start = request.rfind(". ").map(|at| at + 2).max(request.rfind('。').map(|at| at + "。".len()))?;
+    let last = &request[start..];
+    let is_further = mentions(last, &["another", "one more", "an extra", "再给", "再来", "再做", "再出"]);
+    let is_free = episode.settings.edit.is_none() && episode.settings.count.is_none();
+    (is_further && is_free && asks_transparency(last)).then_some(start)
+}
+
+fn parts<'a>(episode: &Episode, request: &'a str) -> Vec<Part<'a>> {
     let marks: Vec<_> = PART.find_iter(request).collect();
     if marks.len() >= 2 && episode.settings.edit.is_none() {
         let ends = marks.iter().skip(1).map(regex::Match::start).chain([request.len()]);
@@ -116,7 +138,12 @@ fn carrier_for(episode: &Episode, part: &Part, index: usize) -> Option<Compose> 
             ..Compose::default()
         });
     }
-    let items = rest.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() }).collect();
+    // A painter would draw a product's lettering anew, so the photo itself goes into the exact layer.
+    let is_photo = |input: &ImageId| episode.evidence.pictures[input.index()].subject.is_empty();
+    let locked = episode.inputs().into_iter().find(is_photo).filter(|_| LOCKED.is_match(part.shared));
+    let photo = locked.map(|image| Item { image: Some(image), ..Item::default() });
+    let lines = rest.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() });
+    let items = photo.into_iter().chain(lines).collect();
     Some(Compose { layout: Some(Layout::Poster), title: (*first).to_owned(), items, ..Compose::default() })
 }
 
@@ -150,6 +177,19 @@ pub(super) fn checkpoints(description: &str, is_edit: bool) -> Vec<String> {
     unique(all)
 }
 
+/// A claim about one panel, such as "she loses her coat in panel 4", as it holds for panel `number`.
+fn timed(claim: &str, number: usize) -> Option<String> {
+    let (_, event) = claim.split_once(": ")?;
+    let found = DURING.captures(event)?;
+    let at: usize = found.get(1).or(found.get(2))?.as_str().parse().ok()?;
+    let lead = match number.cmp(&at) {
+        Ordering::Less => "This has not happened yet",
+        Ordering::Equal => "This is happening",
+        Ordering::Greater => "The picture agrees with this having already happened",
+    };
+    Some(format!("{lead}: {}", DURING.replace(event, "").trim()))
+}
+
 fn references(episode: &Episode) -> Vec<Reference> {
     let inputs = episode.inputs().into_iter().skip(usize::from(episode.settings.edit.is_some()));
     let is_first_found = |(id, picture): &(ImageId, &veduta_core::evidence::Picture)| {
@@ -180,19 +220,31 @@ pub(super) fn slot(
 ) -> Result<(Slot, Job), Box<Call>> {
     let overlay = carrier_for(episode, part, index).map(|spec| composed(episode, spec)).transpose()?;
     let is_edit = episode.settings.edit.is_some();
+    let is_cutout = part.own == CUTOUT;
+    let is_locked =
+        overlay.and_then(|image| episode.carrier(image)).is_some_and(|carrier| !carrier.shows.is_empty());
     let follows = index > 0
         && !is_edit
-        && (is_story(&episode.request)
+        && (!is_cutout || episode.inputs().is_empty())
+        && (is_locked
+            || is_story(&episode.request)
             || !part.own.is_empty()
             || mentions(
                 &episode.request,
                 &["matching", "consistent", "same ", "series", "set of", "一组", "一套", "系列", "统一"],
             ));
     let mut checks = checkpoints(if part.own.is_empty() { part.shared } else { part.own }, is_edit);
+    checks.retain(|check| !is_locked || !LOCKED.is_match(check));
+    let mut events: Vec<String> = Vec::new();
     if count > 1 && part.own.is_empty() {
-        checks.iter_mut().for_each(|check| {
-            *check = check.replace("fits this description", "could be one picture of a set described so")
-        });
+        checks.retain(|check| !mentions(check, &[": use my dialogue"]));
+        for check in &mut checks {
+            let event = timed(check, index + 1);
+            events.extend(event.clone());
+            *check = event.unwrap_or_else(|| {
+                check.replace("fits this description", "could be one picture of a set described so")
+            });
+        }
     }
     let shared = without_wording(part.shared);
     let is_about_content =
@@ -220,10 +272,14 @@ pub(super) fn slot(
     }));
     let description = [part.shared, part.own].join("\n").trim().to_owned();
     let mut prompt = if overlay.is_some() { without_wording(&description) } else { description };
-    if count > 1 {
+    if is_locked {
+        prompt += "\nPaint only the backdrop, with no product: its photo is set in the middle afterwards.";
+    }
+    if count > 1 && !is_cutout {
         prompt +=
             &format!("\nPaint only picture {} of the {count}, as one scene that fills the frame.", index + 1);
     }
+    prompt.extend(events.iter().map(|event| format!("\n{event}.")));
     let id = (index + 1).to_string();
     let goal = clip(if part.own.is_empty() { part.shared } else { part.own }, 120);
     let slot = Slot {
@@ -238,7 +294,7 @@ pub(super) fn slot(
         Job {
             slot: id,
             prompt,
-            references: references(episode),
+            references: if is_locked { Vec::new() } else { references(episode) },
             base: episode.edited(),
             region: None,
             overlay,
@@ -270,20 +326,32 @@ async fn named_subjects(run: &Run) -> Vec<String> {
 
 pub async fn next(run: &Run) -> Call {
     let episode = &run.episode;
-    let deliver = |images| Finish { images, ..Finish::default() }.into();
+    let lacks_dialogue = mentions(&episode.request, &["my dialogue"]) && wording(&episode.request).is_empty();
+    let message = lacks_dialogue
+        .then_some("The request holds no dialogue. Give it in quotes, as in: Panel 1: Mara says \"Hello\".");
+    let deliver = |images| Finish { images, message: message.map(str::to_owned), ..Finish::default() }.into();
     if let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.plan.is_empty()) {
         return super::revising::slots(episode, revision)
             .and_then(|slots| repair::next(episode, &slots))
             .map_or_else(|call| *call, deliver);
     }
+    if let Some(file) = ATTACHED.captures(&episode.request).filter(|_| episode.inputs().is_empty()) {
+        return super::give_up(format!(
+            "The request names {0}, which was not given; add it with -i {0}.",
+            &file[1]
+        ));
+    }
     let queries = named_subjects(run).await;
     if !queries.is_empty() && calls(episode, "search_images") == 0 && episode.settings.has_painter {
         return SearchImages { queries }.into();
     }
-    let parts = parts(episode);
+    let cutout = cutout_at(episode);
+    let mut parts = parts(episode, &episode.request[..cutout.unwrap_or(episode.request.len())]);
+    let count = parts.len();
+    parts.extend(cutout.map(|_| Part { own: CUTOUT, shared: "" }));
     let mut slots = Vec::new();
     for (index, part) in parts.iter().enumerate() {
-        match slot(episode, index, parts.len(), part) {
+        match slot(episode, index, count, part) {
             Ok(planned) => slots.push(planned),
             Err(call) => return *call,
         }

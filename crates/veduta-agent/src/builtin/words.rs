@@ -208,21 +208,41 @@ pub fn title_in(request: &str) -> Option<Range<usize>> {
     text::quoted(request).into_iter().find(introduces)
 }
 
+static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)\bchange (?:on|from|since) (?:the )?(?:year before|previous year)|\byear-on-year change|同比变化",
+    )
+    .expect("the pattern is valid")
+});
+
+pub fn asks_change(request: &str) -> bool {
+    CHANGE.is_match(request)
+}
+
 /// What a request says about the occasion, the page or the web, and not about its subjects.
 fn asides(request: &str) -> Vec<Range<usize>> {
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         let audience = "class|classroom|students|pupils|kids|children|lesson|briefing|meeting|presentation|report|talk|newsletter|blog|website|board|team|club|shop window|window|counter|wall|school|homework|quiz|customers|boss";
         let pattern = format!(
-            r"(?i)\bfor (?:(?:a|an|my|our|the|tomorrow's|today's) )?(?:[a-z0-9'-]+ ){{0,3}}?(?:{audience})\b|\bfor (?:year|grade) [0-9]+|\b(?:don't|do not) (?:search|use) the (?:web|internet)|\b(?:titled?|call it|headline)\b|标题[是为]?|给[^，。,]{{1,8}}(?:学生|孩子|老师|同学)[看用]?|用于[^，。,]{{1,8}}|\.(?:csv|tsv|xlsx|json|md|txt)\b"
+            r"(?i)\bfor (?:(?:a|an|my|our|the|tomorrow's|today's) )?(?:[a-z0-9'-]+ ){{0,3}}?(?:{audience})\b|\bfor (?:year|grade) [0-9]+|\b(?:don't|do not) (?:search|use) the (?:web|internet)|\b(?:titled?|call it|headline)\b|\b(?:latest|most recent) (?:full )?year\b|教学挂图|逐字[标注]+|(?:水墨|卡通|手绘)风格?|标题[是为]?|给[^，。,]{{1,8}}(?:学生|孩子|老师|同学)[看用]?|用于[^，。,]{{1,8}}|\.(?:csv|tsv|xlsx|json|md|txt)\b"
         );
         Regex::new(&pattern).expect("the pattern is valid")
     });
     ASIDE
         .find_iter(request)
         .chain(SIZE.find_iter(request))
+        .chain(CHANGE.find_iter(request))
         .map(|found| found.range())
         .chain(title_in(request))
         .collect()
+}
+
+pub fn forbids_web(request: &str) -> bool {
+    static FORBIDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(?:don['’]t|do not) (?:search|use) the (?:web|internet)|(?:不要|别)[联上]网")
+            .expect("the pattern is valid")
+    });
+    FORBIDS.is_match(request)
 }
 
 pub fn names_a_file(request: &str) -> bool {

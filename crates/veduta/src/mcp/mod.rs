@@ -57,7 +57,7 @@ pub async fn serve(options: Mcp) -> Result<ExitCode> {
             path.canonicalize().map_err(|cause| wrong(format!("cannot open {}: {cause}", path.display())))
         })
         .collect::<Result<_>>()?;
-    let jobs = Jobs::new(workshop, Some(std::path::absolute(output)?));
+    let jobs = Jobs::new(workshop, Some(std::path::absolute(output)?), crate::workshop::AT_ONCE);
     jobs.recover().await?;
     let service = Service { jobs: jobs.clone(), readable, calls: Mutex::default() }
         .serve(rmcp::transport::stdio())

@@ -18,7 +18,7 @@ use super::failure::{Answer, Failure};
 use super::uploads::Form;
 use super::{Server, Shared};
 use crate::output::{Record, delivered_png};
-use crate::workshop::{Full, Order, Provenance, Ticket};
+use crate::workshop::{Order, Provenance, Ticket};
 use sha2::{Digest, Sha256};
 use veduta_store::Store;
 
@@ -121,7 +121,7 @@ fn order(form: &mut Form, is_edit: bool) -> Answer<Order> {
 async fn respond(server: &Arc<Server>, request: Request, is_edit: bool) -> Answer<Response> {
     let [key, host] = ["idempotency-key", HOST.as_str()]
         .map(|name| request.headers().get(name).and_then(|value| value.to_str().ok()).map(str::to_owned));
-    let reading = server.joins.reading.try_acquire().map_err(|_| Full)?;
+    let reading = server.joins.reading.try_acquire().map_err(|_| server.jobs.full())?;
     let mut form = Form::read(request).await?;
     drop(reading);
     let order = order(&mut form, is_edit)?;

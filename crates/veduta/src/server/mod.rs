@@ -64,6 +64,13 @@ fn routes(server: Arc<Server>) -> Router {
         .with_state(server)
 }
 
+async fn stdin_closed() {
+    let (closed, told) = tokio::sync::oneshot::channel();
+    // A plain thread, since the runtime would wait at its end for a blocking read of its own.
+    std::thread::spawn(move || closed.send(std::io::copy(&mut std::io::stdin(), &mut std::io::sink())).ok());
+    told.await.ok();
+}
+
 pub async fn serve(options: Serve) -> Result<ExitCode> {
     let token = variable("VEDUTA_TOKEN");
     if !options.host.is_loopback() && token.is_none() {
@@ -85,11 +92,11 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
         .map_err(|cause| wrong(format!("cannot listen on {address}: {cause}; choose another --port")))?;
     let lab = env::Lab::new(&workshop)?;
     let joins = images::Joins::recall(&workshop.store)?;
-    let jobs = Jobs::new(workshop, options.folder);
+    let jobs = Jobs::new(workshop, options.folder, options.at_once);
     jobs.recover().await?;
     let address = format!("http://{}", listener.local_addr()?);
     terminal::print(&address)?;
-    if token.is_some() {
+    if token.is_some() && !options.no_open {
         terminal::notice("Open that address with /?token= and your token after it.");
     } else if !options.no_open && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
         open::that_detached(&address).ok();
@@ -97,6 +104,7 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
     let server = Arc::new(Server { jobs: jobs.clone(), token, joins, lab });
     tokio::select! {
         served = axum::serve(listener, routes(server)) => served?,
+        () = stdin_closed(), if options.until_stdin_closes => {}
         () = terminal::asked_to_stop() => terminal::notice("Stopping, once any painting under way has arrived. Ctrl-C again quits at once."),
     }
     tokio::select! {

@@ -15,17 +15,17 @@ use crate::config::Setup;
 use crate::output::folder::Folder;
 use crate::output::{Record, terminal};
 
-pub const AT_ONCE: usize = 16;
-/// Running and waiting together.
-pub const CAPACITY: usize = 64;
+pub const AT_ONCE: u16 = 16;
+/// Running and waiting together, for each run that may be at work.
+const PLACES_PER_SEAT: usize = 4;
 
 /// There is no room in the queue.
 #[derive(Debug)]
-pub struct Full;
+pub struct Full(usize);
 
 impl std::fmt::Display for Full {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{CAPACITY} runs are already under way or waiting; try again shortly")
+        write!(f, "{} runs are already under way or waiting; try again shortly", self.0)
     }
 }
 
@@ -42,6 +42,7 @@ pub struct Jobs {
     /// Where finished runs' files go, each in its own folder.
     output: Option<PathBuf>,
     active: Mutex<HashMap<String, Active>>,
+    capacity: usize,
     places: Arc<Semaphore>,
     seats: Semaphore,
 }
@@ -49,13 +50,15 @@ pub struct Jobs {
 pub type Place = OwnedSemaphorePermit;
 
 impl Jobs {
-    pub fn new(workshop: Workshop, output: Option<PathBuf>) -> Arc<Self> {
+    pub fn new(workshop: Workshop, output: Option<PathBuf>, at_once: u16) -> Arc<Self> {
+        let capacity = usize::from(at_once) * PLACES_PER_SEAT;
         Arc::new(Self {
             workshop: Arc::new(workshop),
             output,
             active: Mutex::default(),
-            places: Arc::new(Semaphore::new(CAPACITY)),
-            seats: Semaphore::new(AT_ONCE),
+            capacity,
+            places: Arc::new(Semaphore::new(capacity)),
+            seats: Semaphore::new(at_once.into()),
         })
     }
 
@@ -67,8 +70,10 @@ impl Jobs {
         self.active.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn reserve(&self) -> Result<Place> {
-        Ok(self.places.clone().try_acquire_owned().map_err(|_| Full)?)
+    pub fn full(&self) -> Full { Full(self.capacity) }
+
+pub fn reserve(&self) -> Result<Place> {
+        Ok(self.places.clone().try_acquire_owned().map_err(|_| self.full())?)
     }
 
     /// The workshop, with its libraries brought up to date and any `documents` added.

@@ -8,11 +8,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use jobs::{Full, Jobs, deliver};
+pub use jobs::{AT_ONCE, Full, Jobs, deliver};
 pub use order::{Order, Upload};
 use serde::{Deserialize, Serialize};
-use veduta_agent::builtin::Builtin;
+use veduta_agent::builtin::{Builtin, forbids_web};
 use veduta_agent::{Harness, ModelPolicy, Policy, Run};
+use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_models::chat::Chat;
 use veduta_sources::library::Library;
@@ -76,9 +77,19 @@ impl Workshop {
         }
     }
 
+    /// A request that forbids the web gets what `--no-web` gives, whatever the policy then tries.
+    fn harness_for(&self, user_words: &str) -> Result<Arc<Harness>> {
+        if !(self.setup.searches_web() && forbids_web(user_words)) {
+            return Ok(self.harness.clone());
+        }
+        Ok(Self::new(self.store.clone(), Setup { web: Some(false), ..self.setup.clone() })?.harness)
+    }
+
     pub fn reopen(&self, id: &str) -> Result<Held> {
         let lock = self.store.lock(id)?;
-        Ok(Held { run: Run::open(id.to_owned(), self.harness.clone(), &self.store.events(id)?), _lock: lock })
+        let events = self.store.events(id)?;
+        let harness = self.harness_for(&Episode::from_events(&events).user_words())?;
+        Ok(Held { run: Run::open(id.to_owned(), harness, &events), _lock: lock })
     }
 }
 

@@ -180,6 +180,8 @@ impl Workshop {
         if let Some(parent) = &order.revises {
             self.inherit(parent, &order, &mut start)?;
         }
+        let earlier = start.revises.as_ref().map(|(_, revision)| revision.earlier_requests.join("\n"));
+        let harness = self.harness_for(&format!("{}\n{}", earlier.unwrap_or_default(), order.request))?;
         let id = Store::new_run_id();
         start.setup = serde_json::to_value(Provenance {
             setup: self.setup.clone(),
@@ -189,7 +191,7 @@ impl Workshop {
             ticket: order.ticket,
         })?;
         let lock = self.store.lock(&id)?;
-        Ok(Held { run: Run::start(id, self.harness.clone(), start)?, _lock: lock })
+        Ok(Held { run: Run::start(id, harness, start)?, _lock: lock })
     }
 
     fn inherit(&self, parent: &str, order: &Order, start: &mut Start) -> Result<()> {

@@ -13,7 +13,7 @@ use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
 use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary};
 use crate::builtin::narrow::Sorting;
 use crate::builtin::phrases::{self, Phrase, concepts_of};
-use crate::builtin::values;
+use crate::builtin::{values, words};
 
 impl Reader<'_> {
     pub(super) fn columns(
@@ -180,6 +180,17 @@ impl Reader<'_> {
         }
         let wants_line = self.sentence.has(&["line"]);
         let (mut columns, over_years) = if wants_line { self.by_year(columns) } else { (columns, false) };
+        if words::asks_change(self.sentence.text) {
+            let label = language.pick("Change", "变化").to_owned();
+            let (years, is_yearly) = self.by_year(columns);
+            if is_yearly {
+                columns = years.into_iter().rev().take(2).collect();
+                self.brief.change = Some(label);
+            } else {
+                columns = years;
+                self.brief.not_found.push(Missing { subject: String::new(), label });
+            }
+        }
         if columns.is_empty() && self.brief.picture.is_none() {
             let unknown: Vec<&str> = self
                 .brief

@@ -31,6 +31,8 @@ pub struct Brief {
     pub layout: Option<Layout>,
     pub theme: Option<Theme>,
     pub labels: Vec<String>,
+    /// The label of a further column, which is the first less the second.
+    pub change: Option<String>,
     pub rows: Vec<Row>,
     pub sort_by: Option<String>,
     pub order: Option<Order>,

@@ -160,6 +160,9 @@ pub struct Export {
     /// Write conversations in the compact profile
     #[arg(long)]
     pub compact: bool,
+    /// Write the painter's samples and no conversations
+    #[arg(long, conflicts_with = "compact")]
+    pub only_editor: bool,
     /// Keep the held-out episodes and leave out the others, to evaluate on
     #[arg(long)]
     pub held_out: bool,

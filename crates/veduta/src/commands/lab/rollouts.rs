@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::StreamExt;
 use serde_json::json;
-use veduta_lab::export::Exporter;
+use veduta_lab::export::{Conversations, Exporter};
 use veduta_lab::lines::{self, Writer};
 use veduta_lab::reward::{Reward, score_group};
 use veduta_lab::rollout::{self, Summary, finished_in, usual_kind};
@@ -152,8 +152,13 @@ pub fn export(options: &Export) -> Result<()> {
         .collect::<Result<Vec<_>>>()
         .map_err(|why| wrong(format!("{why:#}")))?;
     let split = if options.held_out { Split::HeldOut } else { Split::Train };
+    let conversations = match (options.only_editor, options.compact) {
+        (true, _) => Conversations::None,
+        (_, true) => Conversations::Compact,
+        _ => Conversations::Full,
+    };
     let mut exporter =
-        Exporter::new(&options.folder, options.threshold / 10.0, options.compact, split).map_err(wrong)?;
+        Exporter::new(&options.folder, options.threshold / 10.0, conversations, split).map_err(wrong)?;
     files.into_iter().flatten().try_for_each(|row| exporter.add(&row?))?;
     Ok(terminal::print_json(&exporter.finish()?)?)
 }
