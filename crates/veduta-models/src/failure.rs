@@ -6,6 +6,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use veduta_core::text::clip;
 
+use crate::chat::bounded::TooLong;
 use crate::{Endpoint, Result};
 
 const ATTEMPTS: u32 = 4;
@@ -128,7 +129,18 @@ impl Endpoint {
             error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_connect)
                 || error.to_string().contains("(Connect)")
         });
+        let is_late = chain().any(|error| {
+            error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_timeout)
+                || error.to_string().contains("timed out")
+        });
         match unsent {
+            _ if cause.ends_with(&TooLong.to_string()) => {
+                Error::Failed(format!("{} {TooLong}; check its address", self.spec))
+            }
+            false if is_late => Error::Unknown(format!(
+                "{} gave no answer in time ({cause}); `timeout_seconds` under [models] allows longer",
+                self.spec
+            )),
             true => Error::Failed(format!(
                 "cannot reach {} at {} ({cause}); check that it is running and the address is right",
                 self.spec,

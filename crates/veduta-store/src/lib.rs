@@ -13,7 +13,7 @@ use std::time::Duration;
 
 pub use cast::Saved;
 pub use runs::{RunLock, RunSummary};
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 pub use scratch::Scratch;
 pub use sweep::Swept;
 use veduta_core::event::Event;
@@ -30,6 +30,10 @@ pub enum Error {
     File { path: PathBuf, cause: std::io::Error },
     #[error("the store's database failed: {0}. Check its disk, or move the store with VEDUTA_HOME")]
     Database(rusqlite::Error),
+    #[error(
+        "the store's database, runs.sqlite, is damaged ({0}); restore it from a backup, or start another store with VEDUTA_HOME"
+    )]
+    Corrupt(rusqlite::Error),
     #[error(
         "this store has format {0}, which a later Veduta wrote; upgrade Veduta, or set VEDUTA_HOME to another folder"
     )]
@@ -48,7 +52,10 @@ pub enum Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Database(error)
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Corrupt(error),
+            _ => Self::Database(error),
+        }
     }
 }
 

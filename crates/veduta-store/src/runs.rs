@@ -107,7 +107,7 @@ impl Store {
     /// The runs whose last event is not an ending, oldest first.
     pub fn unfinished(&self) -> Result<Vec<String>> {
         let database = self.database();
-        let last = "SELECT body ->> 'event' FROM events WHERE run = id ORDER BY position DESC LIMIT 1";
+        let last = "SELECT iif(json_valid(body), body ->> 'event', 'ended') FROM events WHERE run = id ORDER BY position DESC LIMIT 1";
         let mut query =
             database.prepare(&format!("SELECT id FROM runs WHERE ({last}) != 'ended' ORDER BY rowid"))?;
         Ok(query.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)

@@ -11,6 +11,7 @@ mod workshop;
 use std::process::ExitCode;
 
 use clap::Parser;
+use veduta_sources::read::confined;
 
 /// A call that cannot be carried out as it was made. It exits with 2.
 #[derive(Debug)]
@@ -29,12 +30,12 @@ pub fn wrong(why: impl ToString) -> anyhow::Error {
 }
 
 fn main() -> ExitCode {
-    let result =
-        if std::env::args_os().nth(1).is_some_and(|argument| argument == veduta_typeset::WORKER_COMMAND) {
-            veduta_typeset::worker::serve().map(|()| ExitCode::SUCCESS).map_err(Into::into)
-        } else {
-            run(cli::Cli::parse())
-        };
+    let done = |result: std::io::Result<()>| result.map(|()| ExitCode::SUCCESS).map_err(Into::into);
+    let result = match std::env::args_os().nth(1).as_ref().and_then(|argument| argument.to_str()) {
+        Some(veduta_typeset::WORKER_COMMAND) => done(veduta_typeset::worker::serve()),
+        Some(confined::WORKER_COMMAND) => done(confined::serve()),
+        _ => run(cli::Cli::parse()),
+    };
     result.unwrap_or_else(|error| {
         if error
             .downcast_ref::<std::io::Error>()
@@ -52,13 +53,6 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: cli::Cli) -> anyhow::Result<ExitCode> {
-    // The PDF reader's panics are caught and reported as an unreadable file.
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|place| place.file().contains("pdf")) {
-            report(panic);
-        }
-    }));
     #[expect(
         deprecated,
         reason = "the other provider has post-quantum key exchange, but adds minutes of C to a first build"

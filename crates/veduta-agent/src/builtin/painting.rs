@@ -92,7 +92,9 @@ pub(super) fn mentions(text: &str, words: &[&str]) -> bool {
 }
 
 fn is_story(request: &str) -> bool {
-    mentions(request, &["panel", "comic", "storyboard", "story", "漫画", "分镜", "故事", "格"])
+    // A price and a style are spelt with the character for a panel.
+    let request = request.replace("价格", " ").replace("风格", " ").replace("表格", " ");
+    mentions(&request, &["panel", "comic", "storyboard", "story", "漫画", "分镜", "故事", "格"])
 }
 
 pub(super) fn wording(text: &str) -> Vec<&str> {

@@ -170,30 +170,30 @@ pub fn spelt_count(tokens: &[Token]) -> Option<(usize, usize)> {
 }
 
 static SIZE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u:\b)(?:(?<pixels>[0-9]{3,4} ?[x×] ?[0-9]{3,4})(?: ?(?:px|pixels))?|A(?<paper>[2-5])|(?<ratio>1:1|2:3|3:2|3:4|4:3|4:5|9:16|16:9))(?-u:\b)";
+    let pattern = r"(?-u:\b)(?:(?<pixels>[0-9]{3,5} ?[x×] ?[0-9]{3,5})(?: ?(?:px|pixels))?|A(?<paper>[2-5])|(?<ratio>1:1|2:3|3:2|3:4|4:3|4:5|9:16|16:9))(?-u:\b)";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
 /// The size that a request states: "1920×1080", "A4", "3:4".
-pub fn size_in(request: &str) -> Option<Size> {
+pub fn size_in(request: &str) -> Option<Result<Size, String>> {
     let found = SIZE.captures(request)?;
     if let Some(paper) = found.name("paper") {
         // At 300 dots an inch.
         let (short, long) = [(4961, 7016), (3508, 4961), (2480, 3508), (1748, 2480)]
             [paper.as_str().parse::<usize>().ok()? - 2];
         let landscape = request.to_lowercase().contains("landscape") || request.contains('横');
-        return Some(if landscape {
+        return Some(Ok(if landscape {
             Size { width: long, height: short }
         } else {
             Size { width: short, height: long }
-        });
+        }));
     }
     let Some((across, down)) = found.name("ratio").and_then(|ratio| ratio.as_str().split_once(':')) else {
-        return found["pixels"].parse().ok();
+        return Some(found["pixels"].parse());
     };
     let (across, down): (u32, u32) = (across.parse().ok()?, down.parse().ok()?);
     let unit = if across.max(down) == 16 { 120 } else { 1536 / across.max(down) };
-    Some(Size { width: across * unit, height: down * unit })
+    Some(Ok(Size { width: across * unit, height: down * unit }))
 }
 
 /// The wording that a request gives as the title.

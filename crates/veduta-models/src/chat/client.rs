@@ -14,6 +14,7 @@ use veduta_core::action::Call;
 use veduta_core::ledger::Spend;
 use veduta_imaging::{Encoded, Format};
 
+use super::bounded::Bounded;
 use super::{Chat, Message, Reply, Request, call_in_text};
 use crate::failure::with_retries;
 use crate::{Endpoint, Error, Provider, Result};
@@ -29,7 +30,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint) -> Result<Self> {
-        let http = rig_reqwest::ReqwestClient::from(endpoint.client()?);
+        let http = Bounded(endpoint.client()?);
         let (key, base, name) =
             (endpoint.key.clone().unwrap_or_default(), endpoint.base(), endpoint.spec.model.as_str());
         let model = match endpoint.spec.provider {

@@ -1,5 +1,6 @@
 //! Chat with tools and pictures.
 
+pub(crate) mod bounded;
 mod client;
 mod recover;
 

@@ -1,7 +1,7 @@
 //! Keeping the index in step with the files.
 
 use std::collections::HashMap;
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -10,7 +10,7 @@ use veduta_core::evidence::Origin;
 use veduta_core::text::{name_key, search_terms};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Library, pictures};
+use super::{INDEX_FAULT, Library, pictures};
 use crate::read::{self, Format, MAX_FILE_BYTES};
 use crate::{Error, Record, Result};
 
@@ -18,6 +18,15 @@ pub const SECTION_BITS: u32 = 20;
 const MAX_FILES: usize = 1_000_000;
 /// Work is kept every so many files, so that an interrupted first indexing goes on where it stopped.
 const BATCH: usize = 5000;
+
+/// A second process waits here, and then finds the work done.
+pub fn take_turn(lock: &Path) -> Result<File> {
+    let folder = lock.parent().unwrap_or(lock);
+    let locked = std::fs::create_dir_all(folder)
+        .and_then(|()| File::create(lock))
+        .and_then(|file| file.lock().map(|()| file));
+    locked.map_err(|cause| Error(format!("{INDEX_FAULT} cannot be written in {}: {cause}", folder.display())))
+}
 
 pub fn connect(file: &Path) -> Result<Connection> {
     let mut index = Connection::open(file)?;
@@ -63,7 +72,7 @@ fn is_skipped(entry: &DirEntry) -> bool {
 impl Library {
     /// Reads the files that are new or changed, and forgets those that are gone.
     pub fn refresh(&self, progress: &dyn Fn(usize, usize)) -> Result<()> {
-        let mut index = self.index();
+        let (_turn, mut index) = (take_turn(&self.lock)?, self.index());
         let mut known: HashMap<String, String> = index
             .prepare("SELECT path, stamp FROM files")?
             .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
@@ -132,7 +141,7 @@ impl Library {
         if metadata.len() > MAX_FILE_BYTES {
             return Err(format!("it is over {} MB; split it", MAX_FILE_BYTES >> 20));
         }
-        let mut records = read::records(
+        let mut records = read::confined::records_within_limits(
             format,
             file_stem(path),
             &std::fs::read(&file).map_err(|cause| cause.to_string())?,

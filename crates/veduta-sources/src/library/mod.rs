@@ -20,10 +20,19 @@ use crate::{Candidate, Catalog, Collection, Error, Named, Reading, Record, Resul
 const INDEX_VERSION: u32 = 1;
 const MAX_LOADED_BYTES: usize = 150 * 1024 * 1024;
 
+const INDEX_FAULT: &str = "the library's index";
+
+impl Error {
+    /// The store's disk is at fault, and not the library that was named.
+    pub fn is_of_the_index(&self) -> bool {
+        self.0.starts_with(INDEX_FAULT)
+    }
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
         Self(format!(
-            "the library's index failed: {cause}. Check the store's disk; deleting its `libraries` folder is safe"
+            "{INDEX_FAULT} failed: {cause}. Check the store's disk; deleting its `libraries` folder is safe"
         ))
     }
 }
@@ -34,6 +43,8 @@ pub struct Library {
     root: PathBuf,
     target: PathBuf,
     index: Mutex<Connection>,
+    /// Locked by the one process that may change the index.
+    lock: PathBuf,
 }
 
 /// A file that could not be read. The rest of the library is indexed without it.
@@ -50,17 +61,15 @@ impl Library {
             .canonicalize()
             .map_err(|cause| Error(format!("cannot open the library {}: {cause}", path.display())))?;
         let root = if target.is_dir() { &target } else { target.parent().unwrap_or(&target) }.to_owned();
-        let unusable = |cause| Error(format!("cannot write the index in {}: {cause}", indexes.display()));
-        std::fs::create_dir_all(indexes).map_err(unusable)?;
+
         let file = indexes.join(format!(
             "{:.16x}-{INDEX_VERSION}.sqlite",
             Sha256::digest(target.as_os_str().as_encoded_bytes())
         ));
-        // A second process waits here, and then finds the work done.
-        let indexing = std::fs::File::create(file.with_extension("lock")).map_err(unusable)?;
-        indexing.lock().map_err(unusable)?;
+        let lock = file.with_extension("lock");
+        let connection = index::take_turn(&lock).and_then(|_turn| index::connect(&file))?;
         let name = target.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let library = Self { name, root, target, index: Mutex::new(index::connect(&file)?) };
+        let library = Self { name, root, target, index: Mutex::new(connection), lock };
         library.refresh(progress)?;
         Ok(library)
     }

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod cell_format;
+pub mod confined;
 mod delimited;
 mod docx;
 mod html;
@@ -23,7 +24,7 @@ pub const MAX_FILE_BYTES: u64 = 100 * 1024 * 1024;
 const PICTURE_EXTENSIONS: &[&str] =
     &["png", "jpg", "jpeg", "webp", "svg", "gif", "tif", "tiff", "heic", "heif", "avif", "bmp"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Format {
     Markdown,
     Text,

@@ -54,7 +54,11 @@ impl Source for Pages {
             None => Format::of(&name).filter(|format| *format != Format::Picture).unwrap_or(Format::Text),
         };
         let reading = tokio::task::spawn_blocking(move || {
-            read::records(format, name.split('.').next().unwrap_or_default(), &body.bytes)
+            read::confined::records_within_limits(
+                format,
+                name.split('.').next().unwrap_or_default(),
+                &body.bytes,
+            )
         });
         let mut records = reading.await.map_err(|cause| Error(cause.to_string()))?.map_err(Error)?;
         records

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 use veduta_core::text::{clip, single_spaced};
-use veduta_store::Store;
+use veduta_store::{Archive, Store};
 
 use crate::cli::Output;
 use crate::output::folder::{self, Folder};
@@ -34,19 +34,24 @@ pub fn runs(limit: u32, as_json: bool) -> Result<ExitCode> {
 }
 
 /// The manifest, with the paths of the run's own files while they are there, and else of the store's.
-pub fn manifest_of(store: &Store, record: &Record) -> Value {
+pub fn manifest_of(store: &Store, record: &Record) -> Result<Value> {
     let folder =
         Provenance::of(&record.events).folder.filter(|folder| folder::belongs_to(folder, &record.id));
-    manifest::build(record, |number, extension| {
+    let written = |number: usize, extension: &str| {
+        Some(folder.as_ref()?.join(format!("{number}.{extension}"))).filter(|file| file.exists())
+    };
+    for (delivery, number) in record.outcome.deliveries.iter().zip(1..) {
+        for (blob, extension) in [(Some(&delivery.blob), "png"), (delivery.pdf.as_ref(), "pdf")] {
+            // Reading a stored file checks it against its hash.
+            blob.filter(|_| written(number, extension).is_none()).map(|blob| store.get(blob)).transpose()?;
+        }
+    }
+    Ok(manifest::build(record, |number, extension| {
         let delivery = &record.outcome.deliveries[number - 1];
         let stored =
-            store.path_of(delivery.pdf.as_ref().filter(|_| extension == "pdf").unwrap_or(&delivery.blob));
-        let written = folder
-            .as_ref()
-            .map(|folder| folder.join(format!("{number}.{extension}")))
-            .filter(|file| file.exists());
-        written.unwrap_or(stored).display().to_string()
-    })
+            || store.path_of(delivery.pdf.as_ref().filter(|_| extension == "pdf").unwrap_or(&delivery.blob));
+        written(number, extension).unwrap_or_else(stored).display().to_string()
+    }))
 }
 
 pub fn show(name: &str, events: bool, output: &Output) -> Result<ExitCode> {
@@ -54,7 +59,8 @@ pub fn show(name: &str, events: bool, output: &Output) -> Result<ExitCode> {
     let record = Record::load(&store, &store.resolve(name)?)?;
     let manifest = match &output.folder {
         Some(folder) => Folder::claim(Some(folder), &record.id)?.deliver(&store, &record)?,
-        None => manifest_of(&store, &record),
+        None if events => Value::Null,
+        None => manifest_of(&store, &record)?,
     };
     if events {
         record.events.iter().try_for_each(|event| terminal::print(json!(event)))?;

@@ -103,23 +103,7 @@ async fn is_approved(held: &Held) -> bool {
 
 async fn finish(workshop: &Workshop, mut held: Held, folder: &Folder, output: &Output) -> Result<ExitCode> {
     let id = held.run.id.clone();
-    for (role, spec) in [
-        ("policy", &workshop.setup.policy),
-        ("vision", &workshop.setup.vision),
-        ("painter", &workshop.setup.painter),
-    ] {
-        if let Some(endpoint) = spec
-            .as_ref()
-            .map(|spec| workshop.setup.endpoint(role, spec))
-            .transpose()?
-            .filter(|endpoint| !endpoint.is_local())
-        {
-            terminal::notice(format!(
-                "{} will see this request and its evidence, as the {role}.",
-                endpoint.spec
-            ));
-        }
-    }
+    workshop.announce_hosts()?;
     stop_on_ctrl_c(held.run.stop.clone(), id.clone());
     let policy = workshop.policy();
     loop {

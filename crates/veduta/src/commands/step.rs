@@ -39,6 +39,7 @@ pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {
 
 pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
     let (workshop, held, folder) = super::make::begin(order, &options).await?;
+    workshop.announce_hosts()?;
     // Nothing goes into it until the run ends.
     std::fs::remove_dir(&folder.path).ok();
     terminal::print_json(&briefing(&workshop.store, &held.run))?;
@@ -57,8 +58,9 @@ pub async fn step(name: &str, tool: String, arguments: String) -> Result<ExitCod
     let observation = held.run.play(Move::from(call)).await?;
     let mut answer = answer(&store, &held.run, &observation);
     if was_open && held.run.episode.ending.is_some() {
-        answer["manifest"] =
-            Folder::claim(provenance.folder.as_deref(), &id)?.deliver(&store, &Record::load(&store, &id)?)?;
+        let folder = Folder::claim(provenance.folder.as_deref(), &id).map_err(|why| {
+ anyhow::anyhow!("run {id} is stored, but its files were not written ({why}); `veduta show {id} -o DIR` writes them") })?;
+        answer["manifest"] = folder.deliver(&store, &Record::load(&store, &id)?)?;
     }
     terminal::print_json(&answer)?;
     Ok(ExitCode::SUCCESS)

@@ -57,6 +57,7 @@ pub async fn serve(options: Mcp) -> Result<ExitCode> {
             path.canonicalize().map_err(|cause| wrong(format!("cannot open {}: {cause}", path.display())))
         })
         .collect::<Result<_>>()?;
+    workshop.announce_hosts()?;
     let jobs = Jobs::new(workshop, Some(std::path::absolute(output)?), crate::workshop::AT_ONCE);
     jobs.recover().await?;
     let service = Service { jobs: jobs.clone(), readable, calls: Mutex::default() }
@@ -123,7 +124,7 @@ impl Service {
             let doing = record.episode.turns.last().map(|turn| &turn.played.call.tool);
             return Ok(CallToolResult::structured(json!({ "run": run, "status": status, "doing": doing })));
         }
-        let mut manifest = history::manifest_of(self.jobs.store(), &record);
+        let mut manifest = history::manifest_of(self.jobs.store(), &record)?;
         for fact in manifest["facts"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
             fact.retain(|key, _| matches!(key.as_str(), "subject" | "label" | "value" | "source"));
         }
@@ -170,7 +171,7 @@ impl Service {
             .for_each(|evidence| evidence.retain(|entry| entry.get("path").is_some()));
         if let Some(folder) = self.jobs.folder_for(&run).filter(|_| held.run.episode.ending.is_some()) {
             workshop::deliver(store, &folder, &run)?;
-            answer["manifest"] = history::manifest_of(store, &Record::load(store, &run)?);
+            answer["manifest"] = history::manifest_of(store, &Record::load(store, &run)?)?;
         }
         let mut result = if observation.ok {
             CallToolResult::structured(answer)

@@ -39,7 +39,7 @@ impl Joins {
         let joins = Self { runs: Mutex::default(), reading: Semaphore::new(READING) };
         let unfinished = store.unfinished()?;
         for run in store.runs(REMEMBERED as u32)?.into_iter().rev() {
-            if let Some(ticket) = Provenance::of(store.first_event(&run.id)?.as_slice())
+            if let Some(ticket) = Provenance::of(store.first_event(&run.id).unwrap_or_default().as_slice())
                 .ticket
                 .filter(|ticket| ticket.is_keyed || unfinished.contains(&run.id))
             {

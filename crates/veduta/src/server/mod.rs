@@ -86,6 +86,7 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
     }
     let workshop = Workshop::new(open_store()?, Setup::load(&options.setup)?)?;
     workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+    workshop.announce_hosts()?;
     let address = SocketAddr::new(options.host, options.port);
     let listener = tokio::net::TcpListener::bind(address)
         .await

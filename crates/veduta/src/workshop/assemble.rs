@@ -129,7 +129,7 @@ fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
         bar.set_position(done as u64);
     });
     bar.finish_and_clear();
-    Ok(Arc::new(library.map_err(wrong)?))
+    Ok(Arc::new(library.map_err(|why| if why.is_of_the_index() { why.into() } else { wrong(why) })?))
 }
 
 impl Workshop {
@@ -155,6 +155,23 @@ impl Workshop {
             .sources
             .extend(web.filter(|_| setup.searches_web()).into_iter().flat_map(|(_, sources)| sources));
         Ok(Self { store, setup, harness: Arc::new(harness), libraries, policy_model })
+    }
+
+    /// Says which models on other machines will be sent the user's material.
+    pub fn announce_hosts(&self) -> Result<()> {
+        let setup = &self.setup;
+        for (role, spec) in
+            [("policy", &setup.policy), ("vision", &setup.vision), ("painter", &setup.painter)]
+        {
+            let endpoint = spec.as_ref().map(|spec| setup.endpoint(role, spec)).transpose()?;
+            if let Some(endpoint) = endpoint.filter(|endpoint| !endpoint.is_local()) {
+                terminal::notice(format!(
+                    "{} will see each request and its evidence, as the {role}.",
+                    endpoint.spec
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// What the user should hear about the libraries: files that could not be read, or nothing readable at all.

@@ -70,9 +70,11 @@ impl Jobs {
         self.active.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn full(&self) -> Full { Full(self.capacity) }
+    pub fn full(&self) -> Full {
+        Full(self.capacity)
+    }
 
-pub fn reserve(&self) -> Result<Place> {
+    pub fn reserve(&self) -> Result<Place> {
         Ok(self.places.clone().try_acquire_owned().map_err(|_| self.full())?)
     }
 
@@ -145,7 +147,7 @@ pub fn reserve(&self) -> Result<Place> {
     /// Takes up the runs that an earlier server was working on when it died.
     pub async fn recover(self: &Arc<Self>) -> Result<()> {
         for run in self.store().unfinished()? {
-            let provenance = Provenance::of(&self.store().events(&run)?);
+            let provenance = Provenance::of(&self.store().events(&run).unwrap_or_default());
             // One that a live process holds is that process's.
             let is_ours = provenance.served
                 && self.store().lock(&run).is_ok()

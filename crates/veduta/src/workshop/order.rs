@@ -1,5 +1,6 @@
 //! From what a user asks for to a started run. Whatever is wrong with it is found here, before any spending.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -31,17 +32,20 @@ impl Upload {
 
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause| wrong(format!("cannot read {}: {cause}", path.display()));
-        if std::fs::metadata(path).map_err(unreadable)?.len() > MAX_FILE_BYTES as u64 {
+        let (file, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
+        let stated = file.metadata().map_err(unreadable)?.len();
+        // A pipe states no length.
+        if stated > MAX_FILE_BYTES as u64
+            || file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?
+                > MAX_FILE_BYTES
+        {
             return Err(wrong(format!(
                 "{} cannot be used: {}",
                 path.display(),
                 veduta_imaging::Error::TooLarge
             )));
         }
-        Ok(Self {
-            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            bytes: std::fs::read(path).map_err(unreadable)?,
-        })
+        Ok(Self { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes })
     }
 }
 
@@ -159,12 +163,12 @@ impl Workshop {
         let edit =
             inputs.first().filter(|_| order.is_edit).map(|base| self.scope(&order, base)).transpose()?;
         inputs.extend(self.cast_for(&order)?);
+        let stated = || veduta_agent::builtin::size_in(&order.request).filter(|_| !order.is_edit);
+        let size = order.size.map(Ok).or_else(stated).transpose().map_err(wrong)?;
         let mut start = Start {
             settings: Settings {
                 mode: order.mode,
-                size: order
-                    .size
-                    .or_else(|| veduta_agent::builtin::size_in(&order.request).filter(|_| !order.is_edit)),
+                size,
                 count: order.count,
                 caps: self.setup.caps(),
                 theme: order.theme,
