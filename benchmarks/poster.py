@@ -2,29 +2,18 @@
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-
-def resident_megabytes(pid: int) -> float:
-    """Of a process and all its children, since typesetting runs in workers."""
-    try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        lists = [file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")]
-    except OSError:
-        return 0.0
-    children = sum(resident_megabytes(int(child)) for child in " ".join(lists).split())
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + children
+from processes import environment, resident_megabytes
 
 
 def measure(command: list[str], folder: str) -> tuple[float, float]:
     """Seconds and peak megabytes. The command must succeed."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("VEDUTA_")}
-    env |= {"VEDUTA_HOME": folder, "VEDUTA_NO_WEB": "1", "VEDUTA_ENCODER": "none"}
+    env = environment(folder, no_web="1")
     start, peak = time.perf_counter(), 0.0
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, cwd=folder, env=env, stdout=quiet, stderr=quiet) as process:

@@ -1,24 +1,23 @@
 """The real binary, driven through `start` and `step` as an outside agent would drive it."""
 
 import json
-import os
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from processes import environment
+
 T = TypeVar("T")
 
 
 class Veduta:
-    """Works in `folder`. The caller's own `VEDUTA_*` settings are left out, so they cannot move a figure."""
+    """Works in `folder`."""
 
     def __init__(self, binary: Path, folder: Path, **settings: str) -> None:
         self.binary = binary.resolve()
         self.folder = folder
-        settings = {"home": str(folder / "home"), "encoder": "none", "wikipedia": "off"} | settings
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("VEDUTA_")}
-        self.env |= {f"VEDUTA_{name.upper()}": value for name, value in settings.items()}
+        self.env = environment(folder / "home", **({"wikipedia": "off"} | settings))
 
     def __call__(self, *arguments: object) -> str:
         command = [str(self.binary), *map(str, arguments)]

@@ -1,0 +1,1 @@
+"""Veduta beside its peers. Run it as `python benchmarks/peers BINARY`."""
