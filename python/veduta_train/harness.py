@@ -64,6 +64,8 @@ class Program:
         chosen = {
             "HOME": self.home,
             "JUDGE": settings.judge,
+            "PAINTER": settings.painter,
+            "VISION": settings.vision,
             "CONFIG": settings.config,
             "LIBRARY": settings.library,
         }
@@ -112,7 +114,8 @@ class Server:
             reply = self.client.post(f"/api/env/{route}", json=body)
         except httpx.TransportError as cause:
             raise Stop(
-                f"the server at {self.client.base_url} cannot be reached: {cause}; start `veduta serve` there, "
+                f"the server at {self.client.base_url} cannot be reached: {cause}; "
+                "start `veduta serve` there, "
                 "or leave out `harness.url` to have one started"
             ) from None
         if reply.is_error:

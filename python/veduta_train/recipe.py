@@ -78,6 +78,9 @@ class Harness(Table):
     """What `veduta serve` is started with."""
 
     judge: str = "exact"
+    # For tasks outside the simulator.
+    painter: str | None = None
+    vision: str | None = None
     library: ExistingPath | None = None
     config: ExistingPath | None = None
     # A server that is already running, in place of one started for the run.

@@ -42,7 +42,8 @@ def task_file(workspace: Workspace, name: str) -> Path:
         tasks = chosen(wanted.file, wanted) if wanted.file else draw(workspace, name, wanted, path)
         if len(tasks) < (wanted.count or 1):
             raise WrongCall(
-                f"only {len(tasks)} tasks for `tasks.{name}` are in the split `{wanted.split}` and pass `where`; "
+                f"only {len(tasks)} tasks for `tasks.{name}` are in the split `{wanted.split}` and pass "
+                "`where`; "
                 "loosen those, or ask for fewer"
             )
         write_lines(path, tasks)
@@ -54,15 +55,17 @@ def load_tasks(workspace: Workspace, name: str) -> list[Json]:
     return list(read_lines(task_file(workspace, name)))
 
 
-def roll_out(workspace: Workspace, teaching: Teaching, tasks: Path, rollouts: Path, *options: object) -> None:
+def roll_out(workspace: Workspace, teaching: Teaching, tasks: Path, rollouts: Path, conditions: Json) -> None:
     """`veduta rollout` resumes by itself, so a teacher that is paid is not paid twice."""
     notice(f"{teaching.teacher} plays the tasks `{teaching.tasks}`")
-    workspace.program.run(
-        *("rollout", tasks, "-o", rollouts, "--policy", teaching.teacher, "--slips", teaching.slips),
-        *("--group", teaching.group, "--judge", workspace.recipe.harness.judge),
-        *(["--noise", teaching.noise] if teaching.noise else []),
-        *options,
-    )
+    played = {"policy": teaching.teacher, "slips": teaching.slips, "group": teaching.group}
+    settings = {"judge": workspace.recipe.harness.judge, **played, **conditions}
+    flags = [
+        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for key, value in settings.items()
+        if value is not False and value not in (None, "")
+    ]
+    workspace.program.run("rollout", tasks, "-o", rollouts, *flags)
 
 
 def export(workspace: Workspace, teaching: Teaching, rollouts: Path, folder: Path, *options: object) -> None:

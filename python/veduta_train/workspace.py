@@ -40,7 +40,8 @@ class Workspace:
                 is_used = folder.is_dir() and any(path.name != ".lock" for path in folder.iterdir())
                 if is_used and not (kept.exists() and read_json(kept) == settings):
                     raise WrongCall(
-                        f"{folder} holds something other than a run of this recipe and seed; give -o a new folder"
+                        f"{folder} holds something other than a run of this recipe and seed; "
+                        "give -o a new folder"
                     )
                 folder.mkdir(parents=True, exist_ok=True)
                 try:

@@ -1,6 +1,7 @@
 //! What models are told. The wording is in `prompts/`.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
@@ -109,15 +110,22 @@ pub fn opening(episode: &Episode) -> String {
     )
 }
 
-pub fn tools(episode: &Episode) -> Vec<Tool> {
-    let tool = |name| {
+/// Kept for each kind of run, since every turn of every episode sends them.
+pub fn tools(episode: &Episode) -> Arc<[Tool]> {
+    static KNOWN: Mutex<BTreeMap<String, Arc<[Tool]>>> = Mutex::new(BTreeMap::new());
+    let (names, abilities) = (episode.tools(), abilities(episode));
+    let tool = |&name: &&'static str| {
         Some(Tool {
             name,
-            description: render(&format!("tools/{name}"), abilities(episode)),
+            description: render(&format!("tools/{name}"), abilities.clone()),
             parameters: veduta_core::action::schema(name)?,
         })
     };
-    episode.tools().into_iter().filter_map(tool).collect()
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    known
+        .entry(format!("{abilities} {names:?}"))
+        .or_insert_with(|| names.iter().filter_map(tool).collect())
+        .clone()
 }
 
 /// The words that go with previews.

@@ -8,18 +8,19 @@ use crate::text::{Kind, Token, has_han, stem, tokens};
 /// Phrases, looked up by their stems, longest first.
 pub struct PhraseBook<T> {
     entries: HashMap<String, T>,
-    longest: usize,
+    /// For each first word, the most words in a phrase that starts with it.
+    longest: HashMap<String, usize>,
     key: fn(&str) -> String,
 }
 
 impl<T> PhraseBook<T> {
     /// A book that matches any inflection of its phrases.
     pub fn stemmed() -> Self {
-        Self { entries: HashMap::new(), longest: 0, key: stem }
+        Self { entries: HashMap::new(), longest: HashMap::new(), key: stem }
     }
 
     pub fn exact() -> Self {
-        Self { entries: HashMap::new(), longest: 0, key: str::to_owned }
+        Self { entries: HashMap::new(), longest: HashMap::new(), key: str::to_owned }
     }
 
     fn key(&self, tokens: &[Token]) -> String {
@@ -29,13 +30,15 @@ impl<T> PhraseBook<T> {
     /// The first meaning given for a phrase stays.
     pub fn insert(&mut self, phrase: &str, meaning: T) {
         let tokens = tokens(phrase);
-        self.longest = self.longest.max(tokens.len());
+        let longest = self.longest.entry(self.key(&tokens[..tokens.len().min(1)])).or_default();
+        *longest = tokens.len().max(*longest);
         self.entries.entry(self.key(&tokens)).or_insert(meaning);
     }
 
     /// The longest phrase that `tokens` start with, and how many of them it takes.
     pub fn longest_at(&self, tokens: &[Token]) -> Option<(usize, &T)> {
-        (1..=self.longest.min(tokens.len()))
+        let longest = self.longest.get(&(self.key)(&tokens.first()?.folded))?;
+        (1..=tokens.len().min(*longest))
             .rev()
             .find_map(|length| Some((length, self.entries.get(&self.key(&tokens[..length]))?)))
     }

@@ -4,7 +4,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
 use crate::encode::{self, Encoded, Format};
-use crate::{Error, MAX_FILE_BYTES, MAX_PIXELS, colour, damaged, fit, svg};
+use crate::{Error, MAX_FILE_BYTES, MAX_PIXELS, bare_jpeg, colour, damaged, fit, svg};
 
 /// Found pictures are references and thumbnails, so they need no more than this.
 const FOUND_EDGE: u32 = 2560;
@@ -86,26 +86,8 @@ fn has_trailer(bytes: &[u8]) -> bool {
     bytes.windows(4).any(|word| word == b"ftyp")
 }
 
-/// Only JFIF and Adobe headers, and nothing after the picture: comments and appended clips can hold a location.
-fn is_bare_jpeg(bytes: &[u8]) -> bool {
-    let mut at = 2;
-    while let Some(&[0xff, marker, high, low]) =
-        bytes.get(at..at + 4).filter(|_| bytes.starts_with(&[0xff, 0xd8]))
-    {
-        match marker {
-            0xda => {
-                return bytes[at..].windows(2).position(|pair| pair == [0xff, 0xd9])
-                    == Some(bytes.len() - at - 2);
-            }
-            0xe1..=0xef | 0xfe => return false,
-            _ => at += 2 + usize::from(u16::from_be_bytes([high, low])),
-        }
-    }
-    false
-}
-
-/// The pixels, and whether the file held nothing else: no turn, profile or metadata.
-fn raster(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, bool), Error> {
+/// Upright, and in sRGB.
+fn raster(bytes: &[u8], format: ImageFormat) -> Result<DynamicImage, Error> {
     let mut decoder = decoder(bytes, format)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     // `image` drops a TIFF's profile where that is large beside its pixels.
@@ -116,9 +98,9 @@ fn raster(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, bool), Err
             .ok()
     };
     let profile = decoder.icc_profile().ok().flatten().or_else(in_tiff);
-    let metadata = [decoder.exif_metadata(), decoder.xmp_metadata(), decoder.iptc_metadata()];
+
     let inks = profile.as_deref().and_then(|profile| colour::from_cmyk(bytes, format, profile));
-    let plain = inks.is_none() && profile.is_none() && metadata.iter().all(|found| matches!(found, Ok(None)));
+
     let mut image = match (inks, profile) {
         (Some(converted), _) => converted.into(),
         (None, Some(profile)) => {
@@ -128,7 +110,7 @@ fn raster(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, bool), Err
         (None, None) => DynamicImage::from_decoder(decoder).map_err(damaged)?,
     };
     image.apply_orientation(orientation);
-    Ok((image, plain))
+    Ok(image)
 }
 
 fn heic(bytes: &[u8]) -> Result<RgbaImage, Error> {
@@ -147,7 +129,7 @@ fn heic(bytes: &[u8]) -> Result<RgbaImage, Error> {
 /// Upright sRGB pixels.
 pub fn decode(bytes: &[u8]) -> Result<RgbaImage, Error> {
     match identify(bytes)? {
-        Content::Raster(format) => Ok(raster(bytes, format)?.0.into_rgba8()),
+        Content::Raster(format) => Ok(raster(bytes, format)?.into_rgba8()),
         Content::Heic => heic(bytes),
         Content::Svg => Ok(svg::read(bytes)?.0),
     }
@@ -158,21 +140,18 @@ pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32), Error> {
     Ok(decoder(bytes, image::guess_format(bytes).map_err(damaged)?)?.dimensions())
 }
 
-/// Decodes a picture once, and gives the form in which it is stored.
+/// Checks a picture, and gives the form in which it is stored.
 pub fn import(bytes: &[u8], purpose: Purpose) -> Result<Imported, Error> {
     let (image, vector, photo) = match identify(bytes)? {
         Content::Raster(format) => {
-            let (image, plain) = raster(bytes, format)?;
-            let (width, height) = (image.width(), image.height());
-            if plain && is_bare_jpeg(bytes) && (purpose == Purpose::Exact || width.max(height) <= FOUND_EDGE)
-            {
-                return Ok(Imported {
-                    raster: Encoded { bytes: bytes.to_vec(), format: Format::Jpeg, width, height },
-                    vector: None,
-                    transparent: false,
-                });
+            let is_kept =
+                |(width, height): &(u32, u32)| purpose == Purpose::Exact || *width.max(height) <= FOUND_EDGE;
+            if let Some((width, height)) = bare_jpeg::size_of(bytes).filter(is_kept) {
+                within_limits(width.into(), height.into())?;
+                let raster = Encoded { bytes: bytes.to_vec(), format: Format::Jpeg, width, height };
+                return Ok(Imported { raster, vector: None, transparent: false });
             }
-            (image.into_rgba8(), None, format == ImageFormat::Jpeg)
+            (raster(bytes, format)?.into_rgba8(), None, format == ImageFormat::Jpeg)
         }
         Content::Heic => (heic(bytes)?, None, true),
         Content::Svg => svg::read(bytes).map(|(image, vector)| (image, Some(vector), false))?,

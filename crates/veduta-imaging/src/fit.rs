@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x4;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
-use image::{RgbaImage, imageops};
+use image::{DynamicImage, RgbaImage, imageops};
 
 use crate::Region;
 
@@ -23,6 +23,16 @@ fn resample(image: &RgbaImage, width: u32, height: u32, options: ResizeOptions) 
 
 pub fn resize(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
     resample(image, width, height, ResizeOptions::new())
+}
+
+/// Here, so that the conversion is compiled with this crate's optimisation.
+pub fn resize_decoded(image: &DynamicImage, width: u32, height: u32) -> RgbaImage {
+    let DynamicImage::ImageRgb8(photo) = image else { return resize(&image.to_rgba8(), width, height) };
+    let mut opaque = RgbaImage::new(photo.width(), photo.height());
+    for (to, from) in opaque.as_chunks_mut::<4>().0.iter_mut().zip(photo.as_chunks::<3>().0) {
+        *to = [from[0], from[1], from[2], 255];
+    }
+    resize(&opaque, width, height)
 }
 
 /// Fills the size exactly, cutting equally from the two sides that stick out.

@@ -1,6 +1,7 @@
 //! Pictures: decoded to upright sRGB, fitted, masked and composited.
 
 mod align;
+mod bare_jpeg;
 mod blend;
 mod colour;
 mod decode;
@@ -16,7 +17,7 @@ pub use encode::{
     Encoded, Format, Provenance, as_is_for_model, for_model, for_model_at_full_size, jpeg, png,
     png_with_metadata, webp,
 };
-pub use fit::{Frame, contain, cover, crop, resize, shrink};
+pub use fit::{Frame, contain, cover, crop, resize, resize_decoded, shrink};
 pub use image::{GrayImage, Luma, Rgba, RgbaImage};
 pub use mask::{Mask, likeness, transparent_share};
 

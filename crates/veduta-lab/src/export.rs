@@ -110,9 +110,8 @@ impl Exporter {
         )?;
         row["messages"] = messages.into();
         if !compact {
-            let tools = prompts::tools(episode)
-                .into_iter()
-                .map(|tool| json!({ "type": "function", "function": tool }));
+            let tools = prompts::tools(episode);
+            let tools = tools.iter().map(|tool| json!({ "type": "function", "function": tool }));
             row["tools"] = Value::from_iter(tools).to_string().into();
         }
         if !pictures.is_empty() {

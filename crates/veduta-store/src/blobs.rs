@@ -26,8 +26,10 @@ impl Store {
             return Ok(blob);
         }
         let folder = path.parent().unwrap_or(&self.home);
-        std::fs::create_dir_all(folder).map_err(at(folder))?;
-        let mut file = tempfile::NamedTempFile::new_in(folder).map_err(at(folder))?;
+        let create = || tempfile::NamedTempFile::new_in(folder);
+        let mut file = create()
+            .or_else(|_| std::fs::create_dir_all(folder).and_then(|()| create()))
+            .map_err(at(folder))?;
         file.as_file_mut().write_all(bytes).map_err(at(folder))?;
         file.persist(&path).map_err(|failure| at(&path)(failure.error))?;
         Ok(blob)

@@ -8,6 +8,7 @@ mod shelves;
 mod sweep;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -81,6 +82,8 @@ pub trait Archive: Send + Sync {
 pub struct Store {
     home: PathBuf,
     database: Mutex<Connection>,
+    /// Whether commits now wait for the disk. It changes only while the database is held.
+    is_durable: AtomicBool,
 }
 
 impl Store {
@@ -102,7 +105,11 @@ impl Store {
             migration.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
             migration.commit()?;
         }
-        Ok(Self { home: std::path::absolute(home).map_err(at(home))?, database: Mutex::new(database) })
+        Ok(Self {
+            home: std::path::absolute(home).map_err(at(home))?,
+            database: Mutex::new(database),
+            is_durable: false.into(),
+        })
     }
 
     pub fn home(&self) -> &Path {

@@ -1,4 +1,5 @@
 use std::fs::{File, TryLockError};
+use std::sync::atomic::Ordering;
 
 use rusqlite::{TransactionBehavior, params};
 use veduta_core::event::Event;
@@ -49,13 +50,9 @@ impl Store {
         let durable = events
             .iter()
             .any(|event| matches!(event, Event::Charging(charge) if charge.role == Role::Painter));
-        database
-            .prepare_cached(if durable {
-                "PRAGMA synchronous = FULL"
-            } else {
-                "PRAGMA synchronous = NORMAL"
-            })?
-            .execute([])?;
+        if self.is_durable.swap(durable, Ordering::Relaxed) != durable {
+            database.pragma_update(None, "synchronous", if durable { "FULL" } else { "NORMAL" })?;
+        }
         let batch = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if let Some(Event::Started { request, .. }) = events.first() {
             batch.prepare_cached("INSERT INTO runs VALUES (?, ?, ?)")?.execute([run, &time, request])?;

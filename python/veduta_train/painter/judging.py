@@ -15,7 +15,7 @@ CHECKLIST = {
     "instruction": "The picture does what the request asks, with the subjects of the inputs",
     "text": "Any words and numbers are spelt as the request and the inputs give them, and none is made up",
     "preservation": "Whatever the request does not ask to change is as in the inputs",
-    "quality": "It is a finished, well-composed picture with no artefacts, not bare text or a copy of an input",
+    "quality": "It is a finished picture with no artefacts, not bare text or a copy of an input",
 }
 
 
@@ -50,6 +50,7 @@ def judge(
 def try_judging(server: Server, sample: Sample) -> None:
     if judge(server, sample, [open_picture(sample.references[0])]) == [None]:
         raise Stop(
-            f"the judge gave no verdict on {sample.name}. Outside the simulator, set `harness.judge` to a vision "
+            f"the judge gave no verdict on {sample.name}. Outside the simulator, "
+            "set `harness.judge` to a vision "
             "model, and check that it answers"
         )

@@ -16,7 +16,10 @@ def flow_loss(velocity: torch.Tensor, clean: torch.Tensor, noise: torch.Tensor) 
 
 
 def optimality(rewards: torch.Tensor, deviation: float) -> torch.Tensor:
-    """r for each candidate of each group. It is NaN for one that is masked: unjudged, or in a group that ranks nothing."""
+    """r for each candidate of each group.
+
+    It is NaN for one that is masked: unjudged, or in a group that ranks nothing.
+    """
     centred = rewards - rewards.nanmean(1, keepdim=True)
     ranks_nothing = centred.nan_to_num().abs().amax(1, keepdim=True) < FLAT
     advantages = (centred / (deviation + 1e-4)).clamp(-ADVANTAGE_LIMIT, ADVANTAGE_LIMIT)

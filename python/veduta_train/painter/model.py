@@ -75,7 +75,10 @@ class Painter:
     def velocity(
         self, network: Network, batch: Sequence[Encoded], noisy: torch.Tensor, times: torch.Tensor
     ) -> torch.Tensor:
-        """At the target's tokens only. The references follow them, clean, and every sample has the same grids."""
+        """At the target's tokens only.
+
+        The references follow them, clean, and every sample has the same grids.
+        """
         grids = batch[0].grids
         references = torch.stack([sample.references for sample in batch]).to(noisy)
         text = pad_sequence([sample.text for sample in batch], batch_first=True)

@@ -135,7 +135,8 @@ def train(painter: Painter, workspace: Workspace, stage: Nft, samples: Sequence[
         )
         if [point["reward"] for point in curve[-HOPELESS:]] == [None] * HOPELESS:
             raise Stop(
-                f"the judge gave no verdict for {HOPELESS} rounds in a row; mend that, and run this again to go on"
+                f"the judge gave no verdict for {HOPELESS} rounds in a row; mend that, "
+                "and run this again to go on"
             )
     curve = training.state["curve"]
     shares = {key: sum(point[key] for point in curve) / len(curve) for key in ("flat_share", "invalid_share")}

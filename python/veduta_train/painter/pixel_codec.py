@@ -1,4 +1,7 @@
-"""Pixel patches and words, for a model from scratch. A random frozen VAE and encoder would teach it nothing."""
+"""Pixel patches and words, for a model from scratch.
+
+A random frozen VAE and encoder would teach it nothing.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -33,7 +36,10 @@ def vocabulary_of(instructions: Iterable[str]) -> list[str]:
 
 @lru_cache(maxsize=256)
 def positions(grids: tuple[Grid, ...]) -> torch.Tensor:
-    """Each token's row, column and picture. Rotary positions are relative, and a tiny model is slow to learn places from them."""
+    """Each token's row, column and picture.
+
+    Rotary positions are relative, and a tiny model is slow to learn places from them.
+    """
     places = [
         (row % PLACES, PLACES + column % PLACES, 2 * PLACES + picture)
         for picture, (rows, columns) in enumerate(grids)
@@ -92,5 +98,8 @@ class PixelCodec(Codec):
         return torch.cat([tokens, positions(tuple(grids)).to(tokens).expand(len(tokens), -1, -1)], -1)
 
     def velocity(self, output: torch.Tensor, noisy: torch.Tensor, times: torch.Tensor) -> torch.Tensor:
-        """The output is the clean patch. A model narrower than a patch could not carry the noise through itself."""
+        """The output is the clean patch.
+
+        A model narrower than a patch could not carry the noise through itself.
+        """
         return (noisy - output) / times.clamp(min=LEAST_TIME).view(-1, 1, 1)

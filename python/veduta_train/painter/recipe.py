@@ -9,7 +9,7 @@ from veduta_train.recipe import ExistingPath, ModelName, Name, Recipe, Stage, Ta
 
 
 class Scratch(Table):
-    """A new transformer of the Qwen-Image architecture, on pixel patches and the words of its instructions."""
+    """A new Qwen-Image transformer, on pixel patches and the words of its instructions."""
 
     width: int = Field(128, gt=0, multiple_of=32)
     layers: PositiveInt = 3
@@ -106,7 +106,8 @@ class PainterRecipe(Recipe):
                 )
             if self.evaluation and set(self.evaluation.folders) & set(stage.folders):
                 raise ValueError(
-                    f"stage `{stage.name}` would learn from a folder that `evaluation` uses; hold that one out"
+                    f"stage `{stage.name}` would learn from a folder that `evaluation` uses; "
+                    "hold that one out"
                 )
         for taught in self.evaluation.taught if self.evaluation else []:
             self.check_tasks(taught.tasks, "`evaluation`", "any")

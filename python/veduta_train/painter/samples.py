@@ -16,7 +16,8 @@ from veduta_train.seeds import seed_of
 from veduta_train.workspace import Workspace
 
 MOST_REFERENCES = 5
-# Formats that Pillow cannot read still count, so that a sample is skipped for them and not learnt without them.
+# Formats that Pillow cannot read still count, so that a sample is skipped for them and not learnt without
+# them.
 PICTURE_SUFFIXES = {*Image.registered_extensions(), ".heic", ".heif", ".svg", ".jxl"} - {".pdf"}
 
 
@@ -26,7 +27,8 @@ class Sample:
     instruction: str = ""
     references: tuple[Path, ...] = ()
     target: Path | None = None
-    # The task whose checklist judges it, which of the task's pictures it is, and which reference is the set's first.
+    # The task whose checklist judges it, which of the task's pictures it is, and which reference is the set's
+    # first.
     task: Json | None = None
     picture: int = 0
     first: int | None = None
@@ -111,7 +113,9 @@ def teach(workspace: Workspace, taught: Taught, task_file: Path, folder: Path) -
         workspace.folder / f"{name}.jsonl",
         0 if is_held_out else seed_of(workspace.recipe.seed, name),
     )
-    tasks.roll_out(workspace, taught, task_file, rollouts, "--pixels", "--seed", seed)
+    tasks.roll_out(
+        workspace, taught, task_file, rollouts, {"pixels": True, "seed": seed, "noise": taught.noise}
+    )
     tasks.export(workspace, taught, rollouts, folder, "--only-editor", *["--held-out"] * is_held_out)
 
 

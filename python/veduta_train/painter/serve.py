@@ -61,7 +61,8 @@ def offer(app: FastAPI, folder: Path) -> None:
             max(shape) > WIDEST_RATIO * min(shape) for shape in shapes
         ):
             raise WrongCall(
-                f"a picture may be at most {LONGEST_SIDE} pixels a side, and {WIDEST_RATIO} times as long as it is wide"
+                f"a picture may be at most {LONGEST_SIDE} pixels a side, "
+                f"and {WIDEST_RATIO} times as long as it is wide"
             )
         seed = secrets.randbits(32) if order.seed is None else order.seed
         with busy:

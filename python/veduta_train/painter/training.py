@@ -41,7 +41,8 @@ class Training:
         self.accelerator = Accelerator(cpu=painter.device.type == "cpu", kwargs_handlers=[unused])
         if self.accelerator.distributed_type in ("FSDP", "DEEPSPEED"):
             raise WrongCall(
-                "each process must hold the whole painter; launch with --multi_gpu, and use `lora` if it does not fit"
+                "each process must hold the whole painter; launch with --multi_gpu, "
+                "and use `lora` if it does not fit"
             )
         set_seed(seed_of(workspace.recipe.seed, stage.name))
         self.transformer = painter.load(
@@ -92,7 +93,8 @@ class Training:
             total += loss.item()
         if not self.accelerator.clip_grad_norm_(self.weights.values(), 1).isfinite():
             raise Stop(
-                f"stage `{self.stage.name}` diverged at step {self.state['step'] + 1}; lower its `learning_rate`"
+                f"stage `{self.stage.name}` diverged at step {self.state['step'] + 1}; "
+                "lower its `learning_rate`"
             )
         self.optimizer.param_groups[0]["lr"] = self.stage.learning_rate * scale
         self.optimizer.step()

@@ -17,8 +17,9 @@ from veduta_train.workspace import Workspace
 
 def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) -> Path:
     name, task_file = tasks.folder_name(taught), tasks.task_file(workspace, taught.tasks)
+    name, noise = name + "-placeholder" * taught.placeholder, taught.noise or recipe.episodes.noise
     conditions = recipe.conditions(
-        seed=seed_of(recipe.seed, name), noise=taught.noise or recipe.episodes.noise
+        seed=seed_of(recipe.seed, name), noise=noise, placeholder=taught.placeholder
     )
 
     def make(folder: Path) -> None:
@@ -27,21 +28,11 @@ def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) ->
             player = Player(
                 load_for_playing(recipe, workspace, taught.teacher), workspace.server, recipe.episodes
             )
-            played = list(read_lines(task_file))
-            write_lines(
-                rollouts,
-                player.rows(taught.teacher, played, taught.group, conditions, 1, "visioncreator", True),
-            )
+            played, reward = list(read_lines(task_file)), "weagent" if taught.placeholder else "visioncreator"
+            rows = player.rows(taught.teacher, played, taught.group, conditions, 1, reward, records=True)
+            write_lines(rollouts, rows)
         else:
-            options = [
-                "--seed",
-                conditions["seed"],
-                "--max-turns",
-                conditions["max_turns"],
-                *["--pixels"] * conditions["pixels"],
-            ]
-            teaching = taught.model_copy(update={"noise": conditions["noise"]})
-            tasks.roll_out(workspace, teaching, task_file, rollouts, *options)
+            tasks.roll_out(workspace, taught, task_file, rollouts, conditions)
         tasks.export(workspace, taught, rollouts, folder, *["--compact"] * recipe.episodes.compact)
 
     return workspace.once(name, make) / taught.gate
@@ -68,7 +59,8 @@ def demonstrations(recipe: PolicyRecipe, workspace: Workspace, stage: Sft) -> li
     rows = [row for folder in folders for row in read_set(folder, recipe.episodes.compact)]
     if not rows:
         raise Stop(
-            f"no episode for the stage `{stage.name}` passed its gate; use a better teacher or a lower `threshold`"
+            f"no episode for the stage `{stage.name}` passed its gate; "
+            "use a better teacher or a lower `threshold`"
         )
     return rows
 

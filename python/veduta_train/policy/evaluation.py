@@ -43,20 +43,9 @@ def rows_of(
 
     def by_baseline(path: Path) -> None:
         baseline = wanted.baselines[model]
-        teaching = Teaching(
-            tasks=name, teacher=baseline.policy, slips=baseline.slips, noise=conditions["noise"]
-        )
-        flags = [f"--{flag}" for flag in ("pixels", "placeholder") if conditions[flag]]
-        options = [
-            "--seed",
-            SEED,
-            "--max-turns",
-            conditions["max_turns"],
-            "--reward",
-            wanted.reward,
-            "--scores-only",
-        ]
-        tasks.roll_out(workspace, teaching, task_file, path, *options, *flags)
+        teaching = Teaching(tasks=name, teacher=baseline.policy, slips=baseline.slips)
+        scoring = {"reward": wanted.reward, "scores_only": True}
+        tasks.roll_out(workspace, teaching, task_file, path, conditions | scoring)
 
     if model in wanted.baselines:
         path = workspace.once(f"held_out/{name}/{model}.jsonl", by_baseline)

@@ -91,7 +91,8 @@ def load(name: str | Path, settings: Model | None = None) -> Policy:
         transformers.AutoModelForImageTextToText if format.sees else transformers.AutoModelForCausalLM
     )
     model = loader.from_pretrained(name, dtype=settings.dtype if settings else "auto")
-    # A checkpoint's own sampling defaults, such as top-k, would make its samples differ from its log-probabilities.
+    # A checkpoint's own sampling defaults, such as top-k, would make its samples differ from its log-
+    # probabilities.
     model.generation_config = transformers.GenerationConfig(
         eos_token_id=format.end, pad_token_id=format.tokenizer.pad_token_id
     )

@@ -34,6 +34,7 @@ class Model(Table):
     name: ModelName | None = None
     scratch: Scratch | None = None
     dtype: Literal["float32", "bfloat16"] = "float32"
+    gradient_checkpointing: bool = False
     # Attributes of a vision model's image processor, such as its size.
     image_processor: dict[str, Any] = {}
 
@@ -59,6 +60,7 @@ class Taught(Teaching):
     """A teacher is a policy's spec, a script of the simulator, or an earlier stage."""
 
     gate: Literal["sft", "rpco"] = "sft"
+    placeholder: bool = False
 
 
 class Exported(Table):
@@ -109,7 +111,8 @@ class Rl(Trained):
     rounds: PositiveInt
     tasks_per_round: PositiveInt = 8
     group: int = Field(8, ge=2, le=256)
-    # A round's episodes are split over this many updates. With one, the ratio is always 1 and nothing is clipped.
+    # A round's episodes are split over this many updates. With one, the ratio is always 1 and nothing is
+    # clipped.
     updates_per_round: PositiveInt = 2
     clip: tuple[float, float] | None = None
     reward: Reward = "visioncreator"

@@ -84,7 +84,8 @@ class EpisodeTrainer(GRPOTrainer):
         if self.void_rounds == HOPELESS:
             why = self.episodes[0].row["invalid"]
             raise Stop(
-                f"{HOPELESS} rounds in a row had no valid episode ({why}); mend that, and run this again to go on"
+                f"{HOPELESS} rounds in a row had no valid episode ({why}); mend that, "
+                "and run this again to go on"
             )
         # TRL averages over all rows. This makes it a mean over the valid ones.
         return batch | {"advantages": advantages * len(valid) / torch.clamp(valid.sum(), min=1)}

@@ -72,7 +72,8 @@ def offer(app: FastAPI, folder: Path) -> None:
             prompt = prompt_of(chat, policy.format)
             if len(prompt.ids) >= context:
                 raise WrongCall(
-                    f"this model's maximum context length is {context} tokens, and the prompt has {len(prompt.ids)}"
+                    f"this model's maximum context length is {context} tokens, "
+                    f"and the prompt has {len(prompt.ids)}"
                 )
             most = min(chat.max_completion_tokens or chat.max_tokens or 1024, context - len(prompt.ids))
             seed = secrets.randbits(32) if chat.seed is None else chat.seed

@@ -68,7 +68,8 @@ def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Jso
         raise WrongCall(f"the shortest demonstration has {min(lengths)} tokens; raise `episodes.max_tokens`")
     if len(fitting) < len(rows):
         notice(
-            f"{len(rows) - len(fitting)} demonstrations are longer than `episodes.max_tokens`, and are left out"
+            f"{len(rows) - len(fitting)} demonstrations are longer than `episodes.max_tokens`, "
+            "and are left out"
         )
     learnt, validation = split([row for row, _ in fitting])
     step_compute = PASSES_PER_UPDATE * stage.batch * statistics.fmean(length for _, length in fitting)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PrinterCallback, ProgressCallback
+from transformers import PrinterCallback, ProgressCallback, TrainingArguments
 from transformers.trainer_utils import get_last_checkpoint
 from trl import GRPOConfig, SFTConfig
 
@@ -17,6 +17,10 @@ from veduta_train.recipe import UNTRAINED
 from veduta_train.seeds import seed_of
 from veduta_train.workspace import Workspace
 
+# Its name since transformers 5.23, or else its earlier one.
+RECOMPUTING = next(
+    key for key in ("activation_checkpointing", "gradient_checkpointing") if hasattr(TrainingArguments, key)
+)
 SHOWN = ["loss", "eval_loss", "reward", "flat_share", "invalid_share"]
 
 
@@ -69,7 +73,7 @@ def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl
         "learning_rate": stage.learning_rate,
         "use_cpu": not torch.accelerator.is_available(),
         "bf16": recipe.model.dtype == "bfloat16",
-        "gradient_checkpointing": False,
+        RECOMPUTING: recipe.model.gradient_checkpointing,
         "pad_to_multiple_of": None,
         "remove_unused_columns": False,
         "dataloader_pin_memory": False,
@@ -88,7 +92,7 @@ def last_checkpoint(folder: Path) -> str | None:
 
 
 def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> Json:
-    """Trains, from the last checkpoint if there is one, and leaves whole weights in the stage's model folder."""
+    """Trains, from any checkpoint, and leaves whole weights in the stage's model folder."""
     for callback in (ProgressCallback, PrinterCallback):
         trainer.remove_callback(callback)
     trainer.add_callback(Progress)

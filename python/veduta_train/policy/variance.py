@@ -1,8 +1,8 @@
 """Splits the variance of the policy gradient at one decision, by nested sampling.
 
-For a state s, g = ∇log π(a|s) · (R − b). Actions are sampled at s. Each distinct one is played out greedily under
-several draws of the simulator's noise, so that Σ_τ = E[Var(g | s, a)] is the environment's share alone, and
-Σ_a = E[Var_a(E[g | s, a])] is the signal. Both are traces over all the weights.
+For a state s, g = ∇log π(a|s) · (R − b). Actions are sampled at s. Each distinct one is played out
+greedily under several draws of the simulator's noise, so that Σ_τ = E[Var(g | s, a)] is the environment's
+share alone, and Σ_a = E[Var_a(E[g | s, a])] is the signal. Both are traces over all the weights.
 """
 
 from collections import Counter
@@ -24,7 +24,8 @@ REFLECT_TERMS: dict[str, Term] = {
     "reflect": lambda scores: scores["reflect"],
     "paired": lambda scores: scores["reflect"] - scores["first_drafts"],
 }
-# For each decision: the verb that comes just before it or is it, whether it comes after that verb, and its rewards.
+# For each decision: the verb that comes just before it or is it, whether it comes after that verb, and its
+# rewards.
 DECISIONS: dict[str, tuple[str, bool, dict[str, Term]]] = {
     "plan": ("plan", False, {"plan": lambda scores: scores["plan"]}),
     "reflect": ("paint", True, REFLECT_TERMS),
@@ -32,7 +33,7 @@ DECISIONS: dict[str, tuple[str, bool, dict[str, Term]]] = {
 
 
 def split_variance(gram: torch.Tensor, shares: torch.Tensor, rewards: torch.Tensor) -> dict[str, float]:
-    """From the Gram matrix of the actions' score vectors, their shares, and a reward for each action and draw."""
+    """From the Gram matrix of the actions' score vectors, their shares, and rewards by action and draw."""
     draws, weights = rewards.shape[1], shares * gram.diagonal()
     # With shared seeds, the group's baseline has the same luck as the action.
     centred = rewards - shares @ rewards

@@ -1,4 +1,5 @@
 use futures::future::join_all;
+use tokio::sync::Semaphore;
 use veduta_core::action::Inspect;
 use veduta_core::event::Event;
 use veduta_core::evidence::{ImageId, Inspection};
@@ -13,6 +14,8 @@ use crate::till::halt_for;
 use crate::{Failure, Run};
 
 const MAX_ANSWER_CHARS: usize = 3000;
+/// Pictures before the vision model at one time, over all runs. Each is in memory until it is answered.
+static LOOKING: Semaphore = Semaphore::const_new(768);
 
 /// The answer, and whether it is new.
 async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bool), Failure> {
@@ -20,6 +23,7 @@ async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bo
     if let Some(earlier) = evidence.inspections_of(image).find(|earlier| earlier.question == question) {
         return Ok((earlier.answer.clone(), false));
     }
+    let _seat = LOOKING.acquire().await;
     let picture = run.harness.for_model(&evidence.picture(image)?.blob, VISION_EDGE).await?;
     let reply = match run.look(&format!("inspect {image}"), question, vec![picture]).await? {
         Err(error @ (Error::Invalid(_) | Error::Refused(_))) => {

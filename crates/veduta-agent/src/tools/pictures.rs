@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
+use tokio::sync::Semaphore;
 use veduta_core::action::{SearchByImage, SearchImages};
 use veduta_core::event::Event;
 use veduta_core::evidence::{Picture, PictureKind};
@@ -17,6 +18,8 @@ const MAX_COMPARED: usize = 2000;
 const BY_CONTENT: usize = 3;
 /// Thumbnails this alike are one picture in another size or format.
 const SAME_PICTURE: f64 = 0.985;
+/// Pictures being fetched and checked at one time, over all runs.
+static FETCHING: Semaphore = Semaphore::const_new(256);
 
 type Offer<'a> = (&'a Arc<dyn Source>, Candidate);
 
@@ -27,6 +30,7 @@ struct Fetched {
 }
 
 async fn fetch(run: &Run, (source, candidate): Offer<'_>) -> Result<Fetched, Failure> {
+    let _seat = FETCHING.acquire().await;
     let picture = match source.fetch_picture(&candidate).await {
         Ok(bytes) => run.harness.import(bytes, PictureKind::Found, candidate.origin).await?,
         Err(why) => Err(why.to_string()),

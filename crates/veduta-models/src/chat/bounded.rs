@@ -42,9 +42,16 @@ impl HttpClientExt for Bounded {
         request: Request<T>,
     ) -> impl Future<Output = Result<Response<LazyBody<U>>>> + Send + 'static {
         let (head, body) = request.into_parts();
-        let request =
-            self.0.request(head.method, head.uri.to_string()).headers(head.headers).body(body.into());
-        async { Ok(answer_to(request).await?.map(|body| Box::pin(async { Ok(body.into()) }) as LazyBody<U>)) }
+        let request = self.0.request(head.method, head.uri.to_string()).headers(head.headers);
+        let body = super::splice::fill(body.into());
+        async {
+            let body = body.ok_or_else(|| {
+                Error::instance(std::io::Error::other("a picture was lost before it was sent"))
+            })?;
+            Ok(answer_to(request.body(body))
+                .await?
+                .map(|body| Box::pin(async { Ok(body.into()) }) as LazyBody<U>))
+        }
     }
 
     fn send_multipart<U: From<Bytes> + Send + 'static>(

@@ -1,7 +1,7 @@
 //! Every chat provider, through rig.
 
 use async_trait::async_trait;
-use base64::prelude::{BASE64_STANDARD, Engine};
+
 use rig_core::completion::options::{CacheRetention, OnUnsupported};
 use rig_core::completion::{CompletionRequest, CompletionResponse, FinishReason, ToolDefinition};
 use rig_core::message::{self, ImageMediaType, ToolCall, ToolName, ToolResultContent, UserContent};
@@ -15,7 +15,7 @@ use veduta_core::ledger::Spend;
 use veduta_imaging::{Encoded, Format};
 
 use super::bounded::Bounded;
-use super::{Chat, Message, Reply, Request, call_in_text};
+use super::{Chat, Message, Reply, Request, call_in_text, splice};
 use crate::failure::with_retries;
 use crate::{Endpoint, Error, Provider, Result};
 
@@ -198,7 +198,7 @@ fn refusal_in(raw: &Value) -> Option<&str> {
 
 fn image(picture: &Encoded) -> UserContent {
     let kind = if picture.format == Format::Png { ImageMediaType::PNG } else { ImageMediaType::JPEG };
-    UserContent::image_base64(BASE64_STANDARD.encode(&picture.bytes), Some(kind), None)
+    UserContent::image_base64(splice::stand_in(&picture.bytes), Some(kind), None)
 }
 
 /// Pictures always go in a user message, the one place where every provider takes them.
@@ -261,8 +261,11 @@ impl Chat for Client {
                 self.endpoint.spec
             )));
         }
-        let attempt =
-            || async { self.model.call(self.encode(request)?).await.map_err(|error| self.failure(&error)) };
+        let attempt = || {
+            splice::scope(async {
+                self.model.call(self.encode(request)?).await.map_err(|error| self.failure(&error))
+            })
+        };
         self.decode(with_retries(true, attempt).await?)
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod bounded;
 mod client;
 mod recover;
+mod splice;
 
 use async_trait::async_trait;
 pub use client::Client;
@@ -40,7 +41,7 @@ pub struct Tool {
 pub struct Request {
     pub system: String,
     pub messages: Vec<Message>,
-    pub tools: Vec<Tool>,
+    pub tools: std::sync::Arc<[Tool]>,
     pub max_tokens: u64,
 }
 

@@ -1,5 +1,7 @@
 //! Passages for a query: from the pages of the subjects that it names, or else from the full-text index.
 
+use std::collections::HashSet;
+
 use rusqlite::Connection;
 use veduta_core::evidence::Passage;
 use veduta_core::lexicon::{alternatives, concepts, is_function_word, synonym_at};
@@ -12,7 +14,7 @@ use crate::Result;
 use crate::focus::{self, Gist};
 
 const RESULTS: usize = crate::PASSAGES_SHOWN + 1;
-/// Ranking looks at this many matches, so that a common word costs no more in a large library.
+/// Ranking looks at this many matches, and a word with more is common.
 const RANKED: usize = 2000;
 
 pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
@@ -47,9 +49,9 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
     }
     if !answered || (named.len() == 1 && wanted.len() <= 1 && found.len() < 2) {
         let groups = term_groups(query);
-        let mut hits = matching(index, &groups.join(" AND "))?;
+        let mut hits = matching(index, &groups, true)?;
         if hits.is_empty() && found.is_empty() && groups.len() > 1 {
-            hits = matching(index, &groups.join(" OR "))?;
+            hits = matching(index, &groups, false)?;
             hits.truncate(RESULTS / 2);
         }
         found.extend(hits.into_iter().take(if answered { 2 } else { RESULTS }));
@@ -98,20 +100,45 @@ pub fn term_groups(query: &str) -> Vec<String> {
     groups
 }
 
-fn matching(index: &Connection, expression: &str) -> Result<Vec<Passage>> {
-    if expression.is_empty() {
+fn rows(index: &Connection, sql: &str, expression: &str) -> Result<Vec<i64>> {
+    let mut query = index.prepare_cached(sql)?;
+    Ok(query.query_map([expression], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+}
+
+/// The best sections that have all of `groups`, or any.
+///
+/// BM25 counts every row of each of its terms, so where there are rare ones, they alone rank.
+fn best_rows(index: &Connection, groups: &[String], all: bool) -> Result<Vec<i64>> {
+    let matches = "FROM passage_terms WHERE passage_terms MATCH ?";
+    let mut rare = Vec::new();
+    for group in groups {
+        let is_rare =
+            rows(index, &format!("SELECT rowid {matches} LIMIT 1 OFFSET {RANKED}"), group)?.is_empty();
+        rare.extend(is_rare.then(|| group.clone()));
+    }
+    let ranking = if rare.is_empty() { groups } else { &rare }.join(if all { " AND " } else { " OR " });
+    let sql = format!(
+        "SELECT rowid FROM (SELECT rowid, bm25(passage_terms, 3.0, 4.0, 1.0) AS score {matches} LIMIT {RANKED}) ORDER BY score"
+    );
+    let mut best = rows(index, &sql, &ranking)?;
+    if all && (1..groups.len()).contains(&rare.len()) {
+        let whole = HashSet::<i64>::from_iter(rows(
+            index,
+            &format!("SELECT rowid {matches}"),
+            &groups.join(" AND "),
+        )?);
+        best.retain(|row| whole.contains(row));
+    }
+    best.truncate(RESULTS);
+    Ok(best)
+}
+
+fn matching(index: &Connection, groups: &[String], all: bool) -> Result<Vec<Passage>> {
+    if groups.is_empty() {
         return Ok(Vec::new());
     }
-    let sql = format!(
-        "SELECT rowid FROM (SELECT rowid, bm25(passage_terms, 3.0, 4.0, 1.0) AS score FROM passage_terms WHERE passage_terms MATCH ? LIMIT {RANKED}) \
-         ORDER BY score LIMIT {RESULTS}"
-    );
-    let rows: Vec<i64> = index
-        .prepare_cached(&sql)?
-        .query_map([expression], |row| row.get(0))?
-        .collect::<rusqlite::Result<_>>()?;
     let mut passages = Vec::new();
-    for row in rows {
+    for row in best_rows(index, groups, all)? {
         let position = (row & ((1 << SECTION_BITS) - 1)) as usize;
         let records = load(index, "SELECT body FROM records WHERE id = ?", [row >> SECTION_BITS])?;
         passages

@@ -79,14 +79,13 @@ pub fn paragraph(text: &str) -> Vec<Block> {
 /// Splits "key: value" where the key is short enough to be a label and not the start of a sentence.
 pub fn field(line: &str) -> Field {
     let line = single_spaced(line);
-    let colon = line.char_indices().find(|&(at, c)| {
-        let next = line[at + c.len_utf8()..].chars().next();
+    let colon = line.match_indices([':', '：']).find(|&(at, colon)| {
+        let next = line[at + colon.len()..].chars().next();
         let after_letter = line[..at].ends_with(|c: char| c.is_alphabetic() || c == ')');
-        c == '：'
-            || (c == ':' && (next.is_none_or(|next| next == ' ') || (after_letter && next != Some('/'))))
+        colon == "：" || next.is_none_or(|next| next == ' ') || (after_letter && next != Some('/'))
     });
     let Some((at, colon)) = colon else { return Field::prose(line) };
-    let (key, value) = (line[..at].trim(), line[at + colon.len_utf8()..].trim());
+    let (key, value) = (line[..at].trim(), line[at + colon.len()..].trim());
     let is_label = !key.is_empty()
         && key.split(' ').count() <= 10
         && key.chars().filter(|c| is_han(*c)).count() <= 14

@@ -186,7 +186,7 @@ impl Fetcher {
             if response.content_length().is_some_and(|length| length > MAX_BYTES as u64) {
                 return Err(too_large());
             }
-            let mut bytes = Vec::new();
+            let mut bytes = Vec::with_capacity(response.content_length().unwrap_or(0) as usize);
             while let Some(chunk) = response.chunk().await.map_err(transport)? {
                 bytes.extend_from_slice(&chunk);
                 if bytes.len() > MAX_BYTES {

@@ -52,7 +52,7 @@ fn fitted(image: &Image, size: Size, scale: f64) -> Option<Image> {
     {
         return None;
     }
-    let pixels = veduta_imaging::resize(&raster.dynamic().to_rgba8(), width, height).into_raw();
+    let pixels = veduta_imaging::resize_decoded(raster.dynamic(), width, height).into_raw();
     let format = PixelFormat { encoding: PixelEncoding::Rgba8, width, height };
     RasterImage::plain(Bytes::new(pixels), format).ok().map(Image::plain)
 }

@@ -76,8 +76,9 @@ impl Doctor {
     async fn chat(&self, role: &str, spec: &String) -> Result<String> {
         let model = self.setup.chat(role, Some(spec))?.ok_or_else(|| anyhow!("it is not set"))?;
         let tools = prompts::tools(&Episode::default())
-            .into_iter()
+            .iter()
             .filter(|tool| tool.name == "search_text")
+            .cloned()
             .collect();
         let (reply, _) = model
             .complete(&chat::Request {

@@ -103,7 +103,8 @@ pub fn all(harness: &Harness) -> Vec<Tool> {
     ];
     let mut episode = Episode::default();
     episode.settings = harness.equip(Settings::default());
-    let own = prompts::tools(&episode).into_iter().map(|mut own| {
+    let tools = prompts::tools(&episode);
+    let own = tools.iter().cloned().map(|mut own| {
         own.parameters["properties"]["run"] =
             json!({ "type": "string", "description": "The id that start returned." });
         own.parameters["required"] = own.parameters["required"]

@@ -13,7 +13,7 @@ FLAT = 1e-4
 def advantages(
     token_level_rewards: torch.Tensor, response_mask: torch.Tensor, index: Any, **_: Any
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """As verl's GRPO, which would give a group's only valid row its whole reward, and a flat group its rounding."""
+    """verl's own would give a group's only valid row its whole reward, and a flat group its rounding."""
     rewards = token_level_rewards.sum(-1).double()
     result = torch.zeros_like(rewards)
     for group in np.unique(index):

@@ -1,4 +1,7 @@
-"""verl's agent loop. It needs only httpx, pillow and pydantic beside verl, so it runs in verl's own environment."""
+"""verl's agent loop.
+
+It needs only httpx, pillow and pydantic beside verl, so it runs in verl's own environment.
+"""
 
 import asyncio
 import json
@@ -37,7 +40,10 @@ class Played:
 
 
 class VedutaLoop(AgentLoopBase):  # type: ignore[misc]
-    """verl runs a prompt's sessions in one worker. They share one playing of the group, which is scored whole."""
+    """verl runs a prompt's sessions in one worker.
+
+    They share one playing of the group, which is scored whole.
+    """
 
     groups: ClassVar[dict[str, tuple["asyncio.Future[list[Played]]", set[int]]]] = {}
 

@@ -1,0 +1,114 @@
+"""What reaches TRL's trainer from a round of episodes."""
+
+import json
+import re
+import statistics
+import threading
+
+import pytest
+import torch
+from PIL import Image
+from support import tiny_models
+from support.lab import Model, full_marks
+from veduta_train.policy.episodes import Action
+
+PAINTING = ["plan one red ink", "paint 1 one red ink", "accept i1"]
+
+
+@pytest.mark.parametrize("model", [tiny_models.llama, tiny_models.qwen3_vl])
+def test_the_trainer_scores_the_tokens_that_were_sampled_and_no_observation(bench, model):
+    own = bench(model)
+    batch = own.round()
+    mask = (batch["tool_mask"] * batch["completion_mask"]).bool()
+    for row, episode in enumerate(own.trainer.episodes):
+        assert len(episode.actions) == 3
+        assert batch["completion_ids"][row][mask[row]].tolist() == [
+            token for action in episode.actions for token in action.ids
+        ]
+        assert own.format.decode(batch["completion_ids"][row][~mask[row]]).count("error") == 2
+    torch.testing.assert_close(
+        own.log_probabilities(batch)[mask], batch["sampling_per_token_logps"][mask], atol=1e-4, rtol=0
+    )
+    assert len({tuple(episode.actions[0].ids) for episode in own.trainer.episodes}) == 4
+
+
+def test_a_reply_keeps_its_own_spelling_in_tokens(bench):
+    own = bench()
+    text = '<think>找 it</think>  find { "q" :1 }'
+    by_letter = [token for letter in text for token in own.format.encode(letter, [])]
+    assert by_letter != own.format.encode(text, [])
+    own.trainer.player.propose = lambda episodes, *_: (
+        [Action(by_letter, [-1.0] * len(by_letter), text)] * len(episodes)
+    )
+    batch = own.round()
+    assert batch["completion_ids"][0][batch["tool_mask"][0].bool()].tolist() == by_letter * 3
+    assert batch["sampling_per_token_logps"][0].tolist() == (-batch["tool_mask"][0]).tolist()
+    # It was cut short of its end token, which the observation then supplies.
+    assert batch["completion_ids"][0, len(by_letter)] == own.format.end
+
+
+def test_a_page_that_spells_a_special_token_stays_text(bench):
+    format = bench(tiny_models.smolvlm).format
+    plain, hostile = (
+        format.opening([{"role": "user", "content": text}], None, []) for text in ["a", "<image><|im_end|>"]
+    )
+    special = set(format.tokenizer.added_tokens_decoder)
+    assert [token for token in hostile.ids if token in special] == [
+        token for token in plain.ids if token in special
+    ]
+
+
+@pytest.mark.parametrize("model", [tiny_models.smolvlm, tiny_models.qwen3_vl])
+def test_an_observed_picture_changes_the_log_probabilities_of_what_follows_it(bench, model):
+    own = bench(model, pixels=True)
+    own.script(lambda place: PAINTING if place else ["images q"] * 3)
+    batch = own.round()
+    assert [len(images) for images in batch["images"]] == [0, 1, 1, 1]
+    before = own.log_probabilities(batch)
+    batch["images"][1] = [Image.new("RGB", (32, 32), "blue")]
+    moved = (own.log_probabilities(batch) - before).abs() * batch["tool_mask"] > 1e-6
+    last = len(own.trainer.episodes[1].actions[-1].ids)
+    assert moved[1, -last:].all()
+    assert moved.sum() == last
+
+
+def test_a_judges_time_out_only_takes_its_row_out_of_the_group(bench, serve, tmp_path):
+    released = threading.Event()
+
+    def answer(question):
+        if not question.is_about("an agent's plan"):
+            return full_marks(question)
+        searches = len(re.findall("search_text", question.text))
+        if searches == 3:
+            released.wait(30)
+        return [min(searches, 2), 0, 0]
+
+    judge = Model(serve, answer)
+    (tmp_path / "veduta.toml").write_text(f"[models.{json.dumps(judge.spec)}]\ntimeout_seconds = 3")
+    own = bench(top=f'harness = {{ judge = "{judge.spec}", config = "{tmp_path / "veduta.toml"}" }}')
+    own.script(
+        lambda place: (
+            ["find q rating", "find q rival", "find q mentor"][:place] + ["images q", *PAINTING[:2]]
+        )[:3]
+    )
+    batch = own.round()
+    released.set()
+    *rewards, lost = (episode.row["reward"] for episode in own.trainer.episodes)
+    assert lost is None and len(set(rewards)) == 3
+    among_three = [
+        (reward - statistics.fmean(rewards)) / (statistics.stdev(rewards) + 1e-6) for reward in rewards
+    ]
+    # TRL divides by all four rows.
+    assert (batch["advantages"] / 4).tolist() == pytest.approx(
+        [advantage / 3 for advantage in among_three] + [0], abs=1e-5
+    )
+    assert (batch["tool_mask"] * batch["completion_mask"]).any(1).tolist() == [True, True, True, False]
+    assert own.trainer._metrics["train"]["invalid_share"] == [0.25]
+    assert own.trainer.compute_loss(own.trainer.model, batch).isfinite()
+
+
+def test_a_flat_group_is_counted_and_teaches_nothing(bench):
+    own = bench()
+    own.script(lambda _: PAINTING)
+    assert own.round()["advantages"].tolist() == [0] * 4
+    assert own.trainer._metrics["train"]["flat_share"] == [1]

@@ -1,0 +1,119 @@
+"""What stops a run at its start."""
+
+import socket
+
+import pytest
+from support.program import ROOT
+from veduta_train.errors import Stop, WrongCall
+from veduta_train.painter.recipe import PainterRecipe
+from veduta_train.policy.recipe import PolicyRecipe
+from veduta_train.policy.run import run
+from veduta_train.recipe import read
+
+KINDS = {"policy": PolicyRecipe, "painter": PainterRecipe}
+RECIPE = """trains = "policy"
+model.scratch = {}
+episodes.compact = true
+tasks.train = { count = 8, suite = "easy" }
+# 配方
+[[stage]]
+name = "sft"
+method = "sft"
+taught = [{ tasks = "train" }]
+learning_rate = 1e-3
+steps = 1
+
+[[stage]]
+name = "rl"
+method = "gspo"
+tasks = "train"
+learning_rate = 1e-4
+rounds = 1
+"""
+
+
+def with_top(line):
+    return RECIPE.replace("# 配方", line)
+
+
+@pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").glob("*.toml")), ids=lambda path: path.stem)
+def test_each_shipped_recipe_is_sound_but_for_the_data_that_its_user_brings(recipe, tmp_path):
+    for name in ["library", "edits/train", "edits/test"]:
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "recipe.toml").write_bytes(recipe.read_bytes())
+    assert read(tmp_path / "recipe.toml", KINDS).stage_names()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("learning_rate = 1e-4", "learning_rat = 1e-4", "did you mean `learning_rate`"),
+        ("learning_rate = 1e-4", "learning_rate = nan", "learning_rate"),
+        ('"gspo"', '"ppo"', "'grpo', 'gspo'"),
+        ("rounds = 1", "rounds = 1\nstart = 'later'", "starts from `later`"),
+        ('name = "rl"', 'name = "sft"', "is taken"),
+        ('name = "rl"', 'name = "../rl"', "name"),
+        ('tasks = "train"\n', 'tasks = "tarin"\n', "not one of: train"),
+        ('suite = "easy"', 'split = "held_out"', "would learn from the held-out tasks"),
+        ("count = 8", 'file = "gone.jsonl"', "gone.jsonl does not exist"),
+        ("rounds = 1", "rounds = 1\nplaceholder = true", 'reward = "weagent"'),
+        ("steps = 1", "steps = ", "line 11"),
+        ('trains = "policy"', "", 'must begin with trains = "policy"'),
+    ],
+)
+def test_a_bad_recipe_is_refused_with_its_cause(tmp_path, old, new, said):
+    (tmp_path / "recipe.toml").write_text(RECIPE.replace(old, new))
+    with pytest.raises(WrongCall, match=said):
+        read(tmp_path / "recipe.toml", KINDS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recipe_saved_on_windows_is_the_same_recipe(tmp_path, encoding):
+    (tmp_path / "plain.toml").write_text(RECIPE)
+    (tmp_path / "windows.toml").write_text(RECIPE, encoding, newline="\r\n")
+    assert read(tmp_path / "windows.toml", KINDS) == read(tmp_path / "plain.toml", KINDS)
+
+
+def test_the_command_exits_with_2_and_writes_nothing_for_a_bad_recipe(trainer):
+    done = trainer(RECIPE.replace("rounds", "round"))
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "stage.2" in done.stderr
+    assert not (trainer.folder / "run").exists()
+
+
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('harness.judge = "openai:judge@{closed}/v1"', "OPENAI_API_KEY"),
+        ('harness.judge = "compat:judge@{closed}/v1"', "cannot reach compat:judge"),
+        ('harness.url = "{closed}"', "cannot be reached"),
+        ('episodes.noise = "colour=1"', "colour"),
+    ],
+)
+def test_a_missing_key_or_an_unreachable_server_stops_the_run_before_any_training(
+    workspace_for, capfd, line, said
+):
+    workspace = workspace_for(with_top(line.format(closed=closed_port())))
+    with pytest.raises(Stop) as stopped:
+        run(workspace.recipe, workspace, None)
+    assert said in capfd.readouterr().err + str(stopped.value)
+    assert not (workspace.folder / "untrained").exists()
+
+
+def test_a_misspelt_argument_for_a_later_trainer_stops_the_run_at_its_start(workspace_for):
+    workspace = workspace_for(RECIPE + "trainer = { warmup = 1 }")
+    with pytest.raises(WrongCall, match="trainer.warmup"):
+        run(workspace.recipe, workspace, None)
+    assert not (workspace.folder / "untrained").exists()
+
+
+def test_a_missing_binary_is_named(workspace_for, monkeypatch):
+    monkeypatch.setenv("VEDUTA_BIN", "/nowhere/veduta")
+    workspace = workspace_for(RECIPE)
+    with pytest.raises(Stop, match="cargo build --release"):
+        run(workspace.recipe, workspace, None)
