@@ -89,16 +89,17 @@ def closed_port():
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ('harness.judge = "openai:judge@{closed}/v1"', "OPENAI_API_KEY"),
+        ('harness = {{ judge = "compat:keyed@{closed}/v1", config = "{config}" }}', "set JUDGE_API_KEY"),
         ('harness.judge = "compat:judge@{closed}/v1"', "cannot reach compat:judge"),
         ('harness.url = "{closed}"', "cannot be reached"),
         ('episodes.noise = "colour=1"', "colour"),
     ],
 )
 def test_a_missing_key_or_an_unreachable_server_stops_the_run_before_any_training(
-    workspace_for, capfd, line, said
+    workspace_for, tmp_path, capfd, line, said
 ):
-    workspace = workspace_for(with_top(line.format(closed=closed_port())))
+    (tmp_path / "config.toml").write_text('models."compat:keyed".key_env = "JUDGE_API_KEY"')
+    workspace = workspace_for(with_top(line.format(closed=closed_port(), config=tmp_path / "config.toml")))
     with pytest.raises(Stop) as stopped:
         run(workspace.recipe, workspace, None)
     assert said in capfd.readouterr().err + str(stopped.value)

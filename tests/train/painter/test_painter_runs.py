@@ -7,7 +7,7 @@ import httpx
 import openai
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageChops
 from safetensors.torch import load_file
 from support.trainer import two_processes
 from veduta_train.painter import nft
@@ -136,5 +136,4 @@ def test_veduta_edits_with_it_as_the_painter(url, veduta, picture):
         Image.open(veduta.folder / name).convert("RGB")
         for name in ("before.png", manifest["images"][0]["path"])
     )
-    assert after.crop((0, 0, 32, 32)) != before.crop((0, 0, 32, 32))
-    assert after.crop((32, 0, 64, 64)) == before.crop((32, 0, 64, 64))
+    assert ImageChops.difference(before, after).getbbox() == (0, 0, 32, 32)

@@ -70,9 +70,8 @@ def test_veduta_asks_a_served_model_with_the_tokens_of_its_training(demonstratio
             "choices": [choice | {"message": due.pop(0)}],
         }
     )
-    Lab(veduta).write(
-        "rollout", "task.jsonl", "--group", 1, "--pixels", "--policy", f"compat:m@{model.url}/v1"
-    )
+    options = ["--group", 1, "--pixels", "--policy", f"compat:m@{model.url}/v1"]
+    veduta("rollout", "task.jsonl", *options, "-o", "served.jsonl")
     assert not due
     asked, trained = prompt_of(Chat.model_validate(model.requests[-1].json), format), tokens_of(row, format)
     assert asked.ids + format.reply(replies(row)[-1]) == trained.ids
