@@ -210,11 +210,23 @@ pub async fn task(
         written_by: "template".into(),
         ..Task::default()
     };
+    add_checklists(&mut task, &chain.dag, &ends, &facts, is_set, pictured);
+    Some(task.with_dag(chain.dag))
+}
+
+/// `facts` has one fact for each of `ends`. In a set, each end has a picture of its own.
+fn add_checklists(
+    task: &mut Task,
+    dag: &[Hop],
+    ends: &[(&Concept, Vec<usize>)],
+    facts: &[&Fact],
+    is_set: bool,
+    pictured: bool,
+) {
     let lists = &mut task.checklists;
-    for (index, ((concept, _), fact)) in ends.iter().zip(&facts).enumerate() {
+    for (index, ((concept, _), fact)) in ends.iter().zip(facts).enumerate() {
         let (picture, name) = (if is_set { index } else { 0 }, &concept.name);
-        let others = chain
-            .dag
+        let others = dag
             .iter()
             .filter(|hop| hop.label == fact.label && facts.iter().all(|wanted| wanted.value != hop.answer));
         let states = Test::States {
@@ -249,7 +261,7 @@ pub async fn task(
             ));
         }
     }
-    for picture in 0..count {
+    for picture in 0..task.count {
         lists.picture.push(Item::new(
             "It has what the request asks for, and no other subject",
             Dimension::Instruction,
@@ -263,5 +275,4 @@ pub async fn task(
         .extend(task.is_edit.then(|| {
             Item::new("The rest of the first input is unchanged", Dimension::Preservation, 0, None)
         }));
-    Some(task.with_dag(chain.dag))
 }
