@@ -236,6 +236,26 @@ impl Reader<'_> {
                 .flat_map(|subject| columns.iter().filter_map(|column| disagreement(subject, column))),
         );
 
+        let (layout, by, order) = self.layout_for(&columns, sorting, over_years);
+        if let (true, Some(Column::Labelled(label, _))) = (over_years, columns.first()) {
+            self.brief.subtitle =
+                Some(label.shown().replace(|c: char| c.is_ascii_digit(), "").trim().to_owned());
+        }
+        (self.brief.layout, self.brief.sort_by, self.brief.order) =
+            (Some(layout), by.map(|at| self.brief.labels[at].clone()), order);
+        self.brief.theme = self.sentence.has(&["dark"]).then_some(Theme::Dark);
+        Ok(())
+    }
+
+    /// The layout that suits the filled rows, the column that orders them, and which way.
+    fn layout_for(
+        &self,
+        columns: &[Column],
+        sorting: Option<Sorting>,
+        over_years: bool,
+    ) -> (Layout, Option<usize>, Option<Order>) {
+        let subjects = &self.pool.subjects;
+        let wants_line = self.sentence.has(&["line"]);
         let position = |wanted: &Label| {
             columns
                 .iter()
@@ -255,7 +275,7 @@ impl Reader<'_> {
         let sorted = sorting.as_ref().and_then(|sorting| position(&sorting.label));
         let are_times = subjects.iter().all(|subject| date::parse(&subject.title).is_some());
         let all_bars = (0..columns.len()).all(|at| has_bars(&at));
-        let (layout, by, order) = match (sorted, dated) {
+        match (sorted, dated) {
             _ if over_years
                 || (wants_line
                     && all_bars
@@ -277,15 +297,7 @@ impl Reader<'_> {
                 })
             }
             _ => (Layout::Comparison, None, None),
-        };
-        if let (true, Some(Column::Labelled(label, _))) = (over_years, columns.first()) {
-            self.brief.subtitle =
-                Some(label.shown().replace(|c: char| c.is_ascii_digit(), "").trim().to_owned());
         }
-        (self.brief.layout, self.brief.sort_by, self.brief.order) =
-            (Some(layout), by.map(|at| self.brief.labels[at].clone()), order);
-        self.brief.theme = self.sentence.has(&["dark"]).then_some(Theme::Dark);
-        Ok(())
     }
 }
 
