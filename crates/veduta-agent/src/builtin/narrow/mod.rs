@@ -1,0 +1,128 @@
+//! Filtering by number, sorting, and keeping the top few.
+
+mod filter;
+mod sort;
+
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use veduta_core::date;
+use veduta_core::lexicon::concepts;
+use veduta_core::quantity::{self, Located, Quantity};
+
+pub use self::sort::Sorting;
+use super::attributes::{Label, Subject, Vocabulary};
+use super::phrases::Phrase;
+use super::values;
+use super::words::{Kind, Sentence};
+
+/// The subjects so far, and what is known of the request.
+pub struct Narrowing<'a, 'b> {
+    pub sentence: &'a mut Sentence<'b>,
+    pub subjects: &'a mut Vec<Subject>,
+    pub phrases: &'a [Phrase],
+    pub vocabulary: &'a Vocabulary,
+    pub year: Option<u16>,
+    /// Attributes that the request only implies, or only filters by. They are shown too.
+    pub implied: Vec<Arc<Label>>,
+    pub remarks: Vec<String>,
+}
+
+/// "from 2020 to 2023", as the words and the years.
+pub fn time_span(sentence: &Sentence) -> Option<(Range<usize>, RangeInclusive<f64>)> {
+    (0..sentence.words.len().saturating_sub(2)).find_map(|at| {
+        let year = |at: usize| sentence.words[at].name().and_then(date::parse).map(|moment| moment.day_first);
+        let joins =
+            matches!(sentence.lower(at + 1).as_str(), "to" | "through" | "until" | "-" | "–" | "到" | "至")
+                || (at > 0 && sentence.words[at - 1].is(&["between"]));
+        Some((at..at + 3, year(at)?..=year(at + 2).filter(|_| joins)?))
+    })
+}
+
+pub fn measure(subject: &Subject, label: &Label, year: Option<u16>) -> Option<Quantity> {
+    let entry = subject.under(label, year)?;
+    let as_date = || {
+        date::parse(values::shown(&entry.field.text)).filter(|moment| {
+            moment.day_first.to_bits() == moment.month_first.to_bits()
+                || moment.day_first.is_nan() != moment.month_first.is_nan()
+        })
+    };
+    // "公元前221年" is ordered beside "618年", which reads as a number of years.
+    let unit = || {
+        entry
+            .field
+            .text
+            .ends_with('年')
+            .then(|| quantity::parse("1年", entry.record.notation, None))
+            .flatten()
+            .map(|year| year.unit)
+            .unwrap_or_default()
+    };
+    values::quantity_of(&entry).or_else(|| {
+        let moment = as_date()?;
+        Some(Quantity { value: moment.day_first.max(moment.month_first), unit: unit(), step: 0.0 })
+    })
+}
+
+impl Narrowing<'_, '_> {
+    fn is_numeric(&self, label: &Label) -> bool {
+        let present =
+            self.subjects.iter().take(50).filter(|subject| subject.under(label, self.year).is_some());
+        let numeric: Vec<bool> =
+            present.map(|subject| measure(subject, label, self.year).is_some()).collect();
+        numeric.iter().filter(|numeric| **numeric).count() * 2 > numeric.len()
+    }
+
+    fn numeric(&self, phrase: &Phrase) -> Option<Arc<Label>> {
+        phrase
+            .labels
+            .iter()
+            .take(if phrase.exact { 2 } else { 4 })
+            .find(|label| self.is_numeric(label))
+            .cloned()
+    }
+
+    fn phrase_at(&self, at: Option<usize>) -> Option<Arc<Label>> {
+        self.numeric(self.phrases.iter().find(|phrase| at.is_some_and(|at| phrase.words.contains(&at)))?)
+    }
+
+    pub fn implied_by(&self, words: &[&str]) -> Option<Arc<Label>> {
+        let named = |exact: bool| {
+            words.iter().find_map(|word| {
+                let found = self.vocabulary.matching(&concepts(word)).into_iter();
+                found
+                    .filter(|(_, excess)| *excess < if exact { 0.9 } else { 2.5 })
+                    .map(|(label, _)| label)
+                    .find(|label| self.is_numeric(label))
+            })
+        };
+        named(true).or_else(|| named(false))
+    }
+
+    fn implied_at(&self, at: usize) -> Option<Arc<Label>> {
+        if let Kind::Role(role) = &self.sentence.words[at].kind {
+            self.implied_by(&role.implies)
+        } else {
+            None
+        }
+    }
+
+    fn number_at(&self, at: Option<usize>) -> Option<(usize, Located)> {
+        at.and_then(|at| match &self.sentence.words.get(at).filter(|word| !word.used)?.kind {
+            Kind::Number(number) => Some((at, number.clone())),
+            _ => None,
+        })
+    }
+
+    fn left_out(&mut self, label: &Label, titles: &[String]) {
+        if !titles.is_empty() {
+            let more =
+                if titles.len() > 8 { format!(" and {} more", titles.len() - 8) } else { String::new() };
+            self.remarks.push(format!(
+                "Left out for want of a comparable \"{}\": {}{more}.",
+                label.shown(),
+                titles[..titles.len().min(8)].join(", ")
+            ));
+        }
+    }
+}
