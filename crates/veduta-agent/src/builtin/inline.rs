@@ -7,6 +7,7 @@ use veduta_core::unit;
 use veduta_sources::read::is_blank;
 
 use super::brief::{Brief, Cell, Row};
+use super::cues;
 use super::words::{self, Kind};
 
 /// A name and then its figure, or a word that says it has none.
@@ -61,7 +62,7 @@ pub fn brief(request: &str) -> Option<Brief> {
         .map(|unit| format!("{topic} ({unit})"))
         .filter(|label| unit::in_header(label).is_some());
     Some(Brief {
-        title: words::title_in(request).map_or_else(|| topic.clone(), |title| request[title].to_owned()),
+        title: cues::title_in(request).map_or_else(|| topic.clone(), |title| request[title].to_owned()),
         layout: Some(if sentence.has(&["line"]) { Layout::Chart } else { Layout::Ranking }),
         order: Some(if sentence.has(&["rank"]) { Order::Descending } else { Order::Given }),
         labels: vec![unit.unwrap_or(topic)],

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod brief;
+mod cues;
 mod fact_sheet;
 mod follow_up;
 mod inline;
@@ -25,8 +26,8 @@ use veduta_core::event::{Halt, Move};
 use veduta_sources::Source;
 
 use self::brief::Brief;
+pub use self::cues::{forbids_web, size_in};
 pub use self::values::{listed, shown};
-pub use self::words::{forbids_web, size_in};
 use crate::{Failure, Policy, Run};
 
 /// It remembers what it understood, so each run needs its own.
@@ -101,7 +102,7 @@ async fn read(run: &Run, request: String) -> Result<Understanding, Halt> {
     }
     let wants_facts = words::wants_facts(&request);
     if let Some(given) =
-        inline::brief(&request).filter(|_| wants_facts || !can_paint || words::names_a_file(&request))
+        inline::brief(&request).filter(|_| wants_facts || !can_paint || cues::names_a_file(&request))
     {
         return Ok(Understanding::Facts(Box::new(given)));
     }

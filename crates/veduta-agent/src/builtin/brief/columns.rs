@@ -13,7 +13,7 @@ use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
 use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary};
 use crate::builtin::narrow::Sorting;
 use crate::builtin::phrases::{self, Phrase, concepts_of};
-use crate::builtin::{values, words};
+use crate::builtin::{cues, values};
 
 impl Reader<'_> {
     pub(super) fn columns(
@@ -180,7 +180,7 @@ impl Reader<'_> {
         }
         let wants_line = self.sentence.has(&["line"]);
         let (mut columns, over_years) = if wants_line { self.by_year(columns) } else { (columns, false) };
-        if words::asks_change(self.sentence.text) {
+        if cues::asks_change(self.sentence.text) {
             let label = language.pick("Change", "变化").to_owned();
             let (years, is_yearly) = self.by_year(columns);
             if is_yearly {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use veduta_core::text::{Language, capitalised};
 
 use super::Reader;
-use crate::builtin::words::{self, Kind};
+use crate::builtin::cues;
+use crate::builtin::words::Kind;
 
 impl Reader<'_> {
     /// The title is the request's own words for its subjects, so that it claims nothing that was not understood.
@@ -58,7 +59,7 @@ impl Reader<'_> {
             .as_ref()
             .filter(|title| is_bare_noun && title.is_ascii() && !title.ends_with('s'))
             .map(|noun| format!("{attributes} by {}", noun.to_lowercase()));
-        let (title, subtitle) = match (words::title_in(sentence.text), by_noun, own_words) {
+        let (title, subtitle) = match (cues::title_in(sentence.text), by_noun, own_words) {
             (Some(given), ..) => (sentence.text[given].to_owned(), Some(attributes)),
             (None, _, selected) if names.len() == 1 => (names[0].clone(), selected),
             (None, Some(title), _) => (title, None),
