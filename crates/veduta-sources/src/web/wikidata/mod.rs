@@ -1,98 +1,29 @@
 //! Wikidata's items as records: best-ranked statements, with their units and dates.
 
-use std::ops::Range;
+mod names;
+mod statements;
+
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use serde_json::Value;
 use veduta_core::evidence::{Field, Origin};
-use veduta_core::lexicon::{concepts, is_function_word};
+use veduta_core::lexicon::concepts;
 use veduta_core::outcome::unique;
-use veduta_core::text::{Kind, capitalised, has_han, name_key, tokens};
+use veduta_core::text::name_key;
 
-use super::wikimedia::{BATCH, Wikimedia, language, pages};
-use crate::{Candidate, Catalog, Named, Record, Result, Section, Shown};
+use self::statements::{PICTURES, POINT_IN_TIME, amount, current, date, pictures_of, qualifier, referred};
+use super::wikimedia::{BATCH, Wikimedia, language};
+use crate::{Candidate, Record, Result, Section};
 
 /// Many names have only the language-independent label, `mul`.
 const LANGUAGES: &str = "en|mul|zh|zh-cn|zh-hans";
-const PICTURES: [(&str, &str); 3] = [("P41", "flag"), ("P154", "logo"), ("P18", "picture")];
-const POINT_IN_TIME: &str = "P585";
-const END_TIME: &str = "P582";
 const INSTANCE_OF: &str = "P31";
 const APPLIES_TO_PART: &str = "P518";
-const MAX_VALUES: usize = 30;
-const MAX_GUESSES: usize = 150;
 
 pub fn label(entity: &Value, language: &str) -> Option<String> {
     let order: &[&str] =
         if language == "zh" { &["zh-cn", "zh-hans", "zh", "mul", "en"] } else { &["en", "mul"] };
     order.iter().find_map(|code| entity["labels"][code]["value"].as_str()).map(str::to_owned)
-}
-
-fn qualifier<'a>(statement: &'a Value, property: &str) -> &'a Value {
-    &statement["qualifiers"][property][0]["datavalue"]["value"]
-}
-
-/// The preferred statements if there are any, or else the normal ones, less those that have ended or been overtaken.
-fn current(statements: &Value) -> Vec<&Value> {
-    let ranked = |rank: &str| -> Vec<&Value> {
-        statements.as_array().into_iter().flatten().filter(|s| s["rank"] == rank).collect()
-    };
-    let mut best = Some(ranked("preferred"))
-        .filter(|preferred| !preferred.is_empty())
-        .unwrap_or_else(|| ranked("normal"));
-    let today = format!("+{}", jiff::Timestamp::now());
-    let has_ended = |statement: &Value| {
-        statement["qualifiers"].get(END_TIME).is_some_and(|end| end[0]["snaktype"] != "novalue")
-            && qualifier(statement, END_TIME)["time"]
-                .as_str()
-                .is_none_or(|end| end.starts_with('-') || *end < *today)
-    };
-    best.retain(|statement| statement["mainsnak"]["snaktype"] == "value" && !has_ended(statement));
-    let dated = |statement: &Value| qualifier(statement, POINT_IN_TIME)["time"].as_str().map(str::to_owned);
-    if best.iter().all(|statement| statement["mainsnak"]["datatype"] == "quantity") {
-        let latest = best.iter().filter_map(|statement| dated(statement)).max();
-        best.retain(|statement| dated(statement) == latest);
-    }
-    best.truncate(MAX_VALUES);
-    best
-}
-
-/// A time as far as it is known. Month and day may be zero, and the year negative.
-fn date(value: &Value) -> Option<String> {
-    let time = value["time"].as_str()?;
-    let mut parts = time.get(1..)?.split(['-', 'T']);
-    let (year, month, day) = (parts.next()?.parse::<u64>().ok()?, parts.next()?, parts.next()?);
-    Some(match value["precision"].as_u64()? {
-        _ if time.starts_with('-') => format!("{year} BC"),
-        11.. => format!("{year}-{month}-{day}"),
-        10 => format!("{year}-{month}"),
-        9 => year.to_string(),
-        8 => format!("{}s", year / 10 * 10),
-        7 => {
-            let century = year.div_ceil(100);
-            let ending = ["st", "nd", "rd"]
-                .get((century as usize + 9) % 10)
-                .filter(|_| century / 10 != 1)
-                .unwrap_or(&"th");
-            format!("{century}{ending} century")
-        }
-        _ => format!("c. {year}"),
-    })
-}
-
-/// The item that a value or a unit refers to.
-fn referred(value: &Value) -> Option<&str> {
-    value["id"].as_str().or_else(|| value["unit"].as_str()?.rsplit_once('/').map(|(_, id)| id))
-}
-
-/// "+83871.5" as "83,871.5".
-fn amount(signed: &str) -> String {
-    let digits = signed.trim_start_matches(['+', '-']);
-    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-    let groups: Vec<&str> =
-        whole.as_bytes().rchunks(3).rev().filter_map(|group| std::str::from_utf8(group).ok()).collect();
-    format!("{}{}{fraction}", if signed.starts_with('-') { "-" } else { "" }, groups.join(","))
 }
 
 impl Wikimedia {
@@ -311,134 +242,5 @@ impl Wikimedia {
             .map(|found| Candidate { subject, caption: format!("{kind}: {}", found.caption), ..found })
             .into_iter()
             .collect())
-    }
-
-    /// The names in `text` whose items are already known.
-    fn known_names(&self, text: &str) -> Vec<Named> {
-        let memory = self.memory();
-        longest_first(
-            text,
-            guesses(text)
-                .into_iter()
-                .filter(|span| memory.items.contains_key(&name_key(&text[span.clone()])))
-                .collect(),
-        )
-    }
-}
-
-fn pictures_of(entity: &Value) -> impl Iterator<Item = Shown> {
-    PICTURES.iter().filter_map(|(property, kind)| {
-        let file =
-            current(&entity["claims"][property]).first()?["mainsnak"]["datavalue"]["value"].as_str()?;
-        Some(Shown { target: file.to_owned(), caption: (*kind).to_owned() })
-    })
-}
-
-/// Every stretch of words that could be a name.
-fn guesses(text: &str) -> Vec<Range<usize>> {
-    let tokens = tokens(text);
-    let mut spans = Vec::new();
-    for (start, first) in
-        tokens.iter().enumerate().filter(|(_, token)| token.kind != Kind::Mark && !is_function_word(token))
-    {
-        let run = tokens[start..].iter().take(if first.kind == Kind::Han { 10 } else { 7 });
-        for last in run.take_while(|token| {
-            token.kind != Kind::Mark || matches!(token.folded.as_str(), "-" | "'" | "’" | "." | "·")
-        }) {
-            if last.kind != Kind::Mark
-                && !is_function_word(last)
-                && text[first.span.start..last.span.end].chars().count() > 1
-            {
-                spans.push(first.span.start..last.span.end);
-            }
-        }
-    }
-    spans
-}
-
-fn longest_first(text: &str, mut spans: Vec<Range<usize>>) -> Vec<Named> {
-    spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
-    spans.dedup_by(|next, kept| next.start < kept.end);
-    spans.into_iter().map(|span| Named { title: text[span.clone()].to_owned(), span }).collect()
-}
-
-#[async_trait]
-impl Catalog for Wikimedia {
-    fn is_open_ended(&self) -> bool {
-        true
-    }
-
-    async fn names_in(&self, text: &str) -> Result<Vec<Named>> {
-        let known = self.known_names(text);
-        let is_new = |span: &Range<usize>| {
-            !known.iter().any(|named| named.span.start <= span.start && span.end <= named.span.end)
-        };
-        let spelt = |span: Range<usize>| {
-            [
-                capitalised(&text[span.clone()]),
-                text[span].split(' ').map(capitalised).collect::<Vec<_>>().join(" "),
-            ]
-        };
-        let titles = unique(
-            guesses(text)
-                .into_iter()
-                .filter(is_new)
-                .flat_map(spelt)
-                .filter(|title| title.contains(char::is_alphabetic)),
-        );
-        for code in ["en", "zh"] {
-            let titles: Vec<&str> = titles
-                .iter()
-                .map(String::as_str)
-                .filter(|title| has_han(title) == (code == "zh"))
-                .take(MAX_GUESSES)
-                .collect();
-            for batch in titles.chunks(BATCH) {
-                let reply = self
-                    .wikipedia(
-                        code,
-                        &[
-                            ("titles", &batch.join("|")),
-                            ("prop", "pageprops"),
-                            ("ppprop", "wikibase_item|disambiguation"),
-                        ],
-                    )
-                    .await?;
-                let follow = |title: &str| {
-                    ["normalized", "converted", "redirects"].iter().fold(title.to_owned(), |title, step| {
-                        // A redirect into a section leads to an article about something else.
-                        let moved = reply["query"][step]
-                            .as_array()
-                            .into_iter()
-                            .flatten()
-                            .find(|moved| moved["from"] == *title && moved.get("tofragment").is_none());
-                        moved.and_then(|moved| moved["to"].as_str()).map_or(title, str::to_owned)
-                    })
-                };
-                let found = pages(reply.clone());
-                for title in batch {
-                    let page = found.iter().find(|page| {
-                        page["title"] == *follow(title) && page["pageprops"].get("disambiguation").is_none()
-                    });
-                    if let Some(item) = page.and_then(|page| page["pageprops"]["wikibase_item"].as_str()) {
-                        self.memory().items.entry(name_key(title)).or_insert_with(|| item.to_owned());
-                    }
-                }
-            }
-        }
-        Ok(self.known_names(text))
-    }
-
-    async fn records(&self, titles: &[String], interest: &str) -> Result<Vec<Record>> {
-        let items: Vec<Option<String>> =
-            titles.iter().map(|title| self.memory().items.get(&name_key(title)).cloned()).collect();
-        let mut records = self.item_records(&unique(items.iter().flatten().cloned()), interest).await?;
-        for (title, item) in titles.iter().zip(items) {
-            let asked_for = records
-                .iter_mut()
-                .filter(|record| record.title != *title && self.item_at(&record.origin.location) == item);
-            asked_for.for_each(|record| record.aliases.push(title.clone()));
-        }
-        Ok(records)
     }
 }
