@@ -1,11 +1,16 @@
 //! The tools' arguments. The doc comments here are what a model reads in each tool's schema.
 
+mod json_schema;
+mod lenient;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::json_schema::schema_of;
+use self::lenient::{one_or_many, parse_arguments, text_or_number, without_nulls};
 use crate::evidence::ImageId;
 use crate::fact::Missing;
 use crate::settings::Region;
@@ -28,7 +33,7 @@ macro_rules! actions {
         impl Action {
             pub fn parse(call: &Call) -> Result<Self, String> {
                 match call.tool.as_str() {
-                    $($name => arguments(call).map(Self::$action),)*
+                    $($name => parse_arguments(call).map(Self::$action),)*
                     "" => Err("Your reply held no tool call. Reply with exactly one; call finish to deliver".into()),
                     other => Err(format!("there is no tool `{other}`; the tools are {}", TOOLS.join(", "))),
                 }
@@ -62,84 +67,6 @@ actions! {
     "paint" => Paint,
     "reflect" => Reflect,
     "finish" => Finish,
-}
-
-fn arguments<T: serde::de::DeserializeOwned>(call: &Call) -> Result<T, String> {
-    if !call.arguments.is_object() {
-        let cause = call
-            .arguments
-            .as_str()
-            .and_then(|text| serde_json::from_str::<Value>(text).err())
-            .map(|cause| format!(" ({cause})"));
-        return Err(format!(
-            "the arguments of {} must be one JSON object{}",
-            call.tool,
-            cause.unwrap_or_default()
-        ));
-    }
-    serde_path_to_error::deserialize(without_nulls(call.arguments.clone())).map_err(|error| {
-        match error.path().to_string() {
-            root if root == "." => format!("wrong arguments for {}: {}", call.tool, error.inner()),
-            path => format!("wrong arguments for {} at {path}: {}", call.tool, error.inner()),
-        }
-    })
-}
-
-/// Models send null for what they mean to leave out.
-fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(map) => {
-            map.into_iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k, without_nulls(v))).collect()
-        }
-        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
-        other => other,
-    }
-}
-
-/// The JSON Schema of a tool's arguments, without references, which some providers refuse.
-pub fn schema_of<T: JsonSchema>() -> Value {
-    let settings = schemars::generate::SchemaSettings::draft07()
-        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    plain_schema(settings.into_generator().into_root_schema_for::<T>().to_value())
-}
-
-/// Keeps to the keywords that every provider accepts: no nullable types, formats or defaults.
-fn plain_schema(schema: Value) -> Value {
-    let Value::Object(mut map) = schema else { return schema };
-    map.retain(|keyword, _| !matches!(keyword.as_str(), "title" | "format" | "default"));
-    for (keyword, value) in &mut map {
-        match (keyword.as_str(), &mut *value) {
-            ("type", Value::Array(types)) => *value = types.swap_remove(0),
-            ("enum", Value::Array(choices)) => choices.retain(|choice| !choice.is_null()),
-            ("properties", Value::Object(properties)) => {
-                properties.values_mut().for_each(|p| *p = plain_schema(p.take()))
-            }
-            ("items" | "additionalProperties", _) => *value = plain_schema(value.take()),
-            _ => {}
-        }
-    }
-    Value::Object(map)
-}
-
-/// Takes a lone value where a list is due.
-fn one_or_many<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(
-    input: D,
-) -> Result<Vec<T>, D::Error> {
-    let list = match Value::deserialize(input)? {
-        list @ Value::Array(_) => list,
-        one => Value::Array(vec![one]),
-    };
-    serde_json::from_value(list).map_err(serde::de::Error::custom)
-}
-
-/// Takes a JSON number where text is due.
-fn text_or_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
-    match Value::deserialize(input)? {
-        Value::Null => Ok(None),
-        Value::String(text) => Ok(Some(text)),
-        Value::Number(number) => Ok(Some(number.to_string())),
-        other => Err(serde::de::Error::custom(format!("expected text, found {other}"))),
-    }
 }
 
 macro_rules! arguments {
@@ -283,7 +210,7 @@ arguments! {
         #[serde(default, deserialize_with = "text_or_number")]
         pub display: Option<String>,
         /// In place of value and source: + - * / and brackets over `inputs`, such as "(new - old) / old * 100".
-/// Scales (million, 万) are applied and the unit is worked out. It may have two constants: powers of ten, or the number of inputs.
+        /// Scales (million, 万) are applied and the unit is worked out. It may have two constants: powers of ten, or the number of inputs.
         pub formula: Option<String>,
         /// The formula's cited values, by name.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
