@@ -88,7 +88,7 @@ pub fn opening(episode: &Episode) -> String {
             ),
             (None, None) => line(id),
         };
-        let parts = veduta_core::outcome::unique(revision.pictures.iter().flat_map(|id| episode.parts(*id)));
+        let parts = veduta_core::unique(revision.pictures.iter().flat_map(|id| episode.parts(*id)));
         json!({
             "requests": revision.earlier_requests,
             "delivered": revision.pictures,

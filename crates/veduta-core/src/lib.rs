@@ -15,3 +15,14 @@ pub mod settings;
 pub mod text;
 pub mod unit;
 pub mod work;
+
+/// Without repeats, in first-seen order.
+pub fn unique<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}

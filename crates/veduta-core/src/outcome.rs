@@ -6,6 +6,7 @@ use crate::episode::Episode;
 use crate::event::{Ending, Halt};
 use crate::evidence::{Blob, ImageId, PassageId, PictureKind};
 use crate::fact::{Fact, Missing};
+use crate::unique;
 use crate::work::{Carrier, Check, Checker, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -190,15 +191,4 @@ impl Episode {
                 .chain(pictures.map(|picture| picture.origin.credit())),
         )
     }
-}
-
-/// Without repeats, in first-seen order.
-pub fn unique<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
 }

@@ -165,8 +165,8 @@ impl Task {
             depths.push(1 + hop.after.iter().map(|earlier| depths[*earlier]).max().unwrap_or(0));
         }
         self.hops = depths.into_iter().max().unwrap_or(0);
-        self.sources = veduta_core::outcome::unique(dag.iter().map(|hop| hop.source.clone()));
-        self.subjects = veduta_core::outcome::unique(dag.iter().map(|hop| hop.subject.clone()));
+        self.sources = veduta_core::unique(dag.iter().map(|hop| hop.source.clone()));
+        self.subjects = veduta_core::unique(dag.iter().map(|hop| hop.subject.clone()));
         let retrieval = |hop: &Hop| {
             let text =
                 format!("The agent retrieved that the {} of {} is {}", hop.label, hop.subject, hop.answer);

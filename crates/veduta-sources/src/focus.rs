@@ -1,8 +1,8 @@
 //! Which sections of a page answer a question.
 
 use veduta_core::lexicon::{concepts, is_generic};
-use veduta_core::outcome::unique;
 use veduta_core::text::name_key;
+use veduta_core::unique;
 
 use crate::{Reading, Record, Section};
 

@@ -8,8 +8,8 @@ use veduta_core::evidence::{ImageId, PassageId, PictureKind, REQUEST};
 use veduta_core::fact::Missing;
 use veduta_core::gate::Gate;
 use veduta_core::lexicon::concepts;
-use veduta_core::outcome::unique;
 use veduta_core::text::name_key;
+use veduta_core::unique;
 
 use super::brief::{Brief, Cell, Row};
 use super::{calls, repair};

@@ -1,8 +1,8 @@
 //! A follow-up to a fact sheet. It is read together with the earlier requests, except as here.
 
 use veduta_core::episode::Episode;
-use veduta_core::outcome::unique;
 use veduta_core::text::contains_phrase;
+use veduta_core::unique;
 
 use super::brief::Brief;
 use super::painting::{mentions, wording};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use veduta_core::outcome::unique;
 use veduta_core::text::{has_han, name_key};
+use veduta_core::unique;
 use veduta_sources::{Catalog, Result};
 
 use super::attributes::{Label, Subject};

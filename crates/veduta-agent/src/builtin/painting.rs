@@ -8,9 +8,9 @@ use veduta_core::action::{Call, Compose, Finish, Item, Job, Layout, Reference, S
 use veduta_core::episode::Episode;
 
 use veduta_core::evidence::{ImageId, PictureKind};
-use veduta_core::outcome::unique;
 use veduta_core::settings::MAX_PICTURES;
 use veduta_core::text::{clip, quoted, tokens};
+use veduta_core::unique;
 
 use super::words::spelt_count;
 use super::{calls, repair};

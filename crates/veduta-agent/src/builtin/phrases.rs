@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use veduta_core::lexicon::concepts;
-use veduta_core::outcome::unique;
 use veduta_core::text::has_han;
+use veduta_core::unique;
 
 use super::attributes::{Label, Subject, Vocabulary};
 use super::values;

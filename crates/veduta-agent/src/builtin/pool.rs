@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use veduta_core::lexicon::concepts;
-use veduta_core::outcome::unique;
 use veduta_core::text::{has_han, name_key};
+use veduta_core::unique;
 use veduta_sources::{Catalog, Collection, Error, Named, Result};
 
 use super::attributes::{Subject, Vocabulary};

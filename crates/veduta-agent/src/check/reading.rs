@@ -1,7 +1,7 @@
 //! Text read off a picture, and how it is compared with what should be there.
 
-use veduta_core::outcome::unique;
 use veduta_core::text::is_han;
+use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Checker};
 
 use crate::tools::compose::page;

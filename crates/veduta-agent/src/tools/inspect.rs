@@ -4,8 +4,8 @@ use veduta_core::action::Inspect;
 use veduta_core::event::Event;
 use veduta_core::evidence::{ImageId, Inspection};
 use veduta_core::ledger::Role;
-use veduta_core::outcome::unique;
 use veduta_core::text::clip;
+use veduta_core::unique;
 use veduta_models::Error;
 
 use crate::check::VISION_EDGE;

@@ -1,9 +1,9 @@
 //! What may be printed in place of a value, and which printed numbers have no source.
 
 use crate::fact::{Basis, Fact};
-use crate::outcome::unique;
 use crate::quantity::{self, Located, Notation};
 use crate::text::{contains_phrase, half_width, has_han};
+use crate::unique;
 
 fn numbers(text: &str) -> Vec<Located> {
     quantity::find_all(text, Notation::DecimalPoint)

@@ -89,7 +89,7 @@ impl<'a> Input<'a> {
         });
         Some(Self {
             prompts: lineage.iter().map(|draft| draft.job.prompt.as_str()).collect(),
-            references: veduta_core::outcome::unique(images).into_iter().map(given).collect(),
+            references: veduta_core::unique(images).into_iter().map(given).collect(),
         })
     }
 }

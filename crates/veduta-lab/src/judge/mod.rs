@@ -153,7 +153,7 @@ fn by_code(task: &Task, episode: &Episode, delivered: &[ImageId]) -> Scores {
         tool: tool_score(&calls),
         result: f64::from(
             delivered.len() == task.count
-                && veduta_core::outcome::unique(delivered).len() == task.count
+                && veduta_core::unique(delivered).len() == task.count
                 && delivered.iter().all(is_made),
         ),
         facts: mean(wanted.iter().map(|fact| f64::from(given.contains(fact)))),

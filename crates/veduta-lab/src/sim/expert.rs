@@ -250,11 +250,7 @@ impl Expert {
             listed(faults.iter().map(|aspect| format!("{aspect:?}").to_lowercase()))
         );
         step(
-            format!(
-                "fix {slot} {} {}",
-                best.image,
-                listed(veduta_core::outcome::unique(faults.iter().map(mend)))
-            ),
+            format!("fix {slot} {} {}", best.image, listed(veduta_core::unique(faults.iter().map(mend)))),
             &why,
         )
     }

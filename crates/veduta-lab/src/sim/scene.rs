@@ -107,7 +107,7 @@ impl Aspect {
                 .map(|(at, _)| at)
                 .collect(),
         };
-        veduta_core::outcome::unique(found.into_iter().map(|value| value as u8))
+        veduta_core::unique(found.into_iter().map(|value| value as u8))
     }
 }
 

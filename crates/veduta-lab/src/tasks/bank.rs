@@ -5,9 +5,9 @@ use std::collections::{HashMap, VecDeque};
 use anyhow::{Result, ensure};
 use veduta_agent::builtin::{listed, shown};
 use veduta_core::gate::source_label;
-use veduta_core::outcome::unique;
 use veduta_core::quantity::{self, Quantity};
 use veduta_core::text::name_key;
+use veduta_core::unique;
 use veduta_sources::read::is_blank;
 use veduta_sources::{Catalog, Record};
 

@@ -1,8 +1,8 @@
 //! Tasks from templates over a concept bank.
 
 use veduta_core::lexicon::in_chinese;
-use veduta_core::outcome::unique;
 use veduta_core::text::Language;
+use veduta_core::unique;
 use veduta_sources::Source;
 
 use super::Shape;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use veduta_core::action::{Call, TOOLS};
-use veduta_core::outcome::unique;
+use veduta_core::unique;
 
 /// Each failed start costs a scan of the rest, so only so many are tried.
 const MAX_STARTS: usize = 64;

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use rusqlite::Connection;
 use veduta_core::evidence::Passage;
 use veduta_core::lexicon::{alternatives, concepts, is_function_word, synonym_at};
-use veduta_core::outcome::unique;
 use veduta_core::text::{Kind, search_terms, tokens};
+use veduta_core::unique;
 
 use super::index::SECTION_BITS;
 use super::{load, names, titled};

@@ -11,8 +11,8 @@ use veduta_core::action::{Action, Call};
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_core::ledger::Usage;
-use veduta_core::outcome::unique;
 use veduta_core::text::clip;
+use veduta_core::unique;
 use veduta_core::work::Verdict;
 
 use super::Record;

@@ -234,8 +234,7 @@ pub async fn score(server: Shared, request: Request) -> Answer<Json<Value>> {
         .map_err(Failure::invalid)?;
     let is_mixed = |ids: &Vec<u64>| {
         let open = server.lab.open();
-        veduta_core::outcome::unique(ids.iter().filter_map(|id| Some(&open.get(id)?.attempt.task.id))).len()
-            > 1
+        veduta_core::unique(ids.iter().filter_map(|id| Some(&open.get(id)?.attempt.task.id))).len() > 1
     };
     if wish.groups.iter().any(is_mixed) || (wish.weights.is_some() && wish.reward.is_none()) {
         return Err(Failure::invalid("a group is the episodes of one task, and `weights` needs `reward`"));

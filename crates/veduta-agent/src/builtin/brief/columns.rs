@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use veduta_core::action::{Layout, Order, Theme};
-use veduta_core::date;
 use veduta_core::fact::Missing;
 use veduta_core::lexicon::in_chinese;
-use veduta_core::outcome::unique;
 use veduta_core::text::{Language, capitalised, has_han};
+use veduta_core::{date, unique};
 
 use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
 use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary};

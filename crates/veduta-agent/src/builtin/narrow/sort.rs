@@ -192,8 +192,7 @@ impl Narrowing<'_, '_> {
             keyed = keyed.into_iter().take(places.end).skip(places.start).collect();
         }
         let has_one_unit =
-            veduta_core::outcome::unique(keyed.iter().filter_map(|(key, _)| Some(&key.as_ref()?.1))).len()
-                <= 1;
+            veduta_core::unique(keyed.iter().filter_map(|(key, _)| Some(&key.as_ref()?.1))).len() <= 1;
         self.subjects.extend(keyed.into_iter().map(|(_, subject)| subject));
         self.implied.push(label.clone());
         Ok(Some(Sorting { label, order, has_one_unit }))

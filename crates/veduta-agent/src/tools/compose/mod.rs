@@ -12,10 +12,10 @@ use veduta_core::event::Event;
 use veduta_core::evidence::{Origin, Picture, PictureKind};
 use veduta_core::fact::{Basis, Fact, Missing};
 use veduta_core::gate::{Gate, unbacked_numbers};
-use veduta_core::outcome::unique;
 use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::settings::Size;
 use veduta_core::text::contains_phrase;
+use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Checker};
 
 use crate::effects::Effects;

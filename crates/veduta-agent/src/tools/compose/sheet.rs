@@ -5,9 +5,8 @@ use veduta_core::action::{Compose, Layout, Theme};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{ImageId, PassageId, PictureKind, REQUEST};
 use veduta_core::fact::Fact;
-use veduta_core::outcome::unique;
 use veduta_core::text::{Language, clip, name_key};
-use veduta_core::{date, quantity};
+use veduta_core::{date, quantity, unique};
 use veduta_typeset::{Cell, Column, Entry, Placed, Sheet, Speech, Tick, Words};
 
 use super::grid::{Grid, Row};

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use veduta_core::evidence::{Field, Origin};
 use veduta_core::lexicon::concepts;
-use veduta_core::outcome::unique;
 use veduta_core::text::name_key;
+use veduta_core::unique;
 
 use self::statements::{PICTURES, POINT_IN_TIME, amount, current, date, pictures_of, qualifier, referred};
 use super::wikimedia::{BATCH, Wikimedia, language};

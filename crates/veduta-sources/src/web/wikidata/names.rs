@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use veduta_core::lexicon::is_function_word;
-use veduta_core::outcome::unique;
 use veduta_core::text::{Kind, capitalised, has_han, name_key, tokens};
+use veduta_core::unique;
 
 use crate::web::wikimedia::{BATCH, Wikimedia, pages};
 use crate::{Catalog, Named, Record, Result};
