@@ -1,3 +1,4 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
 use image::RgbaImage;
 use image::codecs::jpeg::JpegEncoder;
 use xmp_writer::{Namespace, XmpWriter};
@@ -35,6 +36,12 @@ pub struct Encoded {
     pub format: Format,
     pub width: u32,
     pub height: u32,
+}
+
+impl Encoded {
+    pub fn data_url(&self) -> String {
+        format!("data:{};base64,{}", self.format.media_type(), BASE64_STANDARD.encode(&self.bytes))
+    }
 }
 
 fn is_opaque(image: &RgbaImage) -> bool {

@@ -1,4 +1,3 @@
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::Results;
@@ -8,8 +7,7 @@ use crate::task::Bytes;
 fn thumbnail(picture: &Bytes) -> Option<String> {
     let pixels = veduta_imaging::decode(&picture.0).ok()?;
     let pixels = if pixels.height() == 1 { crate::sim::draw(crate::sim::read(&picture.0)?) } else { pixels };
-    let small = veduta_imaging::for_model(&pixels, 256);
-    Some(format!("data:{};base64,{}", small.format.media_type(), BASE64_STANDARD.encode(small.bytes)))
+    Some(veduta_imaging::for_model(&pixels, 256).data_url())
 }
 
 /// One self-contained page.

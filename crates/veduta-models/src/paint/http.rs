@@ -23,10 +23,6 @@ pub struct Server {
     download: Option<Arc<dyn Download>>,
 }
 
-pub fn data_url(image: &Encoded) -> String {
-    format!("data:{};base64,{}", image.format.media_type(), BASE64_STANDARD.encode(&image.bytes))
-}
-
 pub fn file_part(image: &Encoded, name: &str) -> Part {
     let part = Part::bytes(image.bytes.clone()).file_name(format!("{name}.{}", image.format.extension()));
     part.mime_str(image.format.media_type()).expect("the media type is valid")

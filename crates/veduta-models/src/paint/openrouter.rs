@@ -3,7 +3,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::abilities::ratio_name;
-use super::http::{Server, data_url};
+use super::http::Server;
 use super::{Abilities, MaskRule, Painter, Painting, Request, SeedRule, Sizes};
 use crate::Result;
 
@@ -34,7 +34,7 @@ impl Painter for OpenRouter {
         let references: Vec<Value> = request
             .images
             .iter()
-            .map(|image| json!({ "type": "image_url", "image_url": { "url": data_url(image) } }))
+            .map(|image| json!({ "type": "image_url", "image_url": { "url": image.data_url() } }))
             .collect();
         // A ratio, since some of its providers refuse a size in pixels.
         let body = self.server.adjusted(json!({

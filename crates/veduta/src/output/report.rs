@@ -1,7 +1,6 @@
 //! One self-contained page that leads from each value to its quote and from each picture to its origin.
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 use veduta_core::event::Event;
@@ -22,7 +21,7 @@ fn data_url(pixels: &RgbaImage, edge: u32) -> String {
     } else {
         veduta_imaging::jpeg(&small, 85)
     };
-    format!("data:{};base64,{}", picture.format.media_type(), BASE64_STANDARD.encode(picture.bytes))
+    picture.data_url()
 }
 
 fn pixels(store: &Store, blob: &str) -> Option<RgbaImage> {
