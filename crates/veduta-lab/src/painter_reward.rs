@@ -9,7 +9,7 @@ use crate::mean;
 use crate::reward::ranks;
 use crate::task::{Dimension, Item, Task};
 
-pub const TERMS: [&str; 5] = ["instruction", "text", "preservation", "aesthetics", "relative"];
+const TERMS: [&str; 5] = ["instruction", "text", "preservation", "aesthetics", "relative"];
 pub const WEIGHTS: [f64; 5] = [0.25, 0.35, 0.10, 0.15, 0.15];
 
 #[derive(Debug, Serialize)]

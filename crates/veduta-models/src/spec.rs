@@ -55,7 +55,7 @@ impl Provider {
         self.facts().2
     }
 
-    pub fn is_hosted(self) -> bool {
+    fn is_hosted(self) -> bool {
         matches!(self, Self::OpenAi | Self::Anthropic | Self::Gemini | Self::OpenRouter)
     }
 }

@@ -12,7 +12,7 @@ use crate::cli::SetupFlags;
 use crate::wrong;
 
 pub const FILE_NAME: &str = "veduta.toml";
-pub const BUILTIN: &str = "builtin";
+const BUILTIN: &str = "builtin";
 
 /// The models and sources of a run. It is stored with the run, so it holds no key.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

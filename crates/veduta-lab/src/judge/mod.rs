@@ -105,7 +105,7 @@ pub fn weighted(scored: &[(&Item, f64)], is_edit: bool) -> Option<f64> {
 }
 
 /// 1 if every call succeeded, 0.8 if each failure was recovered from, 0.1 if one never was, 0 if none succeeded.
-pub fn tool_score(calls: &[(&str, bool)]) -> f64 {
+fn tool_score(calls: &[(&str, bool)]) -> f64 {
     let recovered = |at: usize| {
         calls[at..].iter().any(|(tool, ok)| {
             *ok && (*tool == calls[at].0 || !veduta_core::action::TOOLS.contains(&calls[at].0))

@@ -15,7 +15,7 @@ pub const DOMAINS: [&str; 8] =
     ["creatures", "plants", "landmarks", "vehicles", "instruments", "foods", "minerals", "emblems"];
 pub const RELATIONS: [(&str, &str); 3] = [("mentor", "导师"), ("rival", "对手"), ("neighbour", "邻居")];
 pub const FIGURE: (&str, &str) = ("rating", "评分");
-pub const THIS_YEAR: u16 = 2040;
+const THIS_YEAR: u16 = 2040;
 /// Links stay inside a circle, so that circles can be held out whole.
 const CIRCLES: usize = 80;
 const CIRCLE: usize = 24;

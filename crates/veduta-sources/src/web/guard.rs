@@ -39,8 +39,7 @@ fn wrapped_v4(address: Ipv6Addr) -> Option<Ipv4Addr> {
     }
 }
 
-pub const REFUSAL: &str =
-    "it is a local or private address, which only a server named in the settings may have";
+const REFUSAL: &str = "it is a local or private address, which only a server named in the settings may have";
 
 /// What can be told from the address alone. A name is judged later, by what it resolves to.
 pub fn check(url: &Url) -> Result<(), &'static str> {

@@ -94,7 +94,7 @@ impl Jobs {
     }
 
     /// The documents that were sent with a run. Libraries elsewhere on the disk are not this server's to open.
-    pub fn documents_of(&self, run: &str) -> Result<Vec<PathBuf>> {
+    fn documents_of(&self, run: &str) -> Result<Vec<PathBuf>> {
         let uploads = self.store().uploads();
         Ok(Provenance::of(&self.store().events(run)?)
             .setup

@@ -6,7 +6,7 @@ use veduta_core::fact::{Fact, Missing};
 use veduta_core::gate::{Gate, check_name};
 use veduta_core::text::name_key;
 
-pub const MAX_ITEMS: usize = 20;
+const MAX_ITEMS: usize = 20;
 const MAX_LABELS: usize = 12;
 const MAX_POINTS: usize = 24;
 const MAX_TEXT_CHARS: usize = 600;
