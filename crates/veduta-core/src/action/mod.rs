@@ -311,7 +311,7 @@ pub struct Reference {
 
 impl Job {
     /// It only sets other words on an earlier painting.
-    pub fn only_resets(&self) -> bool {
+    pub fn only_retypesets(&self) -> bool {
         self.prompt.trim().is_empty()
             && self.base.is_some()
             && self.overlay.is_some()

@@ -208,8 +208,8 @@ impl Episode {
         {
             return Err(format!("the user asked to change only `{only}`"));
         }
-        let resets = job.only_resets() && job.base.is_some_and(|base| self.draft(base).is_some());
-        if (job.prompt.trim().is_empty() && !resets) || job.references.len() > MAX_REFERENCES {
+        let retypesets = job.only_retypesets() && job.base.is_some_and(|base| self.draft(base).is_some());
+        if (job.prompt.trim().is_empty() && !retypesets) || job.references.len() > MAX_REFERENCES {
             return Err(format!("a job needs a prompt, and takes at most {MAX_REFERENCES} references"));
         }
         if let Some(waiting) = slot.after.iter().find(|earlier| self.accepted(earlier).is_none()) {
@@ -241,7 +241,7 @@ impl Episode {
             }
         }
         match self.advice(&job.slot) {
-            _ if !self.assisted() || resets => Ok(()),
+            _ if !self.assisted() || retypesets => Ok(()),
             Advice::Settle(best, why) => Err(format!("{why}; accept {best} with reflect and go on")),
             Advice::Accept(best)
                 if self

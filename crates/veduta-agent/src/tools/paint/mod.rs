@@ -103,7 +103,7 @@ async fn draft(
         .job
         .base
         .and_then(|base| run.episode.draft(base))
-        .filter(|_| prepared.job.only_resets())
+        .filter(|_| prepared.job.only_retypesets())
     {
         Some(earlier) => {
             prepared.edit = None;

@@ -96,7 +96,7 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
     if episode.assisted() {
         steer(episode, &mut job, &mut notes);
     }
-    if job.base.is_some() && !job.only_resets() && abilities.references == 0 {
+    if job.base.is_some() && !job.only_retypesets() && abilities.references == 0 {
         return Err(format!("slot `{}`: this painter takes no pictures, so it cannot edit; paint the slot anew, without `base`", job.slot).into());
     }
     let carriers = job
