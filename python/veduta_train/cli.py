@@ -47,11 +47,8 @@ def train(arguments: list[str]) -> None:
         if metrics and workspace.is_main:
             if metrics["simulated"]:
                 notice("Simulated: these figures test mechanisms, not picture quality.")
-            print(
-                json.dumps(
-                    {"held_out": metrics["held_out"], "metrics": str(folder / "metrics.json")}, indent=2
-                )
-            )
+            scores = {key: metrics[key] for key in ("held_out", "validation") if metrics.get(key)}
+            print(json.dumps(scores | {"metrics": str(folder / "metrics.json")}, indent=2))
 
 
 def serve(arguments: list[str]) -> None:

@@ -3,7 +3,21 @@
 import statistics
 from collections.abc import Iterable, Sequence
 
+from veduta_train.errors import Stop
 from veduta_train.files import Json
+
+# The key of the headline scores in metrics.json, by the split of their tasks.
+HEADLINES = {"held_out": "held_out", "train": "validation"}
+MOST_UNJUDGED = 0.1
+
+
+def require_verdicts(missing: Sequence[bool]) -> None:
+    """An evaluation is kept for good, so one that an outage spoilt must not be."""
+    if sum(missing) > MOST_UNJUDGED * len(missing):
+        raise Stop(
+            f"{sum(missing)} of {len(missing)} evaluated tasks got no score; "
+            "check the judge and the sources, and run this again"
+        )
 
 
 def estimate(values: Iterable[float | None]) -> Json | None:

@@ -9,7 +9,11 @@ from PIL import Image, ImageOps
 def open_picture(source: Path | IO[bytes]) -> Image.Image:
     """Upright, and on white where it was transparent."""
     with Image.open(source) as stored:
-        upright = ImageOps.exif_transpose(stored).convert("RGBA")
+        upright = ImageOps.exif_transpose(stored)
+    # Pillow would clip sixteen bits of grey to white.
+    upright = (
+        upright.convert("I").point(lambda level: level / 257) if upright.mode.startswith("I") else upright
+    ).convert("RGBA")
     return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
 
 

@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -73,6 +74,9 @@ class Teaching(Table):
     group: PositiveInt = 1
     threshold: float = Field(8, ge=0, le=10)
 
+    def is_by_a_model(self) -> bool:
+        return ":" in self.teacher.removeprefix("cheat:")
+
 
 class Harness(Table):
     """What `veduta serve` is started with."""
@@ -132,6 +136,15 @@ class Recipe(Table):
         require(name, self.tasks, f"{user} uses the tasks")
         if split == "train" and self.tasks[name].split != "train":
             raise ValueError(f"{user} would learn from the held-out tasks `{name}`; give it training tasks")
+
+
+def require_apart(tasks: dict[str, Tasks], learnt: Iterable[str], evaluated: Iterable[str]) -> None:
+    for ours, theirs in product(evaluated, learnt):
+        own, other = tasks[ours], tasks[theirs]
+        if ours == theirs or (own.file and (own.file, own.split) == (other.file, other.split)):
+            raise ValueError(
+                f"`evaluation` uses the tasks `{ours}`, which are learnt from as `{theirs}`; give it others"
+            )
 
 
 def require(name: str, known: Iterable[str], lead: str) -> None:

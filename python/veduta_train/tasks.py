@@ -71,7 +71,7 @@ def roll_out(workspace: Workspace, teaching: Teaching, tasks: Path, rollouts: Pa
 def export(workspace: Workspace, teaching: Teaching, rollouts: Path, folder: Path, *options: object) -> None:
     workspace.program.run("export", rollouts, "-o", folder, "--threshold", teaching.threshold, *options)
     # The scripts cost nothing to play again, and their records are large.
-    if ":" not in teaching.teacher.removeprefix("cheat:"):
+    if not teaching.is_by_a_model():
         rollouts.unlink()
 
 

@@ -1,12 +1,15 @@
 """A run's output folder. Whatever is finished in it is kept, so running again resumes."""
 
+import gc
 import json
+import os
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
@@ -18,31 +21,27 @@ from veduta_train.errors import Stop, WrongCall, notice
 from veduta_train.files import Json, read_json, write_json
 from veduta_train.harness import Program, Server
 from veduta_train.recipe import Recipe, Stage
+from veduta_train.resuming import make_way
+
+# Set for the processes that a stage's `launch` starts.
+LAUNCHED = "VEDUTA_TRAIN_LAUNCHED"
 
 
 class Workspace:
     def __init__(self, folder: Path, recipe: Recipe, source: Path) -> None:
         self.folder, self.recipe, self.source = folder.resolve(), recipe, source
-        self.processes = PartialState(cpu=not torch.accelerator.is_available())
+        # One process may be at work alone for hours, on data or on an evaluation.
+        patience = {"timeout": timedelta(days=2)} if "WORLD_SIZE" in os.environ else {}
+        self.processes = PartialState(cpu=not torch.accelerator.is_available(), **patience)
         self.is_main: bool = self.processes.is_main_process
         self.lock = FileLock(self.folder / ".lock", timeout=0)
 
     @classmethod
     @contextmanager
     def open(cls, folder: Path, recipe: Recipe, source: Path) -> Iterator["Workspace"]:
-        workspace, settings = (
-            cls(folder, recipe, source),
-            recipe.model_dump(mode="json", exclude_defaults=True),
-        )
-        kept = folder / "recipe.json"
+        workspace = cls(folder, recipe, source)
         with ExitStack() as stack:
             if workspace.is_main:
-                is_used = folder.is_dir() and any(path.name != ".lock" for path in folder.iterdir())
-                if is_used and not (kept.exists() and read_json(kept) == settings):
-                    raise WrongCall(
-                        f"{folder} holds something other than a run of this recipe and seed; "
-                        "give -o a new folder"
-                    )
                 folder.mkdir(parents=True, exist_ok=True)
                 try:
                     stack.enter_context(workspace.lock)
@@ -50,7 +49,9 @@ class Workspace:
                     raise Stop(
                         f"another run is at work in {folder}; wait for it, or give -o a new folder"
                     ) from None
-                write_json(kept, settings)
+                settings = recipe.model_dump(mode="json", exclude_defaults=True)
+                make_way(folder, settings)
+                write_json(folder / "recipe.json", settings)
             workspace.processes.wait_for_everyone()
             yield workspace
 
@@ -87,18 +88,21 @@ class Workspace:
     def is_trained(self, stage: Stage) -> bool:
         return (self.folder / stage.name / "stage.json").exists()
 
-    def train(self, stage: Stage, work: Callable[[], Json], is_launched: bool) -> None:
+    def train(self, stage: Stage, work: Callable[[], Json]) -> None:
         notice(f"Stage {stage.name}")
-        if stage.launch is not None and not is_launched and self.processes.num_processes == 1:
+        # What an earlier model left on the card would not be free for other processes.
+        gc.collect()
+        if torch.accelerator.is_available():
+            torch.accelerator.empty_cache()
+        if stage.launch is not None and LAUNCHED not in os.environ and self.processes.num_processes == 1:
             return self.launch(stage.name, stage.launch)
         started = time.monotonic()
         report = work()
         if self.is_main:
             report |= {"seconds": round(time.monotonic() - started), "device": self.processes.device.type}
-            write_json(
-                self.folder / stage.name / "stage.json",
-                json.loads(json.dumps(report), parse_constant=lambda _: None),
-            )
+            # JSON has no NaN, which a round with no valid row logs.
+            plain = json.loads(json.dumps(report), parse_constant=lambda _: None)
+            write_json(self.folder / stage.name / "stage.json", plain)
             shutil.rmtree(self.folder / stage.name / "checkpoints", ignore_errors=True)
         self.processes.wait_for_everyone()
 
@@ -114,6 +118,6 @@ class Workspace:
             *ours,
         ]
         self.lock.release()
-        if subprocess.run(list(map(str, command))).returncode:
+        if subprocess.run(list(map(str, command)), env=os.environ | {LAUNCHED: "1"}).returncode:
             raise Stop(f"the stage `{stage}` failed, for the reason above")
         self.lock.acquire()

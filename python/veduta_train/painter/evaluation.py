@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from veduta_train.estimates import summarise
+from veduta_train.estimates import require_verdicts, summarise
 from veduta_train.files import Json, read_json, write_json
 from veduta_train.painter.cache import Cached, encode
 from veduta_train.painter.judging import judge
@@ -98,6 +98,7 @@ def judge_all(workspace: Workspace, folders: dict[str, Path], samples: Sequence[
             verdicts(ours, f"swapped-{number}.png") for number, (ours, _) in swaps
         ],
     }
+    require_verdicts([not verdict for row in judged["samples"] for verdict in row.values()])
     write_json(path, judged)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PIL import ImageOps
 from PIL.Image import Image
 
 from veduta_train.errors import Stop
@@ -10,6 +11,8 @@ from veduta_train.harness import Server
 from veduta_train.painter.samples import Sample
 from veduta_train.pictures import open_picture, to_base64
 
+# The judge is shown no more than this.
+EDGE = 1280
 # For a sample that came with no task. Only a model can judge these.
 CHECKLIST = {
     "instruction": "The picture does what the request asks, with the subjects of the inputs",
@@ -22,7 +25,10 @@ CHECKLIST = {
 def task_of(sample: Sample) -> Json:
     return sample.task or {
         "request": sample.instruction,
-        "inputs": [to_base64(open_picture(path)) for path in sample.references],
+        "inputs": [
+            to_base64(ImageOps.contain(own, (EDGE, EDGE)) if max(own.size) > EDGE else own)
+            for own in map(open_picture, sample.references)
+        ],
         "is_edit": True,
         "checklists": {
             "picture": [{"text": text, "dimension": dimension} for dimension, text in CHECKLIST.items()]

@@ -5,7 +5,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from veduta_train.recipe import ExistingPath, ModelName, Name, Recipe, Stage, Table, Teaching, require
+from veduta_train.recipe import (
+    ExistingPath,
+    ModelName,
+    Name,
+    Recipe,
+    Stage,
+    Table,
+    Teaching,
+    require,
+    require_apart,
+)
+
+STOCK_SIDE = 1024
 
 
 class Scratch(Table):
@@ -23,7 +35,7 @@ class Model(Table):
     scratch: Scratch | None = None
     dtype: Literal["float32", "bfloat16"] = "float32"
     # Each picture is scaled to about this side's square, with its proportions kept.
-    side: PositiveInt = 1024
+    side: PositiveInt = STOCK_SIDE
     sampling_steps: PositiveInt = 20
     gradient_checkpointing: bool = False
 
@@ -104,11 +116,10 @@ class PainterRecipe(Recipe):
                 require(
                     stage.compute_of, self.before(stage)[1:], f"stage `{stage.name}` takes the compute of"
                 )
-            if self.evaluation and set(self.evaluation.folders) & set(stage.folders):
-                raise ValueError(
-                    f"stage `{stage.name}` would learn from a folder that `evaluation` uses; "
-                    "hold that one out"
-                )
+
         for taught in self.evaluation.taught if self.evaluation else []:
             self.check_tasks(taught.tasks, "`evaluation`", "any")
+            require_apart(
+                self.tasks, (own.tasks for stage in self.stage for own in stage.taught), [taught.tasks]
+            )
         return self

@@ -34,6 +34,9 @@ class Sample:
     first: int | None = None
     fault: str | None = None
 
+    def split(self) -> str | None:
+        return self.task["split"] if self.task else None
+
     def problem(self, needs_target: bool) -> str | None:
         faults = {
             "it has no instruction": not self.instruction.strip(),

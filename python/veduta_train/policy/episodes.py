@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from veduta_train.errors import Stop, WrongCall
+from veduta_train.errors import WrongCall
 from veduta_train.files import Json
 from veduta_train.harness import Server
 from veduta_train.pictures import from_base64
@@ -107,16 +107,3 @@ class Environment:
 
 def is_flat(group: Sequence[Episode]) -> bool:
     return not any(episode.row["advantage"] for episode in group)
-
-
-def try_scoring(
-    server: Server, task: Json, compact: bool, conditions: Json, reward: str, weights: list[float] | None
-) -> None:
-    """Scores an empty episode, so that a judge that cannot answer stops the run before any training."""
-    (group,) = server.post("reset", tasks=[task], compact=compact, conditions=conditions)["groups"]
-    ((row,),) = server.post("score", groups=[[group[0]["id"]]], reward=reward, weights=weights)["groups"]
-    if row["invalid"]:
-        raise Stop(
-            f"an episode cannot be scored: {row['invalid']}. Check that `harness.judge` answers; outside the "
-            'simulator, every reward but "weagent" needs a model there'
-        )

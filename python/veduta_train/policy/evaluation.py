@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from veduta_train import tasks
-from veduta_train.estimates import summarise
+from veduta_train.estimates import require_verdicts, summarise
 from veduta_train.files import Json, read_lines, write_lines
 from veduta_train.policy.player import Player
 from veduta_train.policy.recipe import Evaluation, PolicyRecipe, Sft
@@ -40,12 +40,14 @@ def rows_of(
         write_lines(
             path, player.rows(f"{model} on {name}", played, 1, conditions, temperature, wanted.reward)
         )
+        require_verdicts([row["reward"] is None for row in read_lines(path)])
 
     def by_baseline(path: Path) -> None:
         baseline = wanted.baselines[model]
         teaching = Teaching(tasks=name, teacher=baseline.policy, slips=baseline.slips)
         scoring = {"reward": wanted.reward, "scores_only": True}
         tasks.roll_out(workspace, teaching, task_file, path, conditions | scoring)
+        require_verdicts([row["reward"] is None for row in read_lines(path)])
 
     if model in wanted.baselines:
         path = workspace.once(f"held_out/{name}/{model}.jsonl", by_baseline)

@@ -24,8 +24,8 @@ WORDS_TEMPLATE = (
     "{{ '<act> ' ~ message.content ~ ' <end> ' if message.role == 'assistant' else message.content ~ ' ' }}"
     "{% endfor %}{{ '<act>' if add_generation_prompt }}"
 )
-# The language model's projections. A vision tower stays frozen under LoRA.
-LORA_MODULES = r"(?!.*(vision|visual|connector)).*\.(q|k|v|o|gate|up|down)_proj"
+VISION_TOWER = "vision|visual|connector"
+LORA_MODULES = rf"(?!.*({VISION_TOWER})).*\.(q|k|v|o|gate|up|down)_proj"
 
 
 @dataclass
@@ -120,6 +120,8 @@ def from_scratch(size: Scratch, texts: Iterable[str]) -> Policy:
         num_attention_heads=heads,
         num_key_value_heads=heads,
         head_dim=HEAD_WIDTH,
+        # The usual 0.02 suits a model many times as wide.
+        initializer_range=0.7 / size.width**0.5,
         tie_word_embeddings=True,
         pad_token_id=tokenizer.pad_token_id,
         eos_token_id=tokenizer.eos_token_id,

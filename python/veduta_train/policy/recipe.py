@@ -16,6 +16,7 @@ from veduta_train.recipe import (
     Table,
     Teaching,
     require,
+    require_apart,
 )
 
 Reward = Literal["visioncreator", "paired", "weagent"]
@@ -101,7 +102,9 @@ class Cluster(Table):
     training_nodes: PositiveInt
     rollout_nodes: PositiveInt
     gpus_per_node: PositiveInt = 8
-    prompt_tokens: PositiveInt = 8192
+    # GPUs that share one sequence in training, and one model in sampling.
+    sequence_parallel: PositiveInt = 2
+    tensor_parallel: PositiveInt = 2
     overrides: list[str] = []
 
 
@@ -129,8 +132,11 @@ class Rl(Trained):
             raise ValueError("`tasks_per_round` must be a multiple of `updates_per_round`")
         if self.placeholder and self.reward != "weagent":
             raise ValueError('the placeholder paints nothing to judge, so it needs reward = "weagent"')
-        if self.cluster and self.lora:
-            raise ValueError("a cluster stage trains all the weights; leave out `lora`")
+        if self.cluster and (self.lora or self.launch or self.trainer or self.micro_batch):
+            raise ValueError(
+                "verl runs a cluster stage, so use `cluster.overrides` for `lora`, `launch`, "
+                "`trainer` or `micro_batch`"
+            )
         return self
 
     def clips(self) -> tuple[float, float]:
@@ -186,9 +192,11 @@ class PolicyRecipe(Recipe):
         self.check_stages()
         if self.model.scratch and not self.episodes.compact:
             raise ValueError("a model from scratch knows only words, so it needs `episodes.compact = true`")
+        learnt = []
         for stage in self.stage:
             for name in [stage.tasks] if isinstance(stage, Rl) else [taught.tasks for taught in stage.taught]:
                 self.check_tasks(name, f"stage `{stage.name}`", "train")
+                learnt.append(name)
             if isinstance(stage, Sft):
                 self.check_sft(stage)
         models = [UNTRAINED, *self.stage_names()]
@@ -196,6 +204,7 @@ class PolicyRecipe(Recipe):
             for name in part.tasks if part else []:
                 self.check_tasks(name, user, "any")
         if self.evaluation:
+            require_apart(self.tasks, learnt, self.evaluation.tasks)
             for name in (name for pair in self.evaluation.compare for name in pair):
                 require(name, [*models, *self.evaluation.baselines], "`evaluation.compare` names")
         if self.variance:

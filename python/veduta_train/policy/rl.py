@@ -115,7 +115,7 @@ def trainer_for(recipe: PolicyRecipe, workspace: Workspace, stage: Rl, tasks: li
         "log_multimodal": False,
     }
     config = GRPOConfig(**arguments | stage.trainer)
-    policy = models.load(training.source_of(recipe, workspace, recipe.start_of(stage)), recipe.model)
+    policy = training.load_for_training(recipe, workspace, stage, config)
     return EpisodeTrainer(
         Player(policy, workspace.server, recipe.episodes),
         stage,

@@ -8,13 +8,12 @@ import transformers
 from veduta_train import tasks
 from veduta_train.curves import draw_curves
 from veduta_train.errors import WrongCall, notice
-from veduta_train.estimates import headline
+from veduta_train.estimates import HEADLINES, headline
 from veduta_train.files import Json, read_json, read_lines, write_json
-from veduta_train.policy import models, rl, sft, training
+from veduta_train.policy import models, preflight, rl, sft, training
 from veduta_train.policy.cluster import launch
 from veduta_train.policy.conversation import text_of
 from veduta_train.policy.demonstrations import demonstrations
-from veduta_train.policy.episodes import try_scoring
 from veduta_train.policy.evaluation import evaluate
 from veduta_train.policy.player import Player
 from veduta_train.policy.recipe import PolicyRecipe, Rl, Sft, Variance
@@ -22,31 +21,6 @@ from veduta_train.policy.variance import Study
 from veduta_train.policy.variance_plot import draw_variance
 from veduta_train.recipe import UNTRAINED
 from veduta_train.workspace import Workspace
-
-
-def check_at_start(recipe: PolicyRecipe, workspace: Workspace) -> None:
-    """Whatever could stop a later stage, and can be known now."""
-    server, compact = workspace.server, recipe.episodes.compact
-    for stage in recipe.stage:
-        training.check_trainer_settings(stage)
-        if isinstance(stage, Rl) and not workspace.is_trained(stage):
-            own = tasks.load_tasks(workspace, stage.tasks)
-            if len(own) < stage.tasks_per_round:
-                raise WrongCall(
-                    f"stage `{stage.name}` needs {stage.tasks_per_round} tasks a round, and has {len(own)}"
-                )
-            conditions = recipe.conditions(placeholder=stage.placeholder)
-            try_scoring(server, own[0], compact, conditions, stage.reward, stage.weights)
-            if stage.cluster:
-                launch.check(stage.cluster)
-    if wanted := recipe.evaluation:
-        conditions = recipe.conditions(placeholder=wanted.placeholder)
-        for name in wanted.tasks:
-            try_scoring(
-                server, tasks.load_tasks(workspace, name)[0], compact, conditions, wanted.reward, None
-            )
-    if recipe.model.name:
-        models.load_format(recipe.model.name, recipe.model)
 
 
 def make_untrained(recipe: PolicyRecipe, workspace: Workspace) -> None:
@@ -63,18 +37,13 @@ def make_untrained(recipe: PolicyRecipe, workspace: Workspace) -> None:
     workspace.once(f"{UNTRAINED}/model", lambda folder: models.from_scratch(size, texts).save(folder))
 
 
-def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl, is_launched: bool) -> None:
+def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> None:
     if isinstance(stage, Sft):
         work = partial(sft.train, recipe, workspace, stage, demonstrations(recipe, workspace, stage))
     else:
-        work = partial(
-            launch.train if stage.cluster else rl.train,
-            recipe,
-            workspace,
-            stage,
-            tasks.load_tasks(workspace, stage.tasks),
-        )
-    workspace.train(stage, work, is_launched)
+        trainer = launch.train if stage.cluster else rl.train
+        work = partial(trainer, recipe, workspace, stage, tasks.load_tasks(workspace, stage.tasks))
+    workspace.train(stage, work)
 
 
 def study_variance(recipe: PolicyRecipe, workspace: Workspace, wanted: Variance) -> list[Json]:
@@ -97,11 +66,11 @@ def study_variance(recipe: PolicyRecipe, workspace: Workspace, wanted: Variance)
 
 def run(recipe: PolicyRecipe, workspace: Workspace, only: str | None) -> Json | None:
     transformers.logging.disable_progress_bar()
-    check_at_start(recipe, workspace)
+    due = [stage for stage in recipe.stage if only in (None, stage.name) and not workspace.is_trained(stage)]
+    preflight.check(recipe, workspace, due, only is None)
     make_untrained(recipe, workspace)
-    for stage in recipe.stage:
-        if only in (None, stage.name) and not workspace.is_trained(stage):
-            train(recipe, workspace, stage, only is not None)
+    for stage in due:
+        train(recipe, workspace, stage)
     if only:
         return None
     wanted = recipe.evaluation
@@ -113,7 +82,8 @@ def run(recipe: PolicyRecipe, workspace: Workspace, only: str | None) -> Json | 
         "simulated": any("simulator" in task["world"] for task in firsts),
         "seed": recipe.seed,
         "score": wanted and wanted.score,
-        "held_out": headline(summaries[0], wanted.score) if wanted else {},
+        "held_out": {},
+        **({HEADLINES[summaries[0]["split"]]: headline(summaries[0], wanted.score)} if wanted else {}),
         "evaluation": summaries,
         "variance": cells,
         "stages": reports,

@@ -20,6 +20,8 @@ from veduta_train.workspace import Workspace
 
 VALIDATION_SHARE = 0.05
 MOST_VALIDATION_TASKS = 256
+# In nats a token, between two validations.
+LEAST_GAIN = 5e-4
 # A backward pass costs about two forward ones.
 PASSES_PER_UPDATE = 3
 
@@ -32,7 +34,9 @@ def split(rows: list[Json]) -> tuple[list[Json], list[Json]]:
 
 
 def as_dataset(rows: list[Json]) -> Dataset:
-    return Dataset.from_dict({"row": [json.dumps(row) for row in rows]})
+    return Dataset.from_dict(
+        {"row": [json.dumps(row) for row in rows], "length": [row["length"] for row in rows]}
+    )
 
 
 def collator(policy: models.Policy) -> Callable[[list[Json]], Json]:
@@ -58,21 +62,18 @@ def schedule(stage: Sft, has_validation: bool) -> Json:
 def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Json]) -> Json:
     source = training.source_of(recipe, workspace, recipe.start_of(stage))
     format = models.load_format(source, recipe.model)
-    lengths = [len(tokens_of(row, format).ids) for row in rows]
-    fitting = [
-        (row, length)
-        for row, length in zip(rows, lengths, strict=True)
-        if length <= recipe.episodes.max_tokens
-    ]
+    rows = [row | {"length": len(tokens_of(row, format).ids)} for row in rows]
+    fitting = [row for row in rows if row["length"] <= recipe.episodes.max_tokens]
     if not fitting:
-        raise WrongCall(f"the shortest demonstration has {min(lengths)} tokens; raise `episodes.max_tokens`")
+        shortest = min(row["length"] for row in rows)
+        raise WrongCall(f"the shortest demonstration has {shortest} tokens; raise `episodes.max_tokens`")
     if len(fitting) < len(rows):
         notice(
             f"{len(rows) - len(fitting)} demonstrations are longer than `episodes.max_tokens`, "
             "and are left out"
         )
-    learnt, validation = split([row for row, _ in fitting])
-    step_compute = PASSES_PER_UPDATE * stage.batch * statistics.fmean(length for _, length in fitting)
+    learnt, validation = split(fitting)
+    step_compute = PASSES_PER_UPDATE * stage.batch * statistics.fmean(row["length"] for row in fitting)
     steps = stage.steps or math.ceil(workspace.report_of(str(stage.compute_of))["compute"] / step_compute)
     batching = training.batching(stage, stage.batch, workspace.processes.num_processes)
     arguments: dict[str, Any] = {
@@ -89,7 +90,7 @@ def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Jso
     }
     # The arguments come first: under FSDP they decide how the weights are loaded.
     config = SFTConfig(**arguments | stage.trainer)
-    policy = models.load(source, recipe.model)
+    policy = training.load_for_training(recipe, workspace, stage, config)
     trainer = SFTTrainer(
         policy.model,
         config,
@@ -98,7 +99,7 @@ def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Jso
         eval_dataset=as_dataset(validation) if validation else None,
         processing_class=policy.format.processor,
         peft_config=models.lora_config(stage.lora),
-        callbacks=[EarlyStoppingCallback(stage.patience, 1e-4)] if stage.patience else [],
+        callbacks=[EarlyStoppingCallback(stage.patience, LEAST_GAIN)] if stage.patience else [],
     )
     report = training.fit(trainer, recipe, workspace, stage)
     return report | {

@@ -1,16 +1,17 @@
 """What the SFT and RL stages share of TRL's trainers."""
 
 import dataclasses
+import os
+import re
 from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import PrinterCallback, ProgressCallback, TrainingArguments
-from transformers.trainer_utils import get_last_checkpoint
 from trl import GRPOConfig, SFTConfig
 
 from veduta_train.errors import WrongCall
-from veduta_train.files import Json
+from veduta_train.files import Json, read_json
 from veduta_train.policy import models
 from veduta_train.policy.recipe import PolicyRecipe, Rl, Sft
 from veduta_train.recipe import UNTRAINED
@@ -77,18 +78,39 @@ def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl
         "pad_to_multiple_of": None,
         "remove_unused_columns": False,
         "dataloader_pin_memory": False,
-        "save_total_limit": 2,
+        "save_total_limit": 3,
+        "restore_callback_states_from_checkpoint": True,
         "report_to": "none",
     }
 
 
+def is_resumable(checkpoint: Path) -> bool:
+    """The trainer writes its state last. From the state that it ended in, it would take one step too many."""
+    try:
+        state = read_json(checkpoint / "trainer_state.json")
+    except (OSError, ValueError):
+        return False
+    return not state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]
+
+
 def last_checkpoint(folder: Path) -> str | None:
-    """The trainer writes its state last, so a checkpoint without that was cut short."""
-    for checkpoint in folder.glob("checkpoint-*"):
-        if not (checkpoint / "trainer_state.json").exists():
-            checkpoint.rename(checkpoint.with_name(f"cut-{checkpoint.stat().st_mtime_ns}"))
-    found: str | None = get_last_checkpoint(folder) if folder.is_dir() else None
-    return found
+    newest_first = sorted(folder.glob("checkpoint-*"), key=lambda path: -int(path.name.rpartition("-")[2]))
+    return next((str(checkpoint) for checkpoint in newest_first if is_resumable(checkpoint)), None)
+
+
+def load_for_training(
+    recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl, config: Any
+) -> models.Policy:
+    # TRL refuses a process with several GPUs; a stage's `launch` is the way to use them.
+    config._n_gpu = min(config.n_gpu, 1)
+    policy = models.load(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model)
+    # Most steps are too small to move a bfloat16 weight. LoRA and FSDP keep their own in float32.
+    if not stage.lora and os.environ.get("ACCELERATE_USE_FSDP") != "true":
+        policy.model.float()
+    # Processes whose rows differ in having pictures would otherwise wait on each other's gradients.
+    for name, weight in policy.model.named_parameters():
+        weight.requires_grad_(not re.search(models.VISION_TOWER, name))
+    return policy
 
 
 def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> Json:
@@ -96,8 +118,7 @@ def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: Sft | R
     for callback in (ProgressCallback, PrinterCallback):
         trainer.remove_callback(callback)
     trainer.add_callback(Progress)
-    with workspace.processes.main_process_first():
-        checkpoint = last_checkpoint(Path(trainer.args.output_dir))
+    checkpoint = last_checkpoint(Path(trainer.args.output_dir))
     trainer.train(resume_from_checkpoint=checkpoint)
     folder = workspace.model_of(stage.name)
     saved = folder.with_name("adapter") if stage.lora else folder

@@ -97,14 +97,14 @@ impl Judge for Exact {
         _: &Task,
         layer: &Picture<'_>,
         items: &[&Item],
-        _strictly: bool,
+        strictly: bool,
     ) -> Option<Vec<f64>> {
         items.iter().all(|item| item.test.is_some()).then_some(())?;
         // A subject on no ground, or a figure on a blank one, is not a painting and earns nothing.
         let scene = sim::read(layer.output)
             .filter(|scene| scene.is_painted() && scene[Aspect::Look].is_some())
             .unwrap_or_default();
-        decide(items.iter().copied(), |test| match test {
+        let mut scores = decide(items.iter().copied(), |test| match test {
             Test::Has(aspect, value) => Some(scene[*aspect] == Some(*value)),
             Test::Matches => Some(
                 scene[Aspect::Stripe].is_some()
@@ -115,7 +115,13 @@ impl Judge for Exact {
             ),
             Test::Painted => Some(scene.is_painted()),
             _ => None,
-        })
+        })?;
+        for (score, item) in scores.iter_mut().zip(items) {
+            if !strictly && *score > 0.0 && item.test == Some(Test::Painted) {
+                *score = sim::cleanness(layer.output, scene);
+            }
+        }
+        Some(scores)
     }
 
     async fn plan(&self, task: &Task, layer: &Planning<'_>) -> Option<Vec<f64>> {

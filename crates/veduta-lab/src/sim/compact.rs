@@ -14,7 +14,7 @@ use super::world::{FIGURE, RELATIONS};
 use super::{Aspect, Scene};
 
 pub const INSTRUCTIONS: &str = "find REF WORD | images REF | inspect REF IMAGES | compose IMAGE PASSAGE | plan WORDS ; after WORDS | \
-    paint SLOT WORDS | fix SLOT IMAGE WORDS | accept IMAGE | finish IMAGES";
+    paint SLOT WORDS | fix SLOT IMAGE WORDS | accept IMAGE | finish IMAGES. Notes may come first, ending in a colon";
 
 /// A passage's value, without its year.
 pub fn value_of(passage: &Passage) -> &str {
@@ -146,8 +146,22 @@ fn call(episode: &Episode, action: &str) -> Option<Call> {
 
 /// An action as an ordinary move. One that cannot be read is a reply with no call in it.
 pub fn expand(episode: &Episode, action: &str) -> Move {
-    let call = call(episode, action).unwrap_or(Call { tool: String::new(), arguments: Value::Null });
-    Move { call, reasoning: String::new(), reply: Some(json!({ "compact": action })) }
+    let (notes, bare) = action.rsplit_once(':').unwrap_or(("", action));
+    let call = call(episode, bare).unwrap_or(Call { tool: String::new(), arguments: Value::Null });
+    Move { call, reasoning: notes.trim().to_owned(), reply: Some(json!({ "compact": action })) }
+}
+
+/// Each word of a goal beside the draft's, and "no" where they differ: "three one no red red : ".
+///
+/// A policy from scratch learns to compare from these in a few hundred steps. From bare verdicts it does not.
+pub fn comparison(goal: Scene, seen: Scene) -> String {
+    let both = |own: Scene, other: Scene| Scene::from_fn(|aspect| other[aspect].and(own[aspect])).words();
+    let (wanted, found) = (both(goal, seen), both(seen, goal));
+    let pairs = wanted.split_whitespace().zip(found.split_whitespace());
+    let notes: String = pairs
+        .map(|(wanted, found)| format!("{wanted} {found} {}", if wanted == found { "" } else { "no " }))
+        .collect();
+    if notes.is_empty() { notes } else { notes + ": " }
 }
 
 pub fn action_of(turn: &Turn) -> Option<&str> {

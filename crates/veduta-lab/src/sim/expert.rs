@@ -211,6 +211,9 @@ impl Expert {
         {
             return step(anew, "I paint another to choose from.");
         }
+        let newest = drafts.last().and_then(|draft| description(episode, draft.image));
+        let notes = compact::comparison(goal, Scene::named_in(newest.unwrap_or_default()));
+        let step = |action: String, why: &str| step(format!("{notes}{action}"), why);
         let faults = Self::faults(episode, best, goal);
         let (is_done, starts_over) = match episode.advice(slot) {
             _ if !episode.assisted() => (

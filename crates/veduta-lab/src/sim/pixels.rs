@@ -121,6 +121,21 @@ fn fit(picture: &RgbaImage) -> Option<Scene> {
         .then_some(scene)
 }
 
+/// From 1 for a picture that is exactly its scene, to 0 for one so blurred or speckled that it is none.
+pub fn cleanness(bytes: &[u8], scene: Scene) -> f64 {
+    let Some(picture) = veduta_imaging::decode(bytes).ok().filter(|picture| picture.dimensions() != TOKEN)
+    else {
+        return 1.0;
+    };
+    let square = |(a, b): (&u8, &u8)| f64::from(a.abs_diff(*b)).powi(2);
+    let error = at_own_size(&picture).iter().zip(draw(scene).iter()).map(square).sum::<f64>();
+    1.0 - (error / f64::from(SIDE * SIDE * 3) / MAX_ERROR).sqrt().min(1.0)
+}
+
+fn at_own_size(picture: &RgbaImage) -> RgbaImage {
+    veduta_imaging::resize(&veduta_imaging::flatten(picture, WHITE), SIDE, SIDE)
+}
+
 /// What a picture file shows: exactly, from a token, or else as read from its pixels.
 pub fn read(bytes: &[u8]) -> Option<Scene> {
     let picture = veduta_imaging::decode(bytes).ok()?;
@@ -129,5 +144,5 @@ pub fn read(bytes: &[u8]) -> Option<Scene> {
             Some(picture.get_pixel(aspect as u32, 0)[0]).filter(|value| aspect.values().contains(value))
         }));
     }
-    fit(&veduta_imaging::resize(&veduta_imaging::flatten(&picture, WHITE), SIDE, SIDE))
+    fit(&at_own_size(&picture))
 }

@@ -1,37 +1,70 @@
 """Runs an RL stage in verl, and brings its weights and figures back."""
 
+import json
 import os
 import statistics
 import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from veduta_train.errors import Stop
-from veduta_train.files import Json, read_lines
+from veduta_train.errors import Stop, WrongCall
+from veduta_train.files import Json
 from veduta_train.policy.cluster import settings
 from veduta_train.policy.recipe import Cluster, PolicyRecipe, Rl
 from veduta_train.policy.training import source_of
 from veduta_train.workspace import Workspace
 
+WATCH_SECONDS = 10
+# Groups in a row with no valid episode. verl itself would draw new prompts without end.
+HOPELESS = 200
+FAILED = "verl failed, for the reason above; run this again to go on from its last checkpoint"
 
-def call(cluster: Cluster, what: str, *arguments: str | Path) -> None:
+
+def call(
+    cluster: Cluster, arguments: Sequence[str], failure: str, watch: Callable[[], object] = bool
+) -> None:
     variables = os.environ | {"VERL_USE_EXTERNAL_MODULES": settings.ESTIMATOR}
     try:
-        failed = subprocess.run([os.path.expanduser(cluster.python), *arguments], env=variables).returncode
+        process = subprocess.Popen([os.path.expanduser(cluster.python), *arguments], env=variables)
     except OSError as cause:
         raise Stop(f"`cluster.python` is {cluster.python}, which cannot be run: {cause.strerror}") from None
-    if failed:
-        raise Stop(what)
+    try:
+        while process.poll() is None:
+            watch()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(WATCH_SECONDS)
+    finally:
+        process.terminate()
+    if process.returncode:
+        raise Stop(failure)
 
 
-def check(cluster: Cluster) -> None:
+def check(recipe: PolicyRecipe, cluster: Cluster) -> None:
+    for key, value in recipe.harness.model_dump(include={"judge", "painter", "vision", "url"}).items():
+        if urlsplit(str(value).rpartition("@")[2]).hostname in ("localhost", "127.0.0.1", "::1"):
+            raise WrongCall(
+                f"episodes are played on every node, so `harness.{key}` needs a host name that all can reach"
+            )
     remedy = "install verl and, with --no-deps, veduta-train there, or set `cluster.python`"
-    call(
-        cluster,
-        f"{cluster.python} cannot load the agent loop; {remedy}",
-        "-c",
-        "import veduta_train.policy.cluster.loop",
-    )
+    probe = ["-c", "import veduta_train.policy.cluster.loop"]
+    call(cluster, probe, f"{cluster.python} cannot load the agent loop; {remedy}")
+
+
+def groups_in(folder: Path) -> list[Json]:
+    """In the order of their ends. A line that a worker is still writing is left out."""
+    lines = (line for log in folder.glob("groups-*.jsonl") for line in log.read_text().split("\n")[:-1])
+    return sorted(map(json.loads, lines), key=lambda group: group["time"])
+
+
+def stop_if_hopeless(groups: list[Json]) -> None:
+    if len(groups) >= HOPELESS and all(group["fault"] for group in groups[-HOPELESS:]):
+        raise Stop(
+            f"{HOPELESS} groups in a row had no valid episode ({groups[-1]['fault']}); mend that, "
+            "and run this again to go on"
+        )
 
 
 def figures(groups: list[Json]) -> Json:
@@ -46,35 +79,26 @@ def figures(groups: list[Json]) -> Json:
 
 def train(recipe: PolicyRecipe, workspace: Workspace, stage: Rl, tasks: list[Json]) -> Json:
     assert stage.cluster
-    folder, model = (
-        workspace.folder / stage.name / "verl",
-        source_of(recipe, workspace, recipe.start_of(stage)),
-    )
+    folder, checkpoints = (workspace.folder / stage.name / name for name in ("verl", "checkpoints"))
     settings.write_inputs(recipe, stage, tasks, folder)
-    failure = "verl failed, for the reason above; run this again to go on from its last checkpoint"
+    overrides = settings.overrides(
+        recipe, stage, source_of(recipe, workspace, recipe.start_of(stage)), folder
+    )
+    earlier = len(groups_in(folder))
     call(
         stage.cluster,
-        failure,
-        "-m",
-        "verl.trainer.main_ppo",
-        *settings.overrides(recipe, stage, model, folder),
+        ["-m", "verl.trainer.main_ppo", *overrides],
+        FAILED,
+        lambda: stop_if_hopeless(groups_in(folder)[earlier:]),
     )
-    checkpoints = folder.parent / "checkpoints"
     last = (checkpoints / "latest_checkpointed_iteration.txt").read_text().strip()
-    shards = ["--backend", "fsdp", "--local_dir", str(checkpoints / f"global_step_{last}" / "actor")]
-    call(
-        stage.cluster,
-        failure,
-        "-m",
-        "verl.model_merger",
-        "merge",
-        *shards,
-        "--target_dir",
-        workspace.model_of(stage.name),
-    )
-    groups = sorted(
-        (line for log in folder.glob("groups-*.jsonl") for line in read_lines(log)),
-        key=lambda line: line["step"],
-    )
-    curve = [{"step": step} | figures(list(own)) for step, own in groupby(groups, lambda line: line["step"])]
+    places = [
+        f"--local_dir={checkpoints / f'global_step_{last}' / 'actor'}",
+        f"--target_dir={workspace.model_of(stage.name)}",
+    ]
+    call(stage.cluster, ["-m", "verl.model_merger", "merge", "--backend=fsdp", *places], FAILED)
+    groups = sorted(groups_in(folder), key=lambda group: group["step"])
+    curve = [
+        {"step": step} | figures(list(own)) for step, own in groupby(groups, lambda group: group["step"])
+    ]
     return {"method": stage.method, "steps": int(last), "curve": curve} | figures(groups)

@@ -7,6 +7,7 @@ import asyncio
 import json
 import os
 import socket
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,17 +26,17 @@ from veduta_train.seeds import seed_of
 
 
 @cache
-def worker_environment(settings: Path, processor: Any) -> tuple[Environment, Json]:
+def worker_environment(folder: Path, processor: Any) -> Environment:
     """Each of verl's workers starts one server of its own, on loopback."""
-    values = read_json(settings)
+    values = read_json(folder / "settings.json")
     server = Server(Harness.model_validate(values["harness"]))
-    return Environment(server, Format(processor), Episodes.model_validate(values["episodes"])), values
+    return Environment(server, Format(processor), Episodes.model_validate(values["episodes"]))
 
 
 @dataclass
 class Played:
     episode: Episode
-    # The oldest and newest weights that sampled it, by which verl drops stale episodes.
+    # The oldest and newest weights that sampled it, for verl's figures on staleness.
     versions: Json
 
 
@@ -50,7 +51,11 @@ class VedutaLoop(AgentLoopBase):  # type: ignore[misc]
     def __init__(self, *arguments: Any, settings: str, **named: Any) -> None:
         super().__init__(*arguments, **named)
         self.folder = Path(settings).parent
-        self.environment, self.settings = worker_environment(Path(settings), self.processor or self.tokenizer)
+        self.settings = read_json(Path(settings))
+
+    @property
+    def environment(self) -> Environment:
+        return worker_environment(self.folder, self.processor or self.tokenizer)
 
     async def play(self, episode: Episode, sampling: Json) -> Played:
         versions: Json = {}
@@ -73,18 +78,25 @@ class VedutaLoop(AgentLoopBase):  # type: ignore[misc]
         conditions = self.settings["conditions"] | {
             "seed": seed_of(self.settings["conditions"]["seed"], step)
         }
-        (group,) = await asyncio.to_thread(self.environment.open, [task], size, conditions)
-        played = await asyncio.gather(*(self.play(episode, sampling) for episode in group))
-        await asyncio.to_thread(
-            self.environment.score, [group], self.settings["reward"], self.settings["weights"]
-        )
-        line = {"step": step, "flat": is_flat(group), "rewards": [episode.row["reward"] for episode in group]}
-        with (self.folder / f"groups-{socket.gethostname()}-{os.getpid()}.jsonl").open("a") as log:
-            log.write(json.dumps(line) + "\n")
-        if not any(episode.is_valid() for episode in group):
+        line: Json = {"step": step, "flat": True, "rewards": [None] * size, "fault": None}
+        try:
+            (group,) = await asyncio.to_thread(self.environment.open, [task], size, conditions)
+            played = await asyncio.gather(*(self.play(episode, sampling) for episode in group))
+            await asyncio.to_thread(
+                self.environment.score, [group], self.settings["reward"], self.settings["weights"]
+            )
+            if not any(episode.is_valid() for episode in group):
+                raise Stop(group[0].row["invalid"])
+        except Exception as fault:
             # verl counts the prompt as failed, and draws another.
-            raise Stop(f"no episode of task {task['id']} is valid: {group[0].row['invalid']}")
+            self.log(line | {"fault": str(fault) or repr(fault)})
+            raise
+        self.log(line | {"flat": is_flat(group), "rewards": [episode.row["reward"] for episode in group]})
         return played
+
+    def log(self, group: Json) -> None:
+        with (self.folder / f"groups-{socket.gethostname()}-{os.getpid()}.jsonl").open("a") as log:
+            log.write(json.dumps(group | {"time": time.time()}) + "\n")
 
     async def run(self, sampling_params: Json, **row: Any) -> list[AgentLoopOutput]:
         uid, session, size = row["uid"], int(row["session_id"]), self.rollout_config.n

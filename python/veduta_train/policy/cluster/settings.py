@@ -1,9 +1,11 @@
 """An RL stage as verl's files and command line."""
 
 import json
+import math
 from pathlib import Path
 
 from veduta_train.files import Json, write_json, write_lines
+from veduta_train.harness import binary
 from veduta_train.policy.recipe import PolicyRecipe, Rl
 from veduta_train.seeds import seed_of
 
@@ -54,7 +56,8 @@ def overrides(recipe: PolicyRecipe, stage: Rl, model: str | Path, folder: Path) 
         "use_kl_loss": False,
         "ppo_mini_batch_size": stage.tasks_per_round // stage.updates_per_round,
         "use_dynamic_bsz": True,
-        "ppo_max_token_len_per_gpu": longest + cluster.prompt_tokens,
+        "ppo_max_token_len_per_gpu": math.ceil(longest / cluster.sequence_parallel),
+        "ulysses_sequence_parallel_size": cluster.sequence_parallel,
         "strategy": "fsdp2",
     }
     rollout = {
@@ -63,6 +66,9 @@ def overrides(recipe: PolicyRecipe, stage: Rl, model: str | Path, folder: Path) 
         "seed": recipe.seed,
         "nnodes": cluster.rollout_nodes,
         "n_gpus_per_node": cluster.gpus_per_node,
+        "tensor_model_parallel_size": cluster.tensor_parallel,
+        "max_model_len": longest,
+        "gpu_memory_utilization": 0.8,
         "checkpoint_engine.backend": "nccl",
         "agent.default_agent_loop": "veduta",
         "agent.agent_loop_config_path": folder / "agent_loop.yaml",
@@ -72,11 +78,16 @@ def overrides(recipe: PolicyRecipe, stage: Rl, model: str | Path, folder: Path) 
         # verl wants a validation file, though it is told below never to use it.
         "data.val_files": folder / "tasks.jsonl",
         "data.train_batch_size": stage.tasks_per_round,
-        "data.max_prompt_length": cluster.prompt_tokens,
+        "data.max_prompt_length": longest,
         "data.max_response_length": longest,
         "data.seed": recipe.seed,
         "algorithm.adv_estimator": "veduta",
+        # Episodes come from earlier weights than those that learn from them.
+        "algorithm.rollout_correction.rollout_is": "token",
+        "trainer.v1.sampler.max_off_policy_threshold": 3,
         "critic.enable": False,
+        "actor_rollout_ref.hybrid_engine": False,
+        "actor_rollout_ref.model.use_fused_kernels": True,
         "actor_rollout_ref.model.path": Path(model),
         **{f"actor_rollout_ref.actor.{key}": value for key, value in actor.items()},
         **{f"actor_rollout_ref.rollout.{key}": value for key, value in rollout.items()},
@@ -94,6 +105,7 @@ def overrides(recipe: PolicyRecipe, stage: Rl, model: str | Path, folder: Path) 
         "trainer.project_name": "veduta",
         "trainer.experiment_name": Path(stage.name),
         "+ray_kwargs.ray_init.runtime_env.env_vars.VERL_USE_EXTERNAL_MODULES": ESTIMATOR,
+        "+ray_kwargs.ray_init.runtime_env.env_vars.VEDUTA_BIN": Path(binary()),
     }
     # Quoted, since Hydra reads commas, spaces and brackets in a bare value.
     written = {
