@@ -134,3 +134,12 @@ def test_a_picture_is_tied_to_its_subject(veduta, picture, pages):
     library = write_library(veduta.folder / "l", {picture: red(picture), "p/2.svg": square("blue"), **pages})
     [hit] = search(veduta, library, "Arden", "search_images")["evidence"]
     assert Image.open(hit["path"]).convert("RGB").getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=4)
+
+
+@pytest.mark.parametrize("query", ["granite belfry", "granite belfry zeppelin"])
+def test_a_rare_word_is_found_among_thousands_of_rows_with_a_common_one(veduta, query):
+    table = "Name,Note\n" + "".join(f"Tower {number},granite wall\n" for number in range(2500))
+    files = {"towers.csv": table + "Zorn,granite belfry\nYarm,timber belfry\n"}
+    text = found(veduta, write_library(veduta.folder / "many", files), query)
+    assert "Zorn" in text and "wall" not in text
+    assert ("Yarm" in text) == ("zeppelin" in query)

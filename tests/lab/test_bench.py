@@ -128,3 +128,14 @@ def test_a_faulty_sample_is_named_before_anything_is_paid_for(lab, veduta, serve
     samples = [knowgen("alder", "Anime"), knowgen("birch", "Anime") | {"gt_image": picture}]
     done = veduta("bench", *public(lab, easel, Model(serve), "knowgen", samples))
     assert done.returncode == 2 and "sample 2" in done.stderr and easel.billed == []
+
+
+def test_reflection_is_compared_with_the_best_of_as_many_fresh_paintings(lab):
+    results, arms, page = bench(lab, "--count", 20, "--arms", "best-of-1,best-of-4,reflect")
+    one, four, reflect = arms.values()
+    assert (one["paintings_a_task"], four["paintings_a_task"]) == (1, 4)
+    assert one["score"]["mean"] < four["score"]["mean"]
+    share = (reflect["paintings_a_task"] - 1) / 3
+    mixed = (1 - share) * one["score"]["mean"] + share * four["score"]["mean"]
+    assert results["reflect_at_equal_paintings"]["mean"] == pytest.approx(reflect["score"]["mean"] - mixed)
+    assert "as many fresh paintings" in page

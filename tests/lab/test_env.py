@@ -129,3 +129,21 @@ def test_single_pictures_are_scored_from_their_pixels(lab, server):
     assert sorted(scores) == pytest.approx([0] * (len(blobs) - 1) + [1])
     larger = b64(encoded(opened(blobs[scores.index(max(scores))]).resize((128, 128))))
     assert ask(server, "score-pictures", task=task, images=[larger])[0]["score"] == pytest.approx(1)
+
+
+def test_episodes_branch_at_a_reseed_and_share_their_luck_under_the_same_one(lab, server):
+    [ids] = reset(server, lab.tasks(1, "--sim"), group=4, compact=True, conditions={"noise": "all=5"})
+    ask(server, "step", steps=[{"id": own, "text": "plan one red ink"} for own in ids])
+    steps = [
+        {"id": own, "text": "paint 1 one red ink", "reseed": seed}
+        for own, seed in zip(ids, [None, 1, 1, 2], strict=True)
+    ]
+    plain, first, same, other = (step["observation"] for step in ask(server, "step", steps=steps))
+    assert first == same and len({plain, first, other}) == 3
+
+
+def test_notes_before_a_compact_action_are_kept_as_its_reasoning(lab, server):
+    [[own]] = reset(server, lab.tasks(1, "--sim"), compact=True)
+    assert ask(server, "step", steps=[{"id": own, "text": "red blue no : find q rating"}])[0]["ok"]
+    [[row]] = ask(server, "score", groups=[[own]], records=True)
+    assert '"reasoning": "red blue no"' in json.dumps(row["record"]["events"])

@@ -92,3 +92,10 @@ def test_a_threshold_off_the_scale_is_refused(lab, veduta):
 def test_an_earlier_export_is_not_overwritten(lab, veduta):
     lab.rollout(1)
     assert [veduta("export", lab.file, "-o", "out").returncode for _ in range(2)] == [0, 2]
+
+
+def test_held_out_samples_are_exported_only_on_request_and_then_alone(lab):
+    lab.rollout(10, "--pixels", "--noise", "all=0")
+    for folder, options in [("train", []), ("held_out", ["--held-out"])]:
+        assert lab.veduta.json("export", lab.file, "--only-editor", *options, "-o", folder)["sft"] == 0
+        assert {task["split"] for task in rows(lab.folder / folder / "editor_tasks.jsonl")} == {folder}

@@ -1,14 +1,18 @@
 """What stops a run at its start."""
 
+import json
 import socket
+from contextlib import nullcontext
 
 import pytest
 from support.program import ROOT
+from support.trainer import recipe_of
 from veduta_train.errors import Stop, WrongCall
 from veduta_train.painter.recipe import PainterRecipe
 from veduta_train.policy.recipe import PolicyRecipe
 from veduta_train.policy.run import run
 from veduta_train.recipe import read
+from veduta_train.resuming import make_way
 
 KINDS = {"policy": PolicyRecipe, "painter": PainterRecipe}
 RECIPE = """trains = "policy"
@@ -58,6 +62,7 @@ def test_each_shipped_recipe_is_sound_but_for_the_data_that_its_user_brings(reci
         ("count = 8", 'file = "gone.jsonl"', "gone.jsonl does not exist"),
         ("rounds = 1", "rounds = 1\nplaceholder = true", 'reward = "weagent"'),
         ("steps = 1", "steps = ", "line 11"),
+        ("# 配方", 'evaluation.tasks = ["train"]', "which are learnt from"),
         ('trains = "policy"', "", 'must begin with trains = "policy"'),
     ],
 )
@@ -118,3 +123,39 @@ def test_a_missing_binary_is_named(workspace_for, monkeypatch):
     workspace = workspace_for(RECIPE)
     with pytest.raises(Stop, match="cargo build --release"):
         run(workspace.recipe, workspace, None)
+
+
+def test_a_teacher_that_does_not_answer_stops_the_run_before_the_stages_ahead_of_it(workspace_for, capfd):
+    late = f'taught = [{{ tasks = "train", teacher = "compat:teacher@{closed_port()}/v1" }}]'
+    workspace = workspace_for(
+        f'{RECIPE}[[stage]]\nname = "late"\nmethod = "sft"\nsteps = 1\nlearning_rate = 1\n{late}'
+    )
+    with pytest.raises(Stop):
+        run(workspace.recipe, workspace, None)
+    assert "cannot reach compat:teacher" in capfd.readouterr().err
+    assert not (workspace.folder / "untrained").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "refused", "restarts"),
+    [
+        ("rounds = 1", "rounds = 1\nmicro_batch = 2", None, False),
+        ("learning_rate = 1e-4", "learning_rate = 1e-5", None, True),
+        ("learning_rate = 1e-3", "learning_rate = 1e-2", "the stage `sft`", False),
+        ("count = 8", "count = 9", "`tasks.train`", False),
+        ("scratch = {}", "scratch = { layers = 1 }", "`model`", False),
+    ],
+)
+def test_a_folder_takes_a_changed_recipe_unless_finished_work_depends_on_the_change(
+    tmp_path, old, new, refused, restarts
+):
+    before, after = (
+        recipe_of(text).model_dump(mode="json", exclude_defaults=True)
+        for text in (RECIPE, RECIPE.replace(old, new))
+    )
+    for name in ["recipe.json", "sft/stage.json", "rl/checkpoints/state", "data/tasks/train.jsonl"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(json.dumps(before))
+    with pytest.raises(WrongCall, match=refused) if refused else nullcontext():
+        make_way(tmp_path, after)
+    assert (tmp_path / "rl/checkpoints").exists() != restarts

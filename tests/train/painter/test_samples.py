@@ -9,8 +9,9 @@ from veduta_train.errors import Stop
 from veduta_train.painter.cache import prepare
 from veduta_train.painter.pixel_codec import PixelCodec
 from veduta_train.painter.recipe import Scratch
-from veduta_train.painter.run import run
+from veduta_train.painter.run import run, without_held_out
 from veduta_train.painter.samples import read_folder
+from veduta_train.pictures import open_picture
 
 RECIPE = """trains = "painter"
 model = {{ scratch = {{ width = 32, layers = 1 }}, side = 32 }}
@@ -83,3 +84,13 @@ def test_nft_on_a_users_folder_with_no_model_judge_stops_before_sft(workspace_fo
     with pytest.raises(Stop, match="harness.judge"):
         run(workspace.recipe, workspace, None)
     assert not (workspace.folder / "sft").exists()
+
+
+def test_sixteen_bits_of_grey_are_scaled_and_not_clipped(tmp_path):
+    Image.new("I;16", (4, 4), 100 * 257).save(tmp_path / "depth.png")
+    assert open_picture(tmp_path / "depth.png").getpixel((0, 0)) == (100, 100, 100)
+
+
+def test_a_sample_that_is_evaluated_on_is_not_learnt(prepared):
+    usable, _ = prepared()
+    assert without_held_out(usable, prepared()[0][:1], "sft") == usable[1:]

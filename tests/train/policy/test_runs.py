@@ -13,7 +13,7 @@ from support.lab import Lab, rows
 from support.trainer import two_processes
 
 TOP = """trains = "policy"
-episodes = { compact = true, max_turns = 10, turn_tokens = 10, max_tokens = 200 }
+episodes = { compact = true, max_turns = 10, turn_tokens = 24, max_tokens = 200 }
 tasks.train = { count = 120, suite = "easy", where = { hops = [1] } }
 tasks.few = { count = 4, suite = "easy", where = { hops = [1] } }
 tasks.test = { count = 6, suite = "easy", split = "held_out", where = { hops = [1] } }
@@ -26,8 +26,8 @@ method = "sft"
 taught = [{{ tasks = "train", slips = 0.5, threshold = 0 }}]
 learning_rate = 5e-3
 batch = 8
-steps = 120
-every = 40
+steps = 200
+every = 100
 
 [[stage]]
 name = "rl"
