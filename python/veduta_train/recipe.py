@@ -72,7 +72,7 @@ class Teaching(Table):
     slips: Share = 0
     noise: str | None = None
     group: PositiveInt = 1
-    threshold: float = Field(8, ge=0, le=10)
+    threshold: float = Field(default=8, ge=0, le=10)
 
     def is_by_a_model(self) -> bool:
         return ":" in self.teacher.removeprefix("cheat:")

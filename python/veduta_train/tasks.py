@@ -14,7 +14,7 @@ RAREST = 100
 
 
 def chosen(file: Path, wanted: Tasks) -> list[Json]:
-    tests = {"split": [wanted.split], **wanted.where}.items()
+    tests = [("split", [wanted.split]), *wanted.where.items()]
     passing = (task for task in read_lines(file) if all(task.get(key) in values for key, values in tests))
     return list(islice(passing, wanted.count))
 

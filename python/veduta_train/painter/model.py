@@ -60,9 +60,8 @@ class Painter:
     def save(self, transformer: Any, folder: Path) -> None:
         """Whole weights. A LoRA is saved as well, and then merged in."""
         if getattr(transformer, "peft_config", None):
-            pipeline: Any = diffusers.QwenImageEditPlusPipeline
             described = transformer.peft_config["default"].to_dict()
-            pipeline.save_lora_weights(
+            diffusers.QwenImageEditPlusPipeline.save_lora_weights(
                 folder, get_peft_model_state_dict(transformer), transformer_lora_adapter_metadata=described
             )
             transformer.fuse_lora()

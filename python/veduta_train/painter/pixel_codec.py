@@ -55,12 +55,10 @@ class PixelCodec(Codec):
         self.channels = 3 * size.patch**2
         # 0 stands for any other word.
         self.numbers = {word: number for number, word in enumerate(vocabulary, 1)}
-        maker: Any = diffusers.FlowMatchEulerDiscreteScheduler
-        self.scheduler = maker(shift=size.shift)
+        self.scheduler = diffusers.FlowMatchEulerDiscreteScheduler(shift=size.shift)
 
     def new_transformer(self) -> Any:
-        maker: Any = diffusers.QwenImageTransformer2DModel
-        transformer = maker(
+        transformer = diffusers.QwenImageTransformer2DModel(
             patch_size=self.size.patch,
             in_channels=self.channels + POSITION_CHANNELS,
             out_channels=3,

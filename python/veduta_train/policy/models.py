@@ -104,8 +104,9 @@ def word_tokenizer(texts: Iterable[str], **special: Any) -> Any:
     vocabulary = {word: number for number, word in enumerate([*SPECIAL.values(), TURN, *words])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token=SPECIAL["unk_token"]))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    maker: Any = transformers.PreTrainedTokenizerFast
-    return maker(tokenizer_object=tokenizer, chat_template=WORDS_TEMPLATE, **SPECIAL, **special)
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, chat_template=WORDS_TEMPLATE, **SPECIAL, **special
+    )
 
 
 def from_scratch(size: Scratch, texts: Iterable[str]) -> Policy:
@@ -126,14 +127,13 @@ def from_scratch(size: Scratch, texts: Iterable[str]) -> Policy:
         pad_token_id=tokenizer.pad_token_id,
         eos_token_id=tokenizer.eos_token_id,
     )
-    maker: Any = transformers.AutoModelForCausalLM
-    return Policy(maker.from_config(config), Format(tokenizer))
+    return Policy(transformers.AutoModelForCausalLM.from_config(config), Format(tokenizer))
 
 
 def lora_config(lora: Lora | None) -> LoraConfig | None:
-    return lora and LoraConfig(
-        r=lora.rank, lora_alpha=lora.alpha, target_modules=lora.modules or LORA_MODULES
-    )
+    if lora is None:
+        return None
+    return LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=lora.modules or LORA_MODULES)
 
 
 def merge(start: str | Path, settings: Model, adapter: Path, folder: Path) -> None:

@@ -22,7 +22,7 @@ class OwnDice(LogitsProcessor):
         )
         self.log_probabilities: list[torch.Tensor] = []
 
-    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         allowed = scores.clone()
         allowed[:, self.banned] = -torch.inf
         if self.temperature == 0:
