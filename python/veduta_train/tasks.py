@@ -60,6 +60,7 @@ def roll_out(workspace: Workspace, teaching: Teaching, tasks: Path, rollouts: Pa
     notice(f"{teaching.teacher} plays the tasks `{teaching.tasks}`")
     played = {"policy": teaching.teacher, "slips": teaching.slips, "group": teaching.group}
     settings = {"judge": workspace.recipe.harness.judge, **played, **conditions}
+    settings["max_paints"] = settings.pop("paints_each", None)
     flags = [
         f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
         for key, value in settings.items()

@@ -51,6 +51,8 @@ class Episodes(Table):
     pixels: bool = False
     noise: str = ""
     max_turns: PositiveInt = 40
+    # Paintings for each picture. One more ends the episode with nothing delivered.
+    paints_each: PositiveInt = 4
     turn_tokens: PositiveInt = 1024
     max_tokens: PositiveInt = 32768
     # Episodes that are sampled side by side.
@@ -180,12 +182,8 @@ class PolicyRecipe(Recipe):
 
     def conditions(self, **changes: Any) -> Json:
         pixels = self.episodes.pixels or self.harness.judge != "exact"
-        return {
-            "pixels": pixels,
-            "noise": self.episodes.noise,
-            "max_turns": self.episodes.max_turns,
-            **changes,
-        }
+        caps = self.episodes.model_dump(include={"max_turns", "paints_each"})
+        return {"pixels": pixels, "noise": self.episodes.noise, **caps, **changes}
 
     @model_validator(mode="after")
     def names_agree(self) -> Self:
