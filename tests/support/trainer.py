@@ -32,8 +32,6 @@ class Trainer:
             "OMP_NUM_THREADS": "1",
             "CUDA_VISIBLE_DEVICES": "",
         }
-        # Torch looks up the name of each process that joins, which with no resolver takes minutes.
-        self.env["RES_OPTIONS"] = "attempts:0"
         self.env["MPLCONFIGDIR"] = matplotlib.get_cachedir()
 
     def spawn(self, *arguments, **options):

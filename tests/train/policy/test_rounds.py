@@ -11,6 +11,8 @@ from PIL import Image
 from support import tiny_models
 from support.lab import Model, full_marks
 from veduta_train.policy.episodes import Action
+from veduta_train.policy.recipe import Variance
+from veduta_train.policy.variance import Study
 
 PAINTING = ["plan one red ink", "paint 1 one red ink", "accept i1"]
 
@@ -112,3 +114,29 @@ def test_a_flat_group_is_counted_and_teaches_nothing(bench):
     own.script(lambda _: PAINTING)
     assert own.round()["advantages"].tolist() == [0] * 4
     assert own.trainer._metrics["train"]["flat_share"] == [1]
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_painter_noise_adds_variance_to_reflection_and_none_to_a_plan(bench, noise):
+    own = bench(turns=6)
+    goal = re.sub(r".*: (\w+) of it, in (\w+) hats, in (\w+) style.", r"\1 \2 \3", own.tasks[0]["request"])
+
+    def action(episode, seed):
+        newest = 1 + any(earlier.text.startswith("fix") for earlier in episode.actions)
+        turns = [
+            [f"plan {goal}", "plan one"],
+            ["paint 1"],
+            ["accept i1", f"fix 1 i1 {goal}"],
+            [f"finish i{newest}"],
+        ]
+        choices = turns[min(len(episode.actions), 3)]
+        text = choices[seed % len(choices)]
+        ids = [*own.format.encode(text, []), own.format.end]
+        return Action(ids, [0.0] * len(ids), text)
+
+    player = own.trainer.player
+    player.propose = lambda episodes, seeds, _: [*map(action, episodes, seeds)]
+    wanted = Variance(policy="rl", tasks=["train"], actions=8, draws=8)
+    cell = Study(player, wanted, {"seed": 0, "noise": f"all={noise}"}).cell(own.tasks[:1])
+    assert cell["plan"]["environment"]["mean"] == 0 < cell["plan"]["actions"]["mean"]
+    assert (cell["reflect"]["environment"]["mean"] > 0) == (noise > 0)
