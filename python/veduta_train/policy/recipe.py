@@ -18,6 +18,7 @@ from veduta_train.recipe import (
     require,
     require_apart,
 )
+from veduta_train.seeds import seed_of
 
 Reward = Literal["visioncreator", "paired", "weagent"]
 # How far the ratio may fall and rise, as published for each method.
@@ -124,6 +125,8 @@ class Rl(Trained):
     weights: list[float] | None = None
     placeholder: bool = False
     independent_seeds: bool = False
+    # In place of `episodes.max_turns`.
+    max_turns: PositiveInt | None = None
     # Rounds between checkpoints.
     every: PositiveInt = 10
     cluster: Cluster | None = None
@@ -184,6 +187,10 @@ class PolicyRecipe(Recipe):
         pixels = self.episodes.pixels or self.harness.judge != "exact"
         caps = self.episodes.model_dump(include={"max_turns", "paints_each"})
         return {"pixels": pixels, "noise": self.episodes.noise, **caps, **changes}
+
+    def conditions_of(self, stage: Rl) -> Json:
+        own = stage.model_dump(include={"placeholder", "independent_seeds", "max_turns"}, exclude_none=True)
+        return self.conditions(seed=seed_of(self.seed, stage.name), **own)
 
     @model_validator(mode="after")
     def names_agree(self) -> Self:

@@ -119,9 +119,7 @@ def trainer_for(recipe: PolicyRecipe, workspace: Workspace, stage: Rl, tasks: li
     return EpisodeTrainer(
         Player(policy, workspace.server, recipe.episodes),
         stage,
-        recipe.conditions(
-            seed=config.seed, placeholder=stage.placeholder, independent_seeds=stage.independent_seeds
-        ),
+        recipe.conditions_of(stage),
         model=policy.model,
         args=config,
         train_dataset=Dataset.from_dict({"prompt": [json.dumps(task) for task in tasks]}),

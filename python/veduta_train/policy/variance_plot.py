@@ -43,7 +43,7 @@ def draw_variance(path: Path, cells: list[Json]) -> None:
             }
             below.plot(list(ratios), list(ratios.values()), style, marker="o", markersize=3, label=label)
         above.set_title(f"Tasks: {name}")
-        below.set_xlabel("noise, as a multiple of the default")
+        below.set(xlabel="noise, as a multiple of the default", yscale="symlog")
     for axes, label in zip(
         grid[:, 0], ["variance, with 95% intervals", "reflection: Σ_τ / Σ_a"], strict=True
     ):

@@ -7,7 +7,6 @@ from pathlib import Path
 from veduta_train.files import Json, write_json, write_lines
 from veduta_train.harness import binary
 from veduta_train.policy.recipe import PolicyRecipe, Rl
-from veduta_train.seeds import seed_of
 
 ESTIMATOR = "veduta_train.policy.cluster.advantages"
 
@@ -24,13 +23,10 @@ def write_inputs(recipe: PolicyRecipe, stage: Rl, tasks: list[Json], folder: Pat
         for index, task in enumerate(tasks)
     )
     write_lines(folder / "tasks.jsonl", rows)
-    seed = seed_of(recipe.seed, stage.name)
     settings = {
         "harness": recipe.harness.model_dump(mode="json"),
         "episodes": recipe.episodes.model_dump(),
-        "conditions": recipe.conditions(
-            seed=seed, placeholder=stage.placeholder, independent_seeds=stage.independent_seeds
-        ),
+        "conditions": recipe.conditions_of(stage),
         "reward": stage.reward,
         "weights": stage.weights,
     }
