@@ -1,5 +1,6 @@
 """A recipe's tasks, and a teacher's episodes on them, from the `veduta` commands."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,7 @@ RAREST = 100
 
 
 def chosen(file: Path, wanted: Tasks) -> list[Json]:
-    tests = [("split", [wanted.split]), *wanted.where.items()]
+    tests: list[tuple[str, Sequence[object]]] = [("split", [wanted.split]), *wanted.where.items()]
     passing = (task for task in read_lines(file) if all(task.get(key) in values for key, values in tests))
     return list(islice(passing, wanted.count))
 

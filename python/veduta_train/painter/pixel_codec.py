@@ -58,7 +58,7 @@ class PixelCodec(Codec):
         self.scheduler = diffusers.FlowMatchEulerDiscreteScheduler(shift=size.shift)
 
     def new_transformer(self) -> Any:
-        transformer = diffusers.QwenImageTransformer2DModel(
+        transformer: Any = diffusers.QwenImageTransformer2DModel(
             patch_size=self.size.patch,
             in_channels=self.channels + POSITION_CHANNELS,
             out_channels=3,
