@@ -128,12 +128,14 @@ pub fn cleanness(bytes: &[u8], scene: Scene) -> f64 {
         return 1.0;
     };
     let square = |(a, b): (&u8, &u8)| f64::from(a.abs_diff(*b)).powi(2);
-    let error = at_own_size(&picture).iter().zip(draw(scene).iter()).map(square).sum::<f64>();
+    let (flat, middle) =
+        (veduta_imaging::flatten(&picture, WHITE), |at: u32, side: u32| (2 * at + 1) * side / (2 * SIDE));
+    // The middle of each cell, since resampling a larger picture would add blur of our own.
+    let cells = RgbaImage::from_fn(SIDE, SIDE, |x, y| {
+        *flat.get_pixel(middle(x, flat.width()), middle(y, flat.height()))
+    });
+    let error = cells.iter().zip(draw(scene).iter()).map(square).sum::<f64>();
     1.0 - (error / f64::from(SIDE * SIDE * 3) / MAX_ERROR).sqrt().min(1.0)
-}
-
-fn at_own_size(picture: &RgbaImage) -> RgbaImage {
-    veduta_imaging::resize(&veduta_imaging::flatten(picture, WHITE), SIDE, SIDE)
 }
 
 /// What a picture file shows: exactly, from a token, or else as read from its pixels.
@@ -144,5 +146,5 @@ pub fn read(bytes: &[u8]) -> Option<Scene> {
             Some(picture.get_pixel(aspect as u32, 0)[0]).filter(|value| aspect.values().contains(value))
         }));
     }
-    fit(&at_own_size(&picture))
+    fit(&veduta_imaging::resize(&veduta_imaging::flatten(&picture, WHITE), SIDE, SIDE))
 }
