@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from PIL.Image import Resampling
 from support.easel import opened
 from support.lab import rows
 from support.model_service import b64, encoded
@@ -127,8 +128,11 @@ def test_single_pictures_are_scored_from_their_pixels(lab, server):
     scores = [picture["score"] for picture in ask(server, "score-pictures", task=task, images=blobs)]
     # The photo and the carrier earn nothing.
     assert sorted(scores) == pytest.approx([0] * (len(blobs) - 1) + [1])
-    larger = b64(encoded(opened(blobs[scores.index(max(scores))]).resize((128, 128))))
-    assert ask(server, "score-pictures", task=task, images=[larger])[0]["score"] == pytest.approx(1)
+    best = opened(blobs[scores.index(max(scores))])
+    larger = [b64(encoded(best.resize((128, 128), way))) for way in (Resampling.NEAREST, Resampling.BICUBIC)]
+    sharp, blurred = (own["dimensions"] for own in ask(server, "score-pictures", task=task, images=larger))
+    assert set(sharp.values()) == {1}
+    assert blurred.pop("quality") < 1 and set(blurred.values()) == {1}
 
 
 def test_episodes_branch_at_a_reseed_and_share_their_luck_under_the_same_one(lab, server):
