@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from support.program import Veduta
+from support.served import Served
 from support.server import Reply, Server
 
 
@@ -39,3 +40,19 @@ def countries():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("shared_data") and "VEDUTA_SHARED_DATA" not in os.environ:
         pytest.skip("VEDUTA_SHARED_DATA is not set")
+
+
+@pytest.fixture
+def launch(veduta):
+    """Starts servers on the test's store, which last until it ends."""
+    servers = []
+
+    def start(*options):
+        servers.append(Served(veduta, *options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        said = server.said()
+        server.close()
+        assert "panicked" not in said

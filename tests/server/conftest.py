@@ -1,6 +1,5 @@
 import pytest
 from support.easel import Easel
-from support.served import Served
 
 
 @pytest.fixture
@@ -12,19 +11,9 @@ def easel(serve, veduta):
 
 
 @pytest.fixture
-def launch(veduta, easel):
-    """Starts servers on one store, which last until the test ends."""
-    servers = []
-
-    def start(*options):
-        servers.append(Served(veduta, *options))
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        said = server.said()
-        server.close()
-        assert "panicked" not in said
+def launch(easel, launch):
+    """Servers start after the easel has written its settings, and close before it does."""
+    return launch
 
 
 @pytest.fixture

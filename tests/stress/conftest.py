@@ -2,7 +2,6 @@ import pytest
 from support.careless_painter import Painter
 from support.desk import write_library
 from support.hardship import Confined
-from support.served import Served
 
 
 @pytest.fixture
@@ -28,19 +27,3 @@ def library(veduta):
     folder = write_library(veduta.folder / "library", {"shops.csv": "Shop,Revenue\nAlder,120\nBirch,340\n"})
     veduta.env |= {"VEDUTA_LIBRARY": str(folder), "VEDUTA_SIZE": "480x320"}
     return folder
-
-
-@pytest.fixture
-def launch(veduta):
-    """Starts servers on the test's store, which last until it ends."""
-    servers = []
-
-    def start(*options):
-        servers.append(Served(veduta, *options))
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        said = server.said()
-        server.close()
-        assert "panicked" not in said
