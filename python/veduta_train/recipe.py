@@ -91,6 +91,21 @@ class Harness(Table):
     url: str | None = None
 
 
+class Origin(Table):
+    """The model that training starts from."""
+
+    name: ModelName | None = None
+    scratch: Table | None = None
+    dtype: Literal["float32", "bfloat16"] = "float32"
+    gradient_checkpointing: bool = False
+
+    @model_validator(mode="after")
+    def is_one_or_the_other(self) -> Self:
+        if (self.name is None) == (self.scratch is None):
+            raise ValueError("give either `name` or `scratch`")
+        return self
+
+
 class Lora(Table):
     rank: PositiveInt = 16
     alpha: PositiveInt = 32
@@ -105,6 +120,24 @@ class Stage(Table):
     lora: Lora | None = None
     # Arguments of `accelerate launch`, to run this stage in processes of its own.
     launch: list[str] | None = None
+
+
+class Supervised(Table):
+    """How long a supervised stage lasts."""
+
+    steps: PositiveInt | None = None
+    # In place of `steps`: spend as much compute as this stage did.
+    compute_of: Name | None = None
+    # Steps between validations and checkpoints.
+    every: PositiveInt = 100
+    # Stop after this many validations with no gain.
+    patience: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def has_a_length(self) -> Self:
+        if (self.steps is None) == (self.compute_of is None):
+            raise ValueError("give either `steps` or `compute_of`")
+        return self
 
 
 class Recipe(Table):

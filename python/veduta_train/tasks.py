@@ -81,3 +81,9 @@ def folder_name(teaching: Teaching) -> str:
     return (
         f"data/{teaching.tasks}-{seed_of(teaching.model_dump_json(include=set(Teaching.model_fields))):08x}"
     )
+
+
+def episodes_name(teaching: Teaching) -> str:
+    """A model's episodes have one name under every threshold, so that lowering it pays for none again."""
+    usual = {"threshold": Teaching.model_fields["threshold"].default}
+    return folder_name(teaching.model_copy(update=usual) if teaching.is_by_a_model() else teaching)

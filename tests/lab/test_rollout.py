@@ -1,8 +1,12 @@
+import base64
+import hashlib
 from statistics import mean, stdev
 
 import pytest
-from support.easel import opened, until
-from support.lab import Model, rows
+from PIL import Image
+from support.desk import write_library
+from support.easel import opened, png, until
+from support.lab import Model, rows, write_rows
 
 
 def outcome(played):
@@ -98,6 +102,24 @@ def test_the_placeholder_is_judged_on_what_it_was_given(lab):
         assert (scores["picture"], scores["reflect"], scores["input"]) == (None, None, 1)
         assert row["reward"] == pytest.approx(0.4 + 0.3 * scores["process"] + 0.2 * 0.5 + 0.1)
         assert row["usage"]["paintings"] == row["record"]["task"]["count"]
+
+
+@pytest.mark.parametrize("temporary", [".", "no such folder"])
+def test_large_photos_reach_the_record_whole_and_leave_no_file(lab, veduta, temporary):
+    photos = {f"{name}.png": png(Image.effect_noise((400, 400), 60)) for name in ("Alder", "Birch")}
+    library = write_library(
+        lab.folder / "library", {"shops.csv": "Shop,Revenue\nAlder,1\nBirch,3\n"} | photos
+    )
+    request = "Compare Alder and Birch by revenue, with their pictures"
+    write_rows(lab.folder / "tasks.jsonl", [{"id": "shops", "request": request, "count": 1}])
+    (lab.folder / "tmp").mkdir()
+    veduta.env["TMPDIR"] = str(lab.folder / "tmp" / temporary)
+    options = "--library", library, "--group", 1, "--reward", "weagent", "--weights", "0,0,0,1"
+    [row] = lab.write("rollout", "tasks.jsonl", *options)
+    files = {name: base64.b64decode(digits) for name, digits in row["record"]["blobs"].items()}
+    assert sum(len(file) > 100_000 for file in files.values()) == 3
+    assert all(name.startswith(hashlib.sha256(file).hexdigest()) for name, file in files.items())
+    assert not list((lab.folder / "tmp").iterdir())
 
 
 def test_drawn_pictures_score_as_their_tokens_do(lab):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from support.careless_painter import colours_of, ground, with_discs, with_words
 from support.deliveries import checks, pdf_text, picture, pixels, read_back
 from support.onlookers import read
@@ -50,6 +50,29 @@ def test_words_that_the_painter_adds_under_an_overlay_fail(make, painter):
     painter.scribbles = ("Harvst Festval",)
     manifest = make(POSTER, "--max-paints", 1, size="768x512")
     assert "Harvst" in checks(manifest, "fail")["The painting has no stray text"]
+
+
+def test_chinese_that_the_painter_adds_under_an_overlay_fails(make, painter):
+    art = Image.new("RGB", (768, 512), "ivory")
+    painter.script = [art.copy()]
+    request = "一张茶园的海报，标题“新茶上市”"
+    assert not checks(make(request, "--max-paints", 1, "--vision", "none", size="768x512"), "fail")
+    ImageDraw.Draw(art).text(
+        (120, 380), "高山云雾出好茶", "black", ImageFont.truetype("NotoSansCJK-Regular.ttc", 56)
+    )
+    painter.script = [art]
+    manifest = make(request, "--max-paints", 1, "--vision", "none", size="768x512")
+    assert "云雾" in checks(manifest, "fail")["The painting has no stray text"]
+
+
+def test_words_on_a_transparent_painting_leave_it_transparent(make, painter):
+    art = Image.new("RGBA", (768, 512))
+    ImageDraw.Draw(art).ellipse((234, 106, 534, 406), "red")
+    painter.script = [art]
+    request = 'A sticker of a red ball with the title "Play Time", on a transparent background'
+    manifest = make(request, "--vision", "none", size="768x512")
+    assert (len(painter.orders), checks(manifest, "fail"), pdf_text(manifest)) == (1, {}, "Play Time")
+    assert Image.open(manifest["images"][0]["path"]).getpixel((2, 509))[3] == 0
 
 
 def test_facts_go_on_top_of_the_painting_by_default(make, painter):

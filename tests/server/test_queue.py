@@ -1,8 +1,10 @@
 """The queue is bounded, and loses nothing that it accepts."""
 
 import re
+import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import openai
 import pytest
@@ -38,6 +40,17 @@ def test_a_full_queue_answers_429_while_its_runs_are_still_at_work(server, easel
 
 def test_refused_orders_hold_no_place(server):
     assert {server.send("").status_code for _ in range(CAPACITY + 1)} == {400}
+
+
+def test_uploads_that_stall_give_their_places_up(server):
+    head = b"POST /api/runs HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    with ExitStack() as stack:
+        address = "127.0.0.1", server.port
+        clients = [stack.enter_context(socket.create_connection(address, 120)) for _ in range(CAPACITY)]
+        for client in clients:
+            client.sendall(head + b'Content-Length: 100\r\n\r\n{"request": ')
+        assert {client.recv(12) for client in clients} == {b"HTTP/1.1 400"}
+        assert server.send("a fox").status_code == 202
 
 
 @pytest.mark.parametrize("api", ["runs", "images"])

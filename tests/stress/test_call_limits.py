@@ -98,3 +98,11 @@ def test_a_form_is_taken_with_300_parts_and_refused_with_more(launch):
     assert answer.status_code == 400
     assert "300 parts" in answer.json()["error"]["message"]
     assert server.start("A sheet", notes[:-1])
+
+
+def test_a_piped_call_far_past_its_limit_is_refused_and_not_stored(veduta):
+    run = veduta.start("a fox", "--no-web")
+    before = veduta.events(run)
+    answer = veduta.step(run, "search_text", queries=["狐" * 8_000_000])
+    assert not answer["ok"] and "256 kB" in answer["observation"]
+    assert veduta.events(run) == before

@@ -6,9 +6,11 @@ from contextlib import nullcontext
 
 import pytest
 from support.program import ROOT
+from support.scripted import Scripted
 from support.trainer import recipe_of
 from veduta_train.errors import Stop, WrongCall
 from veduta_train.painter.recipe import PainterRecipe
+from veduta_train.policy.demonstrations import taught_folder
 from veduta_train.policy.recipe import PolicyRecipe
 from veduta_train.policy.run import run
 from veduta_train.recipe import read
@@ -123,6 +125,17 @@ def test_a_missing_binary_is_named(workspace_for, monkeypatch):
     workspace = workspace_for(RECIPE)
     with pytest.raises(Stop, match="cargo build --release"):
         run(workspace.recipe, workspace, None)
+
+
+def test_a_lower_threshold_asks_a_paid_teacher_nothing_again(workspace_for, serve):
+    teacher = Scripted(serve, ["finish"])
+    asked = []
+    for threshold in 8, 5:
+        taught = f'tasks = "train", teacher = "compat:policy@{teacher.url}/v1", threshold = {threshold} }}'
+        workspace = workspace_for(RECIPE.replace('tasks = "train" }', taught))
+        assert taught_folder(workspace.recipe, workspace, workspace.recipe.stage[0].taught[0]).is_dir()
+        asked.append(len(teacher.chats))
+    assert asked[0] == asked[1] > 0
 
 
 def test_a_teacher_that_does_not_answer_stops_the_run_before_the_stages_ahead_of_it(workspace_for, capfd):

@@ -34,6 +34,8 @@ pub struct Harness {
     pub ocr: Option<Arc<Tesseract>>,
     pub encoder: Option<Arc<dyn Encoder>>,
     pub narrator: Option<Arc<dyn Narrator>>,
+    /// An episode that is only scored has no use for one.
+    pub makes_pdf: bool,
 }
 
 impl Harness {
@@ -47,6 +49,7 @@ impl Harness {
             ocr: None,
             encoder: None,
             narrator: None,
+            makes_pdf: true,
         }
     }
 
@@ -71,7 +74,7 @@ impl Harness {
         let purpose = if kind == PictureKind::Found { Purpose::Reference } else { Purpose::Exact };
         let archive = self.archive.clone();
         in_background(move || {
-            let imported = match veduta_imaging::import(&bytes, purpose) {
+            let imported = match veduta_imaging::import(bytes, purpose) {
                 Ok(imported) => imported,
                 Err(why) => return Ok(Err(why.to_string())),
             };

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::io::Cursor;
 
 use image::metadata::Orientation;
@@ -37,7 +38,8 @@ fn identify(bytes: &[u8]) -> Result<Content, Error> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(Error::TooLarge);
     }
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]).to_ascii_lowercase();
+    let start =
+        LazyCell::new(|| String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]).to_ascii_lowercase());
     match image::guess_format(bytes) {
         Ok(ImageFormat::Avif) => Err(Error::Unsupported("AVIF")),
         Ok(format) if format.reading_enabled() => Ok(Content::Raster(format)),
@@ -141,14 +143,15 @@ pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32), Error> {
 }
 
 /// Checks a picture, and gives the form in which it is stored.
-pub fn import(bytes: &[u8], purpose: Purpose) -> Result<Imported, Error> {
+pub fn import(file: Vec<u8>, purpose: Purpose) -> Result<Imported, Error> {
+    let bytes = file.as_slice();
     let (image, vector, photo) = match identify(bytes)? {
         Content::Raster(format) => {
             let is_kept =
                 |(width, height): &(u32, u32)| purpose == Purpose::Exact || *width.max(height) <= FOUND_EDGE;
             if let Some((width, height)) = bare_jpeg::size_of(bytes).filter(is_kept) {
                 within_limits(width.into(), height.into())?;
-                let raster = Encoded { bytes: bytes.to_vec(), format: Format::Jpeg, width, height };
+                let raster = Encoded { bytes: file.into(), format: Format::Jpeg, width, height };
                 return Ok(Imported { raster, vector: None, transparent: false });
             }
             (raster(bytes, format)?.into_rgba8(), None, format == ImageFormat::Jpeg)
@@ -161,5 +164,5 @@ pub fn import(bytes: &[u8], purpose: Purpose) -> Result<Imported, Error> {
         Purpose::Reference if photo => encode::jpeg(&fit::shrink(&image, FOUND_EDGE), 90),
         Purpose::Reference => encode::png(&fit::shrink(&image, FOUND_EDGE)),
     };
-    Ok(Imported { raster, vector, transparent: crate::transparent_share(&image) > 0.02 })
+    Ok(Imported { raster, vector, transparent: crate::is_cutout(&image) })
 }

@@ -1,4 +1,5 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
 use image::RgbaImage;
 use image::codecs::jpeg::JpegEncoder;
 use xmp_writer::{Namespace, XmpWriter};
@@ -32,7 +33,7 @@ impl Format {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Encoded {
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     pub format: Format,
     pub width: u32,
     pub height: u32,
@@ -68,7 +69,7 @@ fn write_png(image: &RgbaImage, xmp: Option<String>) -> Result<Vec<u8>, png::Enc
 
 pub fn png(image: &RgbaImage) -> Encoded {
     let bytes = write_png(image, None).expect("a picture in memory encodes");
-    Encoded { bytes, format: Format::Png, width: image.width(), height: image.height() }
+    Encoded { bytes: bytes.into(), format: Format::Png, width: image.width(), height: image.height() }
 }
 
 /// On white, since JPEG has no transparency.
@@ -78,7 +79,7 @@ pub fn jpeg(image: &RgbaImage, quality: u8) -> Encoded {
     JpegEncoder::new_with_quality(&mut bytes, quality)
         .encode_image(&blend::flatten(&image, [255; 3]))
         .expect("a picture in memory encodes");
-    Encoded { bytes, format: Format::Jpeg, width: image.width(), height: image.height() }
+    Encoded { bytes: bytes.into(), format: Format::Jpeg, width: image.width(), height: image.height() }
 }
 
 pub fn webp(image: &RgbaImage) -> Vec<u8> {
@@ -110,7 +111,7 @@ pub fn as_is_for_model(bytes: Vec<u8>, max_edge: u32) -> Result<Encoded, Vec<u8>
     let format = if bytes.starts_with(b"\x89PNG") { Format::Png } else { Format::Jpeg };
     match crate::decode::dimensions(&bytes) {
         Ok((width, height)) if width.max(height) <= max_edge && bytes.len() <= MAX_SENT_BYTES / 3 => {
-            Ok(Encoded { bytes, format, width, height })
+            Ok(Encoded { bytes: bytes.into(), format, width, height })
         }
         _ => Err(bytes),
     }

@@ -118,9 +118,10 @@ impl Mask {
     }
 }
 
-pub fn transparent_share(image: &RgbaImage) -> f64 {
-    image.pixels().filter(|pixel| pixel[3] < 16).count() as f64
-        / (f64::from(image.width()) * f64::from(image.height()))
+/// Whether it has a shape of its own: at least 2% of it is transparent.
+pub fn is_cutout(image: &RgbaImage) -> bool {
+    let pixels = image.as_chunks::<4>().0;
+    pixels.iter().filter(|pixel| pixel[3] < 16).count() * 50 >= pixels.len()
 }
 
 /// From 0 to 1: how alike two pictures look as thumbnails. Copies in another size or format score above 0.98.

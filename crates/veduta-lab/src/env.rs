@@ -17,8 +17,8 @@ use veduta_models::paint::{Abilities, MaskRule, Painter, Painting, Request, Seed
 use veduta_store::Scratch;
 
 use crate::sim::{self, Noise, Simulator};
-use crate::task::{Bytes, Task, World};
-use crate::trajectory::{Record, Trajectory};
+use crate::task::{Task, World};
+use crate::trajectory::{File, Record, Trajectory};
 
 const WORLDS_KEPT: usize = 8;
 
@@ -84,7 +84,7 @@ impl Painter for Placeholder {
     }
 
     async fn paint(&self, _: &Request) -> veduta_models::Result<Painting> {
-        let bytes = veduta_imaging::png(&RgbaImage::from_pixel(32, 32, Rgba([255; 4]))).bytes;
+        let bytes = veduta_imaging::png(&RgbaImage::from_pixel(32, 32, Rgba([255; 4]))).bytes.into();
         Ok(Painting {
             bytes,
             spend: Spend { cost: Some(0.0), ..Spend::default() },
@@ -144,7 +144,11 @@ impl Environment {
         };
         let mut harness = match &simulator {
             Some(simulator) => simulator.clone().harness(archive.clone()),
-            None => Harness { archive: archive.clone(), ..(*(self.supply)(&task.world)?).clone() },
+            None => Harness {
+                archive: archive.clone(),
+                makes_pdf: false,
+                ..(*(self.supply)(&task.world)?).clone()
+            },
         };
         if conditions.placeholder {
             let abilities = Abilities {
@@ -214,7 +218,7 @@ impl Attempt {
         let blobs = blobs
             .into_iter()
             .filter(|(name, _)| !name.ends_with(".pdf") && !name.ends_with(".svg"))
-            .map(|(name, bytes)| (name, Bytes(bytes)))
+            .map(|(name, kept)| (name, File(kept)))
             .collect();
         Trajectory {
             task: self.task.id.clone(),

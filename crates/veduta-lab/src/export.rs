@@ -35,13 +35,13 @@ impl Set {
             .with_context(|| format!("the picture {blob} of task {}", record.task.id))?;
         let (bytes, extension) = if pixels.width().max(pixels.height()) > edge {
             let preview = veduta_imaging::for_model(&pixels, edge);
-            (preview.bytes, preview.format.extension())
+            (preview.bytes.into(), preview.format.extension())
         } else if bytes.starts_with(b"\x89PNG") {
             (bytes.to_vec(), "png")
         } else if bytes.starts_with(b"\xff\xd8") {
             (bytes.to_vec(), "jpg")
         } else {
-            (veduta_imaging::png(&pixels).bytes, "png")
+            (veduta_imaging::png(&pixels).bytes.into(), "png")
         };
         let name = format!("{}.{extension}", Path::new(blob).file_stem().unwrap_or_default().display());
         std::fs::write(self.folder.join(&name), bytes)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use veduta_core::episode::Episode;
 use veduta_core::event::{Event, Halt};
 use veduta_core::ledger::Usage;
+use veduta_store::Kept;
 
 use crate::judge::Scores;
 use crate::task::{Bytes, Task};
@@ -39,7 +40,24 @@ pub struct Record {
     /// Its pictures are blanks, so only what went into the painter can be judged.
     pub placeholder: bool,
     pub events: Vec<Event>,
-    pub blobs: BTreeMap<String, Bytes>,
+    pub blobs: BTreeMap<String, File>,
+}
+
+/// One of a record's pictures, as base64 in JSON.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(from = "Bytes")]
+pub struct File(pub Kept);
+
+impl From<Bytes> for File {
+    fn from(bytes: Bytes) -> Self {
+        Self(bytes.0.into())
+    }
+}
+
+impl Serialize for File {
+    fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        Bytes(self.0.copy().map_err(serde::ser::Error::custom)?).serialize(output)
+    }
 }
 
 impl Record {
@@ -48,7 +66,7 @@ impl Record {
     }
 
     pub fn bytes(&self, blob: &str) -> &[u8] {
-        self.blobs.get(blob).map_or(&[], |bytes| &bytes.0)
+        self.blobs.get(blob).map_or(&[], |file| file.0.bytes())
     }
 }
 

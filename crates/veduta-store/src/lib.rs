@@ -15,7 +15,7 @@ use std::time::Duration;
 pub use cast::Saved;
 pub use runs::{RunLock, RunSummary};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
-pub use scratch::Scratch;
+pub use scratch::{Kept, Scratch};
 pub use sweep::Swept;
 use veduta_core::event::Event;
 use veduta_core::evidence::Blob;

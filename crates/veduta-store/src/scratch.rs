@@ -1,41 +1,103 @@
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use veduta_core::event::Event;
 use veduta_core::evidence::Blob;
 
-use crate::{Archive, Error, Result};
+use crate::{Archive, Error, Result, at};
 
-type Contents = (Vec<Event>, HashMap<Blob, Vec<u8>>);
+/// Larger files wait on disk, so that a thousand runs at once do not hold every photo that they found.
+const IN_MEMORY_BYTES: usize = 64 * 1024;
 
-/// An archive in memory, for one run that leaves nothing on disk.
+/// An archive for one run that leaves nothing behind. Its one temporary file has no name, and goes with it.
 #[derive(Default)]
-pub struct Scratch(Mutex<Contents>);
+pub struct Scratch {
+    contents: Mutex<(Vec<Event>, HashMap<Blob, Kept>)>,
+    spill: Mutex<Option<Arc<Mutex<File>>>>,
+}
 
-impl Scratch {
-    fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+/// One file of such a run, which may outlive the archive.
+#[derive(Debug, Clone, Default)]
+pub struct Kept {
+    spilt: Option<Spilt>,
+    loaded: OnceLock<Vec<u8>>,
+}
+
+#[derive(Debug, Clone)]
+struct Spilt {
+    file: Arc<Mutex<File>>,
+    start: u64,
+    length: usize,
+}
+
+fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl From<Vec<u8>> for Kept {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { spilt: None, loaded: bytes.into() }
+    }
+}
+
+impl Kept {
+    /// The bytes, which stay in memory from here on.
+    pub fn bytes(&self) -> &[u8] {
+        // Giving none would have the policy scored for the disk's fault.
+        self.loaded.get_or_init(|| self.copy().expect("the temporary file can be read back"))
     }
 
+    pub fn copy(&self) -> std::io::Result<Vec<u8>> {
+        let Some(Spilt { file, start, length }) = &self.spilt else {
+            return Ok(self.loaded.get().cloned().unwrap_or_default());
+        };
+        let (mut file, mut bytes) = (held(file), vec![0; *length]);
+        file.seek(SeekFrom::Start(*start))?;
+        file.read_exact(&mut bytes).map(|()| bytes)
+    }
+}
+
+impl Scratch {
     /// The run's events and files.
-    pub fn take(&self) -> Contents {
-        std::mem::take(&mut self.contents())
+    pub fn take(&self) -> (Vec<Event>, HashMap<Blob, Kept>) {
+        std::mem::take(&mut held(&self.contents))
+    }
+
+    fn spill(&self, bytes: &[u8]) -> std::io::Result<Kept> {
+        let shared = match &mut *held(&self.spill) {
+            Some(file) => file.clone(),
+            none => none.insert(Arc::new(Mutex::new(tempfile::tempfile()?))).clone(),
+        };
+        let start = {
+            let mut file = held(&shared);
+            let start = file.seek(SeekFrom::End(0))?;
+            file.write_all(bytes).map(|()| start)?
+        };
+        Ok(Kept { spilt: Some(Spilt { file: shared, start, length: bytes.len() }), loaded: OnceLock::new() })
     }
 }
 
 impl Archive for Scratch {
     fn append(&self, _run: &str, events: &[Event]) -> Result<()> {
-        self.contents().0.extend_from_slice(events);
+        held(&self.contents).0.extend_from_slice(events);
         Ok(())
     }
 
     fn put(&self, bytes: &[u8], extension: &str) -> Result<Blob> {
         let blob = crate::blobs::name_of(bytes, extension);
-        self.contents().1.insert(blob.clone(), bytes.to_vec());
+        if !held(&self.contents).1.contains_key(&blob) {
+            // With no room or no folder for the file, memory serves as well.
+            let spilt = (bytes.len() > IN_MEMORY_BYTES).then(|| self.spill(bytes).ok()).flatten();
+            held(&self.contents).1.insert(blob.clone(), spilt.unwrap_or_else(|| bytes.to_vec().into()));
+        }
         Ok(blob)
     }
 
     fn get(&self, blob: &str) -> Result<Vec<u8>> {
-        self.contents().1.get(blob).cloned().ok_or_else(|| Error::Damaged(blob.into()))
+        let contents = held(&self.contents);
+        let kept = contents.1.get(blob).ok_or_else(|| Error::Damaged(blob.into()))?;
+        kept.copy().map_err(at(&std::env::temp_dir()))
     }
 }

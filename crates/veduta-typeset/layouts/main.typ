@@ -7,7 +7,7 @@
   width: sheet.width * 1pt,
   height: sheet.height * 1pt,
   margin: 0pt,
-  fill: theme.ground,
+  fill: if not (painted and sheet.background.cutout) { theme.ground },
   background: if painted { image(sheet.background.path, width: 100%, height: 100%, fit: "cover") },
 )
 // Strings are data: they print as typed.

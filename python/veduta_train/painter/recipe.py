@@ -7,10 +7,10 @@ from pydantic import Field, PositiveInt, model_validator
 
 from veduta_train.recipe import (
     ExistingPath,
-    ModelName,
-    Name,
+    Origin,
     Recipe,
     Stage,
+    Supervised,
     Table,
     Teaching,
     require,
@@ -30,20 +30,11 @@ class Scratch(Table):
     shift: float = Field(8, gt=0)
 
 
-class Model(Table):
-    name: ModelName | None = None
+class Model(Origin):
     scratch: Scratch | None = None
-    dtype: Literal["float32", "bfloat16"] = "float32"
     # Each picture is scaled to about this side's square, with its proportions kept.
     side: PositiveInt = STOCK_SIDE
     sampling_steps: PositiveInt = 20
-    gradient_checkpointing: bool = False
-
-    @model_validator(mode="after")
-    def is_one_or_the_other(self) -> Self:
-        if (self.name is None) == (self.scratch is None):
-            raise ValueError("give either `name` or `scratch`")
-        return self
 
 
 class Taught(Teaching):
@@ -61,21 +52,11 @@ class Data(Table):
         return self
 
 
-class Sft(Stage, Data):
+class Sft(Stage, Data, Supervised):
     method: Literal["sft"]
     # For each process.
     batch: PositiveInt = 1
     accumulate: PositiveInt = 1
-    steps: PositiveInt | None = None
-    every: PositiveInt = 100
-    patience: PositiveInt | None = None
-    compute_of: Name | None = None
-
-    @model_validator(mode="after")
-    def has_a_length(self) -> Self:
-        if (self.steps is None) == (self.compute_of is None):
-            raise ValueError("give either `steps` or `compute_of`")
-        return self
 
 
 class Nft(Stage, Data):

@@ -111,7 +111,7 @@ def read_folder(folder: Path, gate: str = "editor_sft") -> list[Sample]:
 
 
 def teach(workspace: Workspace, taught: Taught, task_file: Path, folder: Path) -> None:
-    name, is_held_out = tasks.folder_name(taught), workspace.recipe.tasks[taught.tasks].split == "held_out"
+    name, is_held_out = tasks.episodes_name(taught), workspace.recipe.tasks[taught.tasks].split == "held_out"
     rollouts, seed = (
         workspace.folder / f"{name}.jsonl",
         0 if is_held_out else seed_of(workspace.recipe.seed, name),

@@ -16,8 +16,8 @@ from veduta_train.workspace import Workspace
 
 
 def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) -> Path:
-    name, task_file = tasks.folder_name(taught), tasks.task_file(workspace, taught.tasks)
-    name, noise = name + "-placeholder" * taught.placeholder, taught.noise or recipe.episodes.noise
+    task_file, suffix = tasks.task_file(workspace, taught.tasks), "-placeholder" * taught.placeholder
+    name, noise = tasks.episodes_name(taught) + suffix, taught.noise or recipe.episodes.noise
     conditions = recipe.conditions(
         seed=seed_of(recipe.seed, name), noise=noise, placeholder=taught.placeholder
     )
@@ -35,7 +35,7 @@ def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) ->
             tasks.roll_out(workspace, taught, task_file, rollouts, conditions)
         tasks.export(workspace, taught, rollouts, folder, *["--compact"] * recipe.episodes.compact)
 
-    return workspace.once(name, make) / taught.gate
+    return workspace.once(tasks.folder_name(taught) + suffix, make) / taught.gate
 
 
 def read_set(folder: Path, compact: bool) -> list[Json]:

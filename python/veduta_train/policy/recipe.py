@@ -9,10 +9,11 @@ from veduta_train.files import Json
 from veduta_train.recipe import (
     UNTRAINED,
     ExistingPath,
-    ModelName,
     Name,
+    Origin,
     Recipe,
     Stage,
+    Supervised,
     Table,
     Teaching,
     require,
@@ -32,19 +33,10 @@ class Scratch(Table):
     layers: PositiveInt = 4
 
 
-class Model(Table):
-    name: ModelName | None = None
+class Model(Origin):
     scratch: Scratch | None = None
-    dtype: Literal["float32", "bfloat16"] = "float32"
-    gradient_checkpointing: bool = False
     # Attributes of a vision model's image processor, such as its size.
     image_processor: dict[str, Any] = {}
-
-    @model_validator(mode="after")
-    def is_one_or_the_other(self) -> Self:
-        if (self.name is None) == (self.scratch is None):
-            raise ValueError("give either `name` or `scratch`")
-        return self
 
 
 class Episodes(Table):
@@ -77,25 +69,16 @@ class Trained(Stage):
     trainer: dict[str, Any] = {}
 
 
-class Sft(Trained):
+class Sft(Trained, Supervised):
     method: Literal["sft"]
     taught: list[Taught] = []
     exported: list[Exported] = []
     batch: PositiveInt = 16
-    steps: PositiveInt | None = None
-    # Steps between validations and checkpoints.
-    every: PositiveInt = 100
-    # Stop after this many validations with no gain.
-    patience: PositiveInt | None = None
-    # In place of `steps`: spend as much compute as this RL stage did.
-    compute_of: Name | None = None
 
     @model_validator(mode="after")
-    def is_complete(self) -> Self:
+    def has_data(self) -> Self:
         if not self.taught and not self.exported:
             raise ValueError("give it data, as `taught` or `exported`")
-        if (self.steps is None) == (self.compute_of is None):
-            raise ValueError("give either `steps` or `compute_of`")
         return self
 
 

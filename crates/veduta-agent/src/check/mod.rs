@@ -11,7 +11,7 @@ use veduta_core::action::{Job, Layout, Slot};
 use veduta_core::evidence::ImageId;
 use veduta_core::lexicon::concepts;
 use veduta_core::settings::Size;
-use veduta_core::text::quoted;
+use veduta_core::text::{Language, quoted};
 use veduta_core::work::{Check, Checker, Verdict};
 use veduta_imaging::{Encoded, RgbaImage};
 pub(crate) use vision::VISION_EDGE;
@@ -138,7 +138,7 @@ impl Checking<'_> {
         let pixels = self.subject.pixels;
         let (wording, rest) = split(text);
         let size = rest.split([' ', ',']).find_map(|word| word.trim_end_matches('.').parse::<Size>().ok());
-        let is_clear = asks_transparency(&rest).then(|| veduta_imaging::transparent_share(pixels) >= 0.02);
+        let is_clear = asks_transparency(&rest).then(|| veduta_imaging::is_cutout(pixels));
         if size.is_some_and(|size| size.pair() != pixels.dimensions()) {
             return Ok(Check::by(
                 Checker::Code,
@@ -219,8 +219,15 @@ impl Checking<'_> {
             .base
             .is_none_or(|base| self.run.episode.draft(base).is_some_and(|draft| draft.pdf.is_some()));
         if let Some(art) = subject.art.filter(|_| subject.text_layer.is_some() && is_new)
-            && let Ok(reading) = ocr.read(art.bytes.clone(), false).await
+            && let Ok(mut reading) = ocr.read(&art.bytes, false).await
         {
+            // A painter that is asked in Chinese adds Chinese.
+            if self.run.episode.language() == Language::Chinese
+                && ocr.reads(true).await
+                && let Ok(chinese) = ocr.read(&art.bytes, true).await
+            {
+                reading.passes.extend(chinese.in_phrases().passes);
+            }
             let asked = subject
                 .slot
                 .checkpoints

@@ -59,7 +59,7 @@ impl Tesseract {
             .ok_or_else(|| std::io::Error::other(output.status.to_string()))
     }
 
-    pub async fn read(&self, png: Vec<u8>, chinese: bool) -> Result<Reading, String> {
+    pub async fn read(&self, png: &[u8], chinese: bool) -> Result<Reading, String> {
         let language = if chinese { "chi_sim" } else { "eng" };
         let pass = |(segmentation, threshold)| {
             // Without its dictionaries it is less apt to correct what it sees.
@@ -79,7 +79,6 @@ impl Tesseract {
                 "-c",
                 "tessedit_create_tsv=1",
             ];
-            let png = &png;
             async move { self.run(&arguments, png).await.map(|table| table.lines().filter_map(word).collect()) }
         };
         let passes = futures::future::try_join_all(PASSES.map(pass))

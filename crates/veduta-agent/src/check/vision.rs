@@ -118,7 +118,7 @@ impl Run {
                 with_pdf: false,
             };
             let picture = [Encoded {
-                bytes: self.harness.typesetter.set(job).await?.png,
+                bytes: self.harness.typesetter.set(job).await?.png.into(),
                 format: Format::Png,
                 width: 512,
                 height: 512,
@@ -182,7 +182,7 @@ impl Run {
             })
             .await;
             return Ok(ocr
-                .read(picture.bytes, chinese)
+                .read(&picture.bytes, chinese)
                 .await
                 .map_err(|why| Check::unchecked(Some(Checker::Ocr), "", why)));
         }

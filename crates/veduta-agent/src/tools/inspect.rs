@@ -14,8 +14,12 @@ use crate::till::halt_for;
 use crate::{Failure, Run};
 
 const MAX_ANSWER_CHARS: usize = 3000;
-/// Pictures before the vision model at one time, over all runs. Each is in memory until it is answered.
-static LOOKING: Semaphore = Semaphore::const_new(768);
+/// A connection has buffers of its own, however small its picture.
+const LEAST_CALL_BYTES: usize = 192 << 10;
+/// The bytes of pictures before the vision model, over all runs. Each is in memory until it is answered.
+static LOOKING: Semaphore = Semaphore::const_new(448 << 20);
+/// Pictures that are being read, or wait for room there.
+static LOADING: Semaphore = Semaphore::const_new(16);
 
 /// The answer, and whether it is new.
 async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bool), Failure> {
@@ -23,8 +27,10 @@ async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bo
     if let Some(earlier) = evidence.inspections_of(image).find(|earlier| earlier.question == question) {
         return Ok((earlier.answer.clone(), false));
     }
-    let _seat = LOOKING.acquire().await;
+    let loading = LOADING.acquire().await;
     let picture = run.harness.for_model(&evidence.picture(image)?.blob, VISION_EDGE).await?;
+    let _room = LOOKING.acquire_many(picture.bytes.len().max(LEAST_CALL_BYTES) as u32).await;
+    drop(loading);
     let reply = match run.look(&format!("inspect {image}"), question, vec![picture]).await? {
         Err(error @ (Error::Invalid(_) | Error::Refused(_))) => {
             return Ok((format!("it could not be looked at ({error})"), false));

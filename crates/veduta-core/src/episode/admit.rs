@@ -12,9 +12,13 @@ use crate::work::Verdict;
 const MAX_BATCH: usize = 40;
 const MAX_CHECKPOINTS: usize = 40;
 const MAX_REFERENCES: usize = 24;
-const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
+pub const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
 /// The same call this many times, with nothing gained in between, ends the run.
 const MAX_REPEATS: usize = 4;
+
+pub fn too_long() -> String {
+    format!("the arguments are over {} kB; send less", MAX_ARGUMENT_BYTES / 1024)
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ruling {
@@ -70,7 +74,7 @@ impl Episode {
 
     fn admit(&self, call: &Call) -> Result<Action, String> {
         if call.arguments.to_string().len() > MAX_ARGUMENT_BYTES {
-            return Err(format!("the arguments are over {} kB; send less", MAX_ARGUMENT_BYTES / 1024));
+            return Err(too_long());
         }
         let action = Action::parse(call)?;
         match &action {

@@ -3,7 +3,7 @@
 mod admit;
 mod budget;
 
-pub use admit::Ruling;
+pub use admit::{MAX_ARGUMENT_BYTES, Ruling, too_long};
 pub use budget::Advice;
 
 use crate::action::{Choice, Decision, Slot};

@@ -137,7 +137,7 @@ fn groups(task: &Task) -> [String; 3] {
 pub fn output_of(row: &Trajectory) -> Option<Bytes> {
     let record = row.record.as_ref()?;
     let episode = record.episode();
-    record.blobs.get(&episode.draft(*judge::delivered(&episode).first()?)?.raw).cloned()
+    Some(Bytes(record.bytes(&episode.draft(*judge::delivered(&episode).first()?)?.raw).to_vec()))
 }
 
 impl ArmResult {

@@ -61,7 +61,7 @@ impl Chat for Simulator {
     async fn complete(&self, request: &Request) -> veduta_models::Result<(Reply, Spend)> {
         let text = match request.messages.last() {
             Some(Message::User { text, images }) => {
-                self.answer(text, &images.iter().map(|image| image.bytes.as_slice()).collect::<Vec<_>>())
+                self.answer(text, &images.iter().map(|image| &image.bytes[..]).collect::<Vec<_>>())
             }
             _ => String::new(),
         };

@@ -121,6 +121,6 @@ impl Simulator {
     }
 
     pub fn picture(&self, scene: Scene) -> Vec<u8> {
-        veduta_imaging::png(&if self.pixels { draw(scene) } else { pixels::token(scene) }).bytes
+        veduta_imaging::png(&if self.pixels { draw(scene) } else { pixels::token(scene) }).bytes.into()
     }
 }

@@ -133,7 +133,10 @@ pub fn task(world: &World, shape: &Shape, random: &mut fastrand::Rng) -> Task {
     let language = if shape.chinese { Language::Chinese } else { Language::English };
     let task = Task {
         request: wish.in_words(language),
-        inputs: inputs.into_iter().map(|scene| Bytes(veduta_imaging::png(&draw(scene)).bytes)).collect(),
+        inputs: inputs
+            .into_iter()
+            .map(|scene| Bytes(veduta_imaging::png(&draw(scene)).bytes.into()))
+            .collect(),
         is_edit: shape.inputs > 0,
         count: goals.len(),
         language: language.code().into(),

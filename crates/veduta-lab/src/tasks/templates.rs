@@ -127,7 +127,7 @@ impl<'a> Chain<'a> {
 async fn picture_of(source: &dyn Source, concept: &Concept) -> Option<Bytes> {
     let found = source.search_images(&concept.name).await.ok()?.into_iter().next()?;
     let pixels = veduta_imaging::decode(&source.fetch_picture(&found).await.ok()?).ok()?;
-    Some(Bytes(veduta_imaging::for_model(&pixels, 768).bytes))
+    Some(Bytes(veduta_imaging::for_model(&pixels, 768).bytes.into()))
 }
 
 pub async fn task(

@@ -43,14 +43,12 @@ impl HttpClientExt for Bounded {
     ) -> impl Future<Output = Result<Response<LazyBody<U>>>> + Send + 'static {
         let (head, body) = request.into_parts();
         let request = self.0.request(head.method, head.uri.to_string()).headers(head.headers);
-        let body = super::splice::fill(body.into());
+        let request = super::splice::with_body(request, body.into());
         async {
-            let body = body.ok_or_else(|| {
+            let request = request.ok_or_else(|| {
                 Error::instance(std::io::Error::other("a picture was lost before it was sent"))
             })?;
-            Ok(answer_to(request.body(body))
-                .await?
-                .map(|body| Box::pin(async { Ok(body.into()) }) as LazyBody<U>))
+            Ok(answer_to(request).await?.map(|body| Box::pin(async { Ok(body.into()) }) as LazyBody<U>))
         }
     }
 

@@ -1,19 +1,45 @@
 //! Pictures go into a request's body as it is sent. rig would copy, format and escape each one several times.
 
 use std::cell::RefCell;
+use std::convert::Infallible;
 use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::{Simd, general_purpose};
 use bytes::Bytes;
+use reqwest::header::CONTENT_LENGTH;
+use reqwest::{Body, RequestBuilder};
 
 /// Valid base64, and random, so that no text can pass for a picture's place.
 static MARK: LazyLock<String> = LazyLock::new(|| (0..24).map(|_| fastrand::alphanumeric()).collect());
 static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(general_purpose::PAD));
 const DIGITS: usize = 8;
+/// A picture is encoded this much at a time. A multiple of three, so that only its last piece is padded.
+const PIECE_BYTES: usize = 3 * 32 * 1024;
 
 tokio::task_local! {
-    static PICTURES: RefCell<Vec<String>>;
+    static PICTURES: RefCell<Vec<Bytes>>;
+}
+
+enum Piece {
+    Text(Bytes),
+    Picture(Bytes),
+}
+
+impl Piece {
+    fn length(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Picture(bytes) => bytes.len().div_ceil(3) * 4,
+        }
+    }
+
+    fn encode(self) -> Bytes {
+        match self {
+            Self::Text(text) => text,
+            Self::Picture(bytes) => BASE64.encode(bytes).into(),
+        }
+    }
 }
 
 /// Runs one call, which may leave pictures to be spliced into its body.
@@ -22,24 +48,32 @@ pub async fn scope<T>(call: impl Future<Output = T>) -> T {
 }
 
 /// What stands for a picture's base64 until the body is sent.
-pub fn stand_in(picture: &[u8]) -> String {
+pub fn stand_in(picture: &Bytes) -> String {
     PICTURES.with(|pictures| {
         let mut pictures = pictures.borrow_mut();
-        pictures.push(BASE64.encode(picture));
+        pictures.push(picture.clone());
         format!("{}{:0DIGITS$}", *MARK, pictures.len() - 1)
     })
 }
 
-/// The body with each picture in its place. None if it names one that this call does not have.
-pub fn fill(body: Bytes) -> Option<Bytes> {
+/// The request with `body`, and each picture in its place. None if it names one that this call does not have.
+pub fn with_body(request: RequestBuilder, body: Bytes) -> Option<RequestBuilder> {
     let pictures = PICTURES.try_with(RefCell::take).unwrap_or_default();
-    let (mut parts, mut from): (Vec<&[u8]>, _) = (Vec::new(), 0);
+    let (mut pieces, mut from) = (Vec::new(), 0);
     for at in memchr::memmem::find_iter(&body, MARK.as_bytes()) {
         let digits = at + MARK.len()..at + MARK.len() + DIGITS;
         let number: usize = std::str::from_utf8(body.get(digits.clone())?).ok()?.parse().ok()?;
-        parts.extend([body.get(from..at)?, pictures.get(number)?.as_bytes()]);
+        let picture = pictures.get(number)?;
+        pieces.push(Piece::Text(body.slice_ref(body.get(from..at)?)));
+        pieces.extend(picture.chunks(PIECE_BYTES).map(|piece| Piece::Picture(picture.slice_ref(piece))));
         from = digits.end;
     }
-    parts.push(&body[from..]);
-    Some(if from == 0 { body.clone() } else { parts.concat().into() })
+    if pieces.is_empty() {
+        return Some(request.body(body));
+    }
+    pieces.push(Piece::Text(body.slice(from..)));
+    // Not every server takes a body in chunks.
+    let length: usize = pieces.iter().map(Piece::length).sum();
+    let encoded = pieces.into_iter().map(|piece| Ok::<_, Infallible>(piece.encode()));
+    Some(request.header(CONTENT_LENGTH, length).body(Body::wrap_stream(futures::stream::iter(encoded))))
 }

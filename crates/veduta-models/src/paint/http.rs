@@ -24,7 +24,7 @@ pub struct Server {
 }
 
 pub fn file_part(image: &Encoded, name: &str) -> Part {
-    let part = Part::bytes(image.bytes.clone()).file_name(format!("{name}.{}", image.format.extension()));
+    let part = Part::bytes(image.bytes.to_vec()).file_name(format!("{name}.{}", image.format.extension()));
     part.mime_str(image.format.media_type()).expect("the media type is valid")
 }
 

@@ -119,5 +119,5 @@ fn typeset(sandbox: &mut Sandbox, request: &Request) -> Result<(Reply, Vec<u8>, 
         runs: content.runs,
         faults,
     };
-    Ok((reply, png, pdf))
+    Ok((reply, png.into(), pdf))
 }

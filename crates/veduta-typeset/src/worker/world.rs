@@ -43,8 +43,10 @@ impl Sandbox {
     pub fn load(&mut self, request: &Request, files: Vec<(String, Bytes)>) {
         let Request { width, height, lang, .. } = request;
         let painted = files.iter().any(|(name, _)| name == "background");
-        let background =
-            if painted { r#"image("background", width: 100%, height: 100%, fit: "cover")"# } else { "none" };
+        let ground = match painted {
+            true => r#"fill: none, background: image("background", width: 100%, height: 100%, fit: "cover")"#,
+            false => "fill: white",
+        };
         let (margin, size) = (width.min(height) / 18, (width.min(height) / 32).max(12));
         let small = (width.min(height) / 80).max(10);
         let foot = match files.iter().any(|(name, _)| name == "foot.txt") {
@@ -55,7 +57,7 @@ impl Sandbox {
         };
         // One line, so that lines counted from zero are the lines of the markup counted from one.
         let preamble = format!(
-            r#"#set page(width: {width}pt, height: {height}pt, margin: {margin}pt, background: {background}, foreground: {foot});#set text(font: ("Inter", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "DejaVu Sans"), size: {size}pt, lang: "{lang}")"#
+            r#"#set page(width: {width}pt, height: {height}pt, margin: {margin}pt, {ground}, foreground: {foot});#set text(font: ("Inter", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "DejaVu Sans"), size: {size}pt, lang: "{lang}")"#
         );
         self.code = request
             .markup

@@ -1,11 +1,13 @@
 //! `start` and `step`: any outside agent as the policy.
 
+use std::io::Read;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 use veduta_agent::{Run, prompts};
 use veduta_core::action::Call;
+use veduta_core::episode::{MAX_ARGUMENT_BYTES, too_long};
 use veduta_core::event::{Move, Observation};
 use veduta_store::Store;
 
@@ -13,6 +15,7 @@ use crate::cli::Make;
 use crate::output::folder::Folder;
 use crate::output::{Record, terminal};
 use crate::workshop::{Order, Provenance, Workshop, open_store};
+use crate::wrong;
 
 pub fn briefing(store: &Store, run: &Run) -> Value {
     let inputs = Observation { pictures: run.episode.inputs(), ..Observation::default() };
@@ -46,16 +49,29 @@ pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Standard input, unless it is so far past the limit that it is worth neither reading nor recording.
+fn piped() -> Result<Option<String>> {
+    let (most, mut bytes) = (4 * MAX_ARGUMENT_BYTES, Vec::new());
+    let length = std::io::stdin().take(most as u64).read_to_end(&mut bytes)?;
+    let text = (length < most).then(|| String::from_utf8(bytes)).transpose();
+    text.map_err(|_| wrong("the arguments are not UTF-8; save them in that encoding"))
+}
+
 pub async fn step(name: &str, tool: String, arguments: String) -> Result<ExitCode> {
-    let arguments = if arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { arguments };
+    let arguments = if arguments == "-" { piped()? } else { Some(arguments) };
     let store = open_store()?;
     let id = store.resolve(name)?;
     let provenance = Provenance::of(&store.events(&id)?);
     let workshop = Workshop::new(store.clone(), provenance.setup)?;
     let mut held = workshop.reopen(&id)?;
     let was_open = held.run.episode.ending.is_none();
-    let call = Call { tool, arguments: serde_json::from_str(&arguments).unwrap_or(Value::String(arguments)) };
-    let observation = held.run.play(Move::from(call)).await?;
+    let observation = match arguments {
+        Some(text) => {
+            let arguments = serde_json::from_str(&text).unwrap_or(Value::String(text));
+            held.run.play(Move::from(Call { tool, arguments })).await?
+        }
+        None => Observation::refusal(too_long()),
+    };
     let mut answer = answer(&store, &held.run, &observation);
     if was_open && held.run.episode.ending.is_some() {
         let folder = Folder::claim(provenance.folder.as_deref(), &id).map_err(|why| {

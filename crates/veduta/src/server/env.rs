@@ -90,7 +90,7 @@ async fn body<T: DeserializeOwned>(request: Request) -> Answer<T> {
 async fn messages(run: &Run, transcript: Transcript<'_>, all: Vec<Told>) -> Answer<(Vec<Value>, Vec<Bytes>)> {
     let mut images = Vec::new();
     for image in all.iter().flat_map(|told| &told.pictures) {
-        images.push(Bytes(run.preview(*image).await.map_err(|why| anyhow::anyhow!("{why:?}"))?.bytes));
+        images.push(Bytes(run.preview(*image).await.map_err(|why| anyhow::anyhow!("{why:?}"))?.bytes.into()));
     }
     Ok((all.iter().map(|told| transcript.message(told)).collect(), images))
 }

@@ -186,7 +186,7 @@ fn result(server: &Server, record: &Record, form: &Form, host: &str) -> Answer<V
         }
         let png = delivered_png(server.jobs.store(), delivery)?;
         let bytes = match format.as_str() {
-            "jpeg" => veduta_imaging::jpeg(&veduta_imaging::decode(&png)?, 95).bytes,
+            "jpeg" => veduta_imaging::jpeg(&veduta_imaging::decode(&png)?, 95).bytes.into(),
             "webp" => veduta_imaging::webp(&veduta_imaging::decode(&png)?),
             _ => png,
         };

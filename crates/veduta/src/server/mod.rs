@@ -11,11 +11,13 @@ mod uploads;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
+use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use crate::cli::Serve;
 use crate::config::{Setup, variable};
@@ -24,6 +26,8 @@ use crate::workshop::{Jobs, Workshop, open_store};
 use crate::wrong;
 
 const MAX_BODY_BYTES: usize = 100 * 1024 * 1024;
+/// An upload holds a place in the queue, so one that sends nothing for this long is dropped.
+const UPLOAD_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Server {
     jobs: Arc<Jobs>,
@@ -60,6 +64,7 @@ fn routes(server: Arc<Server>) -> Router {
         .fallback(failure::not_found)
         .method_not_allowed_fallback(failure::wrong_method)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(RequestBodyTimeoutLayer::new(UPLOAD_PATIENCE))
         .layer(axum::middleware::from_fn_with_state(server.clone(), guard::guard))
         .with_state(server)
 }

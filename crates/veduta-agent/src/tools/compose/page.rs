@@ -54,11 +54,12 @@ pub async fn set(
         height: size.1,
         lang: run.episode.language().code(),
         files,
-        with_pdf: true,
+        with_pdf: run.harness.makes_pdf,
     };
     if let Some(mut art) = art {
+        let cutout = veduta_imaging::is_cutout(&art);
         let placed =
-            json!({ "path": "background", "width": art.width(), "height": art.height(), "cutout": false });
+            json!({ "path": "background", "width": art.width(), "height": art.height(), "cutout": cutout });
         match &mut job.document {
             // A panel that has no picture yet takes the painting as its own.
             Document::Sheet(sheet)
@@ -81,7 +82,8 @@ pub async fn set(
                 }
             }
         }
-        job.files.push(("background".into(), in_background(move || veduta_imaging::png(&art).bytes).await));
+        job.files
+            .push(("background".into(), in_background(move || veduta_imaging::png(&art).bytes.into()).await));
     }
     Ok(run.harness.typesetter.set(job).await?)
 }

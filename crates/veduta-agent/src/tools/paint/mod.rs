@@ -128,7 +128,7 @@ async fn draft(
         address: None,
         width: made.picture.width,
         height: made.picture.height,
-        transparent: veduta_imaging::transparent_share(&made.pixels) > 0.02,
+        transparent: veduta_imaging::is_cutout(&made.pixels),
         subject: Vec::new(),
         caption: prepared.slot.goal.clone(),
         origin: Origin::default(),

@@ -116,7 +116,7 @@ async fn sheet(run: &Run, group: &[&Reference], captions: &[String]) -> Result<E
             image: Some(Placed { path: caption.clone(), width, height, cutout: false }),
             ..Entry::default()
         });
-        files.push((caption.clone(), bytes));
+        files.push((caption.clone(), bytes.into()));
     }
     let document = Document::Sheet(serde_json::json!(Sheet {
         layout: "sheet",
