@@ -8,7 +8,7 @@ use veduta_models::chat::Chat;
 use veduta_models::encoder::Encoder;
 use veduta_models::paint::Painter;
 use veduta_sources::Source;
-use veduta_store::Archive;
+use veduta_store::{Archive, Store};
 use veduta_typeset::Typeset;
 
 use crate::check::Tesseract;
@@ -27,6 +27,8 @@ pub trait Narrator: Send + Sync {
 #[derive(Clone)]
 pub struct Harness {
     pub archive: Arc<dyn Archive>,
+    /// Where pictures from the web are kept for later runs.
+    pub downloads: Option<Arc<Store>>,
     pub typesetter: Arc<dyn Typeset>,
     pub sources: Vec<Arc<dyn Source>>,
     pub vision: Option<Vision>,
@@ -42,6 +44,7 @@ impl Harness {
     pub fn new(archive: Arc<dyn Archive>, typesetter: Arc<dyn Typeset>) -> Self {
         Self {
             archive,
+            downloads: None,
             typesetter,
             sources: Vec::new(),
             vision: None,

@@ -115,11 +115,8 @@ pub fn tools(episode: &Episode) -> Arc<[Tool]> {
     static KNOWN: Mutex<BTreeMap<String, Arc<[Tool]>>> = Mutex::new(BTreeMap::new());
     let (names, abilities) = (episode.tools(), abilities(episode));
     let tool = |&name: &&'static str| {
-        Some(Tool {
-            name,
-            description: render(&format!("tools/{name}"), abilities.clone()),
-            parameters: veduta_core::action::schema(name)?,
-        })
+        let description = render(&format!("tools/{name}"), abilities.clone());
+        Some(Tool::new(name, description, veduta_core::action::schema(name)?))
     };
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     known

@@ -3,8 +3,8 @@
 use image::ImageFormat;
 
 const END: u8 = 0xd9;
-/// Enough rows for a whole block at any sampling.
-const ROWS_TRIED: u16 = 32;
+/// Rows and columns: enough for a whole block at any sampling.
+const SIDE_TRIED: u16 = 32;
 const SCAN_BYTES_TRIED: usize = 4096;
 /// A block of 64 pixels takes at least two bits.
 const MOST_PIXELS_PER_BYTE: usize = 256;
@@ -25,20 +25,27 @@ fn layout(bytes: &[u8]) -> Option<(usize, usize)> {
     }
 }
 
+/// The size that such a JPEG's header gives.
+pub fn stated_size(bytes: &[u8]) -> Option<(u16, u16)> {
+    let (frame, _) = layout(bytes)?;
+    let &[high, low, wide, narrow] = bytes.get(frame + 5..frame + 9)? else { return None };
+    Some((u16::from_be_bytes([wide, narrow]), u16::from_be_bytes([high, low])))
+}
+
 /// The size, if it is such a JPEG and whole.
 ///
 /// The decoder accepts any bits as a scan, so decoding all of it would prove no more than this does: the tables
-/// decode the first rows, and the scan runs to the end marker with no other in it.
+/// decode the first blocks, and the scan runs to the end marker with no other in it.
 pub fn size_of(bytes: &[u8]) -> Option<(u32, u32)> {
     let (frame, scan) = layout(bytes)?;
     let data = bytes[scan + 2..].strip_suffix(&[0xff, END])?;
     let is_in_scan = |at: usize| matches!(data.get(at + 1), None | Some(0 | 0xd0..=0xd7 | 0xff));
-    let &[high, low, wide, narrow] = bytes.get(frame + 5..frame + 9)? else { return None };
-    let (width, height) = (u16::from_be_bytes([wide, narrow]), u16::from_be_bytes([high, low]));
+    let (width, height) = stated_size(bytes)?;
     let is_long_enough = data.len() >= usize::from(width) * usize::from(height) / MOST_PIXELS_PER_BYTE;
     (is_long_enough && memchr::memchr_iter(0xff, data).all(is_in_scan)).then_some(())?;
     let mut top = [&bytes[..(bytes.len() - 2).min(scan + SCAN_BYTES_TRIED)], &[0xff, END]].concat();
-    top.get_mut(frame + 5..frame + 7)?.copy_from_slice(&height.min(ROWS_TRIED).to_be_bytes());
+    let corner = [height, width].map(|side| side.min(SIDE_TRIED).to_be_bytes());
+    top.get_mut(frame + 5..frame + 9)?.copy_from_slice(corner.as_flattened());
     image::load_from_memory_with_format(&top, ImageFormat::Jpeg).ok()?;
     Some((width.into(), height.into()))
 }

@@ -139,6 +139,9 @@ pub fn decode(bytes: &[u8]) -> Result<RgbaImage, Error> {
 
 /// The size of a picture that [`import`] wrote.
 pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32), Error> {
+    if let Some((width, height)) = bare_jpeg::stated_size(bytes) {
+        return Ok((width.into(), height.into()));
+    }
     Ok(decoder(bytes, image::guess_format(bytes).map_err(damaged)?)?.dimensions())
 }
 

@@ -1,10 +1,12 @@
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use image::RgbaImage;
-use image::codecs::jpeg::JpegEncoder;
+use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use xmp_writer::{Namespace, XmpWriter};
 
-use crate::{blend, fit};
+use crate::{blend, fit, is_opaque};
 
 /// Under every provider's limit, also as base64.
 const MAX_SENT_BYTES: usize = 3_500_000;
@@ -45,10 +47,6 @@ impl Encoded {
     }
 }
 
-fn is_opaque(image: &RgbaImage) -> bool {
-    image.chunks_exact(4).fold(255, |alpha, pixel| alpha & pixel[3]) == 255
-}
-
 fn write_png(image: &RgbaImage, xmp: Option<String>) -> Result<Vec<u8>, png::EncodingError> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
@@ -76,8 +74,13 @@ pub fn png(image: &RgbaImage) -> Encoded {
 pub fn jpeg(image: &RgbaImage, quality: u8) -> Encoded {
     let mut bytes = Vec::new();
     let image = fit::shrink(image, u32::from(u16::MAX));
-    JpegEncoder::new_with_quality(&mut bytes, quality)
-        .encode_image(&blend::flatten(&image, [255; 3]))
+    let flat =
+        if is_opaque(&image) { Cow::Borrowed(&*image) } else { Cow::Owned(blend::flatten(&image, [255; 3])) };
+    let mut encoder = Encoder::new(&mut bytes, quality);
+    // Colour at full resolution keeps coloured text sharp.
+    encoder.set_sampling_factor(SamplingFactor::F_1_1);
+    encoder
+        .encode(&flat, image.width() as u16, image.height() as u16, ColorType::Rgba)
         .expect("a picture in memory encodes");
     Encoded { bytes: bytes.into(), format: Format::Jpeg, width: image.width(), height: image.height() }
 }

@@ -3,21 +3,34 @@
 use std::borrow::Cow;
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
-use fast_image_resize::pixels::U8x4;
-use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
-use image::{DynamicImage, RgbaImage, imageops};
+use fast_image_resize::pixels::{U8x3, U8x4};
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
+use image::buffer::ConvertBuffer;
+use image::{DynamicImage, RgbImage, RgbaImage, imageops};
 
-use crate::Region;
+use crate::{Region, is_opaque};
+
+fn resample_into<P: PixelTrait>(
+    (source, from): (&[u8], (u32, u32)),
+    (target, to): (&mut [u8], (u32, u32)),
+    options: ResizeOptions,
+) {
+    let options = options.resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
+    let source =
+        TypedImageRef::<P>::from_buffer(from.0, from.1, source).expect("the buffer is the picture's own");
+    let mut target =
+        TypedImage::<P>::from_buffer(to.0, to.1, target).expect("the buffer is the picture's own");
+    Resizer::new().resize_typed(&source, &mut target, &options).expect("the crop lies inside the picture");
+}
 
 fn resample(image: &RgbaImage, width: u32, height: u32, options: ResizeOptions) -> RgbaImage {
-    let mut resized = RgbaImage::new(width.max(1), height.max(1));
-    let transparent = image.chunks_exact(4).fold(255, |alpha, pixel| alpha & pixel[3]) != 255;
-    let options = options.resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(transparent);
-    let source = TypedImageRef::<U8x4>::from_buffer(image.width(), image.height(), image)
-        .expect("the buffer is the picture's own");
-    let mut target = TypedImage::<U8x4>::from_buffer(resized.width(), resized.height(), &mut resized)
-        .expect("the buffer is the picture's own");
-    Resizer::new().resize_typed(&source, &mut target, &options).expect("the crop lies inside the picture");
+    let size = (width.max(1), height.max(1));
+    let mut resized = RgbaImage::new(size.0, size.1);
+    resample_into::<U8x4>(
+        (image, image.dimensions()),
+        (&mut resized, size),
+        options.use_alpha(!is_opaque(image)),
+    );
     resized
 }
 
@@ -25,14 +38,21 @@ pub fn resize(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
     resample(image, width, height, ResizeOptions::new())
 }
 
-/// Here, so that the conversion is compiled with this crate's optimisation.
+/// A photo is resized in its own three channels, and only then given the fourth.
 pub fn resize_decoded(image: &DynamicImage, width: u32, height: u32) -> RgbaImage {
-    let DynamicImage::ImageRgb8(photo) = image else { return resize(&image.to_rgba8(), width, height) };
-    let mut opaque = RgbaImage::new(photo.width(), photo.height());
-    for (to, from) in opaque.as_chunks_mut::<4>().0.iter_mut().zip(photo.as_chunks::<3>().0) {
-        *to = [from[0], from[1], from[2], 255];
+    match image {
+        DynamicImage::ImageRgb8(photo) => {
+            let mut resized = RgbImage::new(width, height);
+            resample_into::<U8x3>(
+                (photo, photo.dimensions()),
+                (&mut resized, (width, height)),
+                ResizeOptions::new(),
+            );
+            resized.convert()
+        }
+        DynamicImage::ImageRgba8(pixels) => resize(pixels, width, height),
+        other => resize(&other.to_rgba8(), width, height),
     }
-    resize(&opaque, width, height)
 }
 
 /// Fills the size exactly, cutting equally from the two sides that stick out.

@@ -118,6 +118,12 @@ impl Mask {
     }
 }
 
+/// Of pixels with four channels. Each is read as one word, which lets the loop run in SIMD.
+pub fn is_opaque(pixels: &[u8]) -> bool {
+    pixels.as_chunks::<4>().0.iter().fold(u32::MAX, |all, pixel| all & u32::from_le_bytes(*pixel)) >> 24
+        == 255
+}
+
 /// Whether it has a shape of its own: at least 2% of it is transparent.
 pub fn is_cutout(image: &RgbaImage) -> bool {
     let pixels = image.as_chunks::<4>().0;

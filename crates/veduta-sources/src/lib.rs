@@ -74,6 +74,11 @@ pub trait Source: Send + Sync {
 
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>>;
 
+    /// Whether an earlier download from the same address may stand in for [`Self::fetch_picture`].
+    fn may_reuse(&self, _candidate: &Candidate) -> bool {
+        false
+    }
+
     fn catalog(&self) -> Option<&dyn Catalog> {
         None
     }

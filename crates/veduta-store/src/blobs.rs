@@ -23,16 +23,21 @@ impl Store {
         // Comparing, not just finding the file, mends a damaged copy.
         if std::fs::read(&path).is_ok_and(|stored| stored == bytes) {
             crate::touch(&path);
-            return Ok(blob);
+        } else {
+            self.write_blob(&blob, bytes)?;
         }
+        Ok(blob)
+    }
+
+    pub(crate) fn write_blob(&self, blob: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.path_of(blob);
         let folder = path.parent().unwrap_or(&self.home);
         let create = || tempfile::NamedTempFile::new_in(folder);
         let mut file = create()
             .or_else(|_| std::fs::create_dir_all(folder).and_then(|()| create()))
             .map_err(at(folder))?;
         file.as_file_mut().write_all(bytes).map_err(at(folder))?;
-        file.persist(&path).map_err(|failure| at(&path)(failure.error))?;
-        Ok(blob)
+        file.persist(&path).map(drop).map_err(|failure| at(&path)(failure.error))
     }
 
     pub(crate) fn get_blob(&self, blob: &str) -> Result<Vec<u8>> {

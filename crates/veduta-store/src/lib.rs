@@ -2,6 +2,7 @@
 
 mod blobs;
 mod cast;
+mod downloads;
 mod runs;
 mod scratch;
 mod shelves;

@@ -4,27 +4,33 @@
 #let card-gap = calc.round(unit * if painted { 24 } else if items.len() > 12 { 14 } else { 20 })
 
 // Facts in `abreast` columns, each label above its value.
-#let stacked-rows(fields, abreast, size, width, exact) = fact-rows(fields, abreast).map(row => {
+#let stacked-rows(rows, abreast, size, width, exact) = for row in rows {
   let abreast = if row.first().wordy { 1 } else { abreast }
   let each = share-of(width, abreast, size)
-  let label = tallest(row.map(it => it.label), size, each, exact: exact)
-  let text-height = label + most(row.map(it => field-height(it, size, each, exact)))
-  let least = most(row.map(it => calc.max(field-narrowest(it, size), narrowest(it.label, size))))
-  (
+  let (labels, cells, runs, gauge) = ((), (), (), 0)
+  for field in row {
+    labels.push(field.label)
+    cells += if exact { field.cells } else { field.extremes }
+    runs += field.label + field.runs
+    if field.shares != none { gauge = 0.3 * size }
+  }
+  let label = tallest(labels, size, each, exact: exact)
+  let text-height = label + tallest(cells, size, each, exact: exact)
+  ((
     fields: row,
-    least: least * abreast + size * (abreast - 1),
-    height: text-height + if row.any(it => it.shares != none) { 0.3 * size } else { 0 },
+    least: narrowest(runs, size) * abreast + size * (abreast - 1),
+    height: text-height + gauge,
     text-height: text-height,
     label-height: label,
     each: each,
-  )
-})
+  ),)
+}
 
 // Facts as lines: the label at the left, the value at the right. Long phrases are stacked instead.
 #let ledger-rows(fields, size, width, exact) = fields.map(field => {
-  if field.wordy { return stacked-rows((field,), 1, size, width, exact).first() }
+  if field.wordy { return stacked-rows(((field,),), 1, size, width, exact).first() }
   let least = narrowest(field.side-label, size) + 0.5 * size
-  let value-width = calc.max(field-narrowest(field, size), calc.min(field-widest(field, size), width - least))
+  let value-width = calc.max(narrowest(field.runs, size), calc.min(widest(field.runs, size), width - least))
   let label-width = width - value-width - 0.5 * size
   let words = if widest(field.label, size) <= label-width { field.label } else { field.side-label }
   // The label drops to share the value's baseline.
@@ -51,10 +57,12 @@
   let badge = if pose == "badge" { size * clamp(1.6 * picture-aspect, 1.6, 2.4) + 0.5 * size } else { 0 }
   let room = width - indent
   let name = calc.max(field-height(names, size, room - badge, exact), if pose == "badge" { 1.6 * size } else { 0 })
-  let rows = if abreast == 0 { ledger-rows(fields, size, room, exact) } else { stacked-rows(fields, abreast, size, room, exact) }
-  let text-height = name + total(rows.map(row => row.height + 0.52 * size))
+  let rows = if abreast == 0 { ledger-rows(fields, size, room, exact) } else { stacked-rows(fact-rows(fields, abreast), abreast, size, room, exact) }
+  let (facts-height, least) = (0, 0)
+  for row in rows { (facts-height, least) = (facts-height + (row.height + 0.52 * size), calc.max(least, row.least)) }
+  let text-height = name + facts-height
   let need = text-height + if pose == "above" { slot.at(1) + 0.55 * size } else { 0 }
-  verdict((need, height), (field-narrowest(names, size) + badge, room), (most(rows.map(row => row.least)), room)) + if exact {
+  verdict((need, height), (narrowest(names.runs, size) + badge, room), (least, room)) + if exact {
     (
       kind: "cards",
       names: names,

@@ -14,10 +14,11 @@
   if peak > 0 { cells.map(cell => if cell != none { cell.number / peak }) }
 }
 
-#let field(passages) = (cells: passages, extremes: extremes(passages))
+#let field(passages) = {
+  let extremes = extremes(passages)
+  (cells: passages, extremes: extremes, runs: extremes.flatten())
+}
 #let field-height(field, size, width, exact) = tallest(if exact { field.cells } else { field.extremes }, size, width, exact: exact)
-#let field-widest(field, size) = widest(field.extremes.flatten(), size)
-#let field-narrowest(field, size) = narrowest(field.extremes.flatten(), size)
 
 #let subject-passage(item, role) = run(item.subject, role) + run(item.note, "note") + run(item.caption, "caption")
 #let subjects(role) = field(items.map(item => subject-passage(item, role)))

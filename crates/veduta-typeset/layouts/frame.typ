@@ -33,8 +33,8 @@
 
 // Pictures all get the same room, which misleads beside the sizes of what they show.
 #let shows-sizes = sheet.layout != "sheet" and pictures.len() > 1 and sheet.columns.enumerate().any(((index, column)) => (
-  column.label.contains(regex("(?i)\b(diameter|radius|height|width|wingspan|size|length)\b|直径|半径|[高长宽]度|身高|体长|翼展"))
-    and not column.label.contains(regex("(?i)length of"))
+  column.label.contains(size-word)
+    and not column.label.contains(duration-word)
     and items.any(item => number-of(item.cells.at(index, default: none)) != none)
 ))
 

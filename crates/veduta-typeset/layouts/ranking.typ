@@ -11,7 +11,7 @@
   let value = field-height(bars, size, room, exact) + 0.25 * size
   let thumb = if pictured { calc.min(1.9 * size, room / picture-aspect) + 0.35 * size } else { 0 }
   let base = field-height(names, size, room, exact) + thumb + 0.8 * size
-  let least = calc.max(field-narrowest(bars, size), field-narrowest(names, size))
+  let least = calc.max(narrowest(bars.runs, size), narrowest(names.runs, size))
   verdict((least, room), (head + 2 * value + base, 0.6 * height)) + (
     pitch: pitch,
     room: room,

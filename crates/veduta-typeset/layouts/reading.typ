@@ -1,9 +1,7 @@
 // Finds Chinese text that comes with its pinyin, and pairs each character with its syllable.
 #import "data.typ": *
+#import "patterns.typ": clause, syllable, tone-marked
 
-#let clause = regex("(\p{Han}+)([，。！？；：、,.!?;:]*)\s*")
-#let syllable = regex("[\p{Latin}\p{M}]+")
-#let tone-marked = regex("[āáǎàēéěèīíǐìōóǒòūúǔùǖǘǚǜ]")
 #let longest-line = 12
 #let most-lines = 24
 

@@ -10,7 +10,7 @@
     if calc.min(w, h) <= 0 { return () }
     let plan(share) = (size, exact) => {
       let caption = field-height(captions, size, w, exact) + 0.35 * size
-      verdict((caption, share * h), (field-narrowest(captions, size), w)) + (grid: (across, down), tile: (w, h), caption: caption)
+      verdict((caption, share * h), (narrowest(captions.runs, size), w)) + (grid: (across, down), tile: (w, h), caption: caption)
     }
     if not pictured { return (plan: plan(1), merit: 1) }
     (0.15, 0.3, 0.5, 0.75).map(share => (

@@ -50,15 +50,15 @@
     let thumb = if pictured { size * clamp(1.75 * picture-aspect, 2, 2.7) } else { 0 }
     let indent = if pictured { thumb + 0.7 * size } else { 0 }
     let room = width - indent - gap * (columns.len() - 1)
-    let least = columns.zip(headings).map(((it, heading)) => calc.max(field-narrowest(it, size), narrowest(heading, size)))
-    let natural = columns.zip(headings).map(((it, heading)) => calc.max(field-widest(it, size), widest(heading, size)))
+    let least = columns.zip(headings).map(((it, heading)) => calc.max(narrowest(it.runs, size), narrowest(heading, size)))
+    let natural = columns.zip(headings).map(((it, heading)) => calc.max(widest(it.runs, size), widest(heading, size)))
     if bars != none {
       least.at(1) += width * if fields.len() > 2 { 0.18 } else if fields == () { 0.4 } else { 0.3 }
       natural.at(1) = calc.max(least.at(1), natural.at(1))
     }
     if gauges == "beside" {
       for (index, column) in columns.enumerate().filter(((index, _)) => gauged.at(index)) {
-        least.at(index) = calc.max(least.at(index), field-widest(column, size) + 4.6 * size)
+        least.at(index) = calc.max(least.at(index), widest(column.runs, size) + 4.6 * size)
         natural.at(index) = calc.max(least.at(index), natural.at(index))
       }
     }
@@ -121,7 +121,7 @@
   let (size, head, width, scale) = plan
   let columns = plan.columns.zip(plan.lefts, plan.widths)
   for (heading, (_, x, width)) in plan.headings.zip(columns) { write(heading, size, x, 0, width) }
-  let number-widths = plan.columns.map(it => field-widest(it, size))
+  let number-widths = plan.columns.map(it => widest(it.runs, size))
   let y = head
   for (row, height) in plan.rows.enumerate() {
     if row == 0 { rule(0, y, width, fill: theme.ink, weight: 2) } else { rule(0, y, width) }

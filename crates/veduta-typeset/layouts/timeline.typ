@@ -18,7 +18,7 @@
   let story = field-height(stories, size, room, exact)
   let least-picture = if pictured { calc.min(room / picture-aspect, 0.3 * band) + 0.5 * size } else { 0 }
   let need = date + 1.5 * size + least-picture + story
-  let least = calc.max(field-narrowest(dates, size), field-narrowest(stories, size))
+  let least = calc.max(narrowest(dates.runs, size), narrowest(stories.runs, size))
   verdict((need, band), (least, room)) + if exact {
     let slot = if pictured { clamp(room / picture-aspect + 0.5 * size, least-picture, least-picture + band - need) } else { 0 }
     let used = need - least-picture + slot
@@ -48,7 +48,7 @@
   let story = field-height(stories, size, room, exact)
   let slot = if pictured { calc.min(room / picture-aspect, 0.34 * half) + 0.4 * size } else { 0 }
   let need = date + story + slot + size
-  let least = calc.max(field-narrowest(dates, size), field-narrowest(stories, size))
+  let least = calc.max(narrowest(dates.runs, size), narrowest(stories.runs, size))
   verdict((need, half), (least, room)) + if exact {
     let clearance = size + clamp(half - need, 0, 2 * size)
     (corner: (0, calc.max(0, half - clearance - (need - size))), drawing: () => {
@@ -74,14 +74,14 @@
 #let downward(dates, stories, across, width, height) = (size, exact) => {
   let down = calc.ceil(items.len() / across)
   let lane = share-of(width, across, 1.5 * size)
-  let date-width = calc.max(field-narrowest(dates, size), calc.min(field-widest(dates, size), 0.3 * lane))
+  let date-width = calc.max(narrowest(dates.runs, size), calc.min(widest(dates.runs, size), 0.3 * lane))
   let thumb = if pictured { calc.min(0.2 * lane, 0.78 * height / down * picture-aspect) } else { 0 }
   let indent = date-width + 1.9 * size + if pictured { thumb + 0.7 * size } else { 0 }
   let room = lane - indent
   let entry = calc.max(field-height(dates, size, date-width, exact), field-height(stories, size, room, exact) + 0.15 * size)
-  verdict(((entry + 0.55 * size) * down, height), (field-narrowest(stories, size), room)) + if exact {
+  verdict(((entry + 0.55 * size) * down, height), (narrowest(stories.runs, size), room)) + if exact {
     let pitch = calc.max(height / down, entry)
-    let used = indent + calc.min(room, field-widest(stories, size))
+    let used = indent + calc.min(room, widest(stories.runs, size))
     let inset = (pitch - calc.max(entry, thumb / picture-aspect)) / 2
     let start = if across == 1 { calc.max(0, lane - used) / 2 } else { 0 }
     (corner: (start, 0), drawing: () => for (column, events) in range(items.len()).chunks(down).enumerate() {

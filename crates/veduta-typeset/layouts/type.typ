@@ -2,6 +2,7 @@
 // *passage* is an array of stacked runs. Layouts try sizes by arithmetic on
 // those measurements, and lay text out for real only to confirm their choice.
 #import "data.typ": *
+#import "patterns.typ": *
 
 #let style(scale, weight, tone, leading: 1.26, above: 0, display: false, tabular: false, whole: 9) = (
   scale: scale,
@@ -38,17 +39,12 @@
   speech: style(1, 500, "ink", whole: 0),
 )
 
-#let han = regex("[\p{Han}\p{Hiragana}\p{Katakana}\u{3000}-\u{303f}\u{ff00}-\u{ffef}]")
 #let fallbacks = ("Inter", "DejaVu Sans")
 #let latin-fonts = (theme.face.latin, ..fallbacks, ..theme.face.han)
 #let han-fonts = ((name: theme.face.latin, covers: "latin-in-cjk"), ..theme.face.han, ..fallbacks)
 
-// Numbers that have a place inside them where a line could break.
-#let spaced-number = "\d[\d.,]*(?:(?:[ \u{2009}]\d{3}\b[\d.,]*)+|/\d+| ?[%万亿千百][万亿]?| (?:thousand|[mb]illion|trillion|[kcm]?m|k?g)\b)"
-#let breakable-number = regex("[-−+$€£¥]?" + spaced-number)
-#let unbreakable = regex("[^\s\p{Han}]*?" + spaced-number + "|[^\s\p{Han}/\u{3000}-\u{303f}\u{ff00}-\u{ffef}]+/?")
-
 #let lettering(string) = {
+  if string.contains(plain-word) { return string }
   let number = string.find(breakable-number)
   let body = if number != none and number != string {
     show breakable-number: box
@@ -92,7 +88,9 @@
   let ems(body) = measure(typeset(body, style, 100)).width.pt() / 100 + 0.03
   let width = ems(body)
   let joined = strings.join(" ")
-  let longest = joined.matches(unbreakable).map(it => it.text).sorted(key: str.len).at(-1, default: "")
+  let longest = if joined.contains(plain-word) { joined } else {
+    joined.matches(unbreakable).map(it => it.text).sorted(key: str.len).at(-1, default: "")
+  }
   let word = if longest == joined { width } else { calc.min(width, calc.max(2, 1.06 * ems(lettering(longest)))) }
   ((
     body: body,
@@ -106,36 +104,49 @@
 }
 
 // Small print shrinks more slowly than the type that it goes with.
-#let size-of(run, size) = calc.max(smallest-type, size * run.style.scale, calc.min(0.8 * size, 14 * unit))
+#let least-em(size) = calc.max(smallest-type, calc.min(0.8 * size, 14 * unit))
+#let size-of(run, size) = calc.max(least-em(size), size * run.style.scale)
 
 #let tinted(passage, fill) = passage.enumerate().map(((index, run)) => if index == 0 { run + (fill: fill) } else { run })
 
+// The next three run for every size of every arrangement that is tried. They are plain loops, with
+// `size-of` written out, because Typst hashes and remembers the arguments of each call.
+
 // The width of a passage if nothing wraps.
-#let widest(passage, size) = most(passage.map(run => run.width * size-of(run, size)))
+#let widest(passage, size) = {
+  let (least, width) = (least-em(size), 0)
+  for run in passage { width = calc.max(width, run.width * calc.max(least, size * run.style.scale)) }
+  width
+}
 
 // The least width that a passage accepts. Small type gives up keeping short runs whole.
 #let narrowest(passage, size) = {
-  let key = if size > 1.35 * smallest-type { "snug" } else { "word" }
-  most(passage.map(run => run.at(key) * size-of(run, size)))
+  let (least, width, key) = (least-em(size), 0, if size > 1.35 * smallest-type { "snug" } else { "word" })
+  for run in passage { width = calc.max(width, run.at(key) * calc.max(least, size * run.style.scale)) }
+  width
 }
 
-#let height-of(passage, size, width, exact: false) = {
-  let height = 0
-  for run in passage {
-    let em = size-of(run, size)
-    let line = em * run.style.leading
-    let room = calc.max(width / em, 1)
-    if height > 0 { height += em * run.style.above }
-    height += if run.width <= room + 0.001 and not run.breaks { line } else if exact or run.breaks {
-      measure(typeset(run.body, run.style, em), width: room * em * 1pt).height.pt()
-    } else {
-      line * calc.ceil(run.width / calc.max(room - 0.3 * run.word, 0.7 * room))
+#let tallest(passages, size, width, exact: false) = {
+  let (least, peak) = (least-em(size), 0)
+  for passage in passages {
+    let height = 0
+    for run in passage {
+      let em = calc.max(least, size * run.style.scale)
+      let line = em * run.style.leading
+      let room = calc.max(width / em, 1)
+      if height > 0 { height += em * run.style.above }
+      height += if run.width <= room + 0.001 and not run.breaks { line } else if exact or run.breaks {
+        measure(typeset(run.body, run.style, em), width: room * em * 1pt).height.pt()
+      } else {
+        line * calc.ceil(run.width / calc.max(room - 0.3 * run.word, 0.7 * room))
+      }
     }
+    peak = calc.max(peak, height)
   }
-  height
+  peak
 }
 
-#let tallest(passages, size, width, exact: false) = most(passages.map(it => height-of(it, size, width, exact: exact)))
+#let height-of(passage, size, width, exact: false) = tallest((passage,), size, width, exact: exact)
 
 // The few passages that decide how much room the whole set needs.
 #let extremes(passages) = {
@@ -220,6 +231,7 @@
 
 // How far over its room the worst of some `(need, room)` pairs is; 1 is a perfect fit.
 #let verdict(..demands) = {
-  let strain = most(demands.pos().map(((need, room)) => need / calc.max(room, 0.01)))
+  let strain = 0
+  for (need, room) in demands.pos() { strain = calc.max(strain, need / calc.max(room, 0.01)) }
   (strain: strain, fits: strain <= 1.0001)
 }

@@ -17,7 +17,7 @@ const MAX_ANSWER_CHARS: usize = 3000;
 /// A connection has buffers of its own, however small its picture.
 const LEAST_CALL_BYTES: usize = 192 << 10;
 /// The bytes of pictures before the vision model, over all runs. Each is in memory until it is answered.
-static LOOKING: Semaphore = Semaphore::const_new(448 << 20);
+static LOOKING: Semaphore = Semaphore::const_new(256 << 20);
 /// Pictures that are being read, or wait for room there.
 static LOADING: Semaphore = Semaphore::const_new(16);
 

@@ -31,10 +31,19 @@ struct Fetched {
 
 async fn fetch(run: &Run, (source, candidate): Offer<'_>) -> Result<Fetched, Failure> {
     let _seat = FETCHING.acquire().await;
-    let picture = match source.fetch_picture(&candidate).await {
+    let downloads = run.harness.downloads.as_ref().filter(|_| source.may_reuse(&candidate));
+    let (bytes, is_new) = match downloads.and_then(|store| store.downloaded(&candidate.address)) {
+        Some(bytes) => (Ok(bytes), false),
+        None => (source.fetch_picture(&candidate).await, true),
+    };
+    let picture = match bytes {
         Ok(bytes) => run.harness.import(bytes, PictureKind::Found, candidate.origin).await?,
         Err(why) => Err(why.to_string()),
     };
+    if let (Some(store), Ok(picture)) = (downloads.filter(|_| is_new), &picture) {
+        let blob = picture.vector.as_ref().unwrap_or(&picture.blob);
+        store.note_download(&candidate.address, blob, &*run.harness.archive);
+    }
     let address = Some(candidate.address.clone()).filter(|address| address.contains("://"));
     Ok(Fetched {
         location: candidate.address,

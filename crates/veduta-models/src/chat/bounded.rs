@@ -46,7 +46,7 @@ impl HttpClientExt for Bounded {
         let request = super::splice::with_body(request, body.into());
         async {
             let request = request.ok_or_else(|| {
-                Error::instance(std::io::Error::other("a picture was lost before it was sent"))
+                Error::instance(std::io::Error::other("a part of the request was lost before it was sent"))
             })?;
             Ok(answer_to(request).await?.map(|body| Box::pin(async { Ok(body.into()) }) as LazyBody<U>))
         }

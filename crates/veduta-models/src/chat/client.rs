@@ -15,7 +15,8 @@ use veduta_core::ledger::Spend;
 use veduta_imaging::{Encoded, Format};
 
 use super::bounded::Bounded;
-use super::{Chat, Message, Reply, Request, call_in_text, splice};
+use super::splice::{self, Piece};
+use super::{Chat, Message, Reply, Request, call_in_text};
 use crate::failure::with_retries;
 use crate::{Endpoint, Error, Provider, Result};
 
@@ -81,10 +82,15 @@ impl Client {
         let mut history = history(&request.messages)?;
         let last = history.pop().ok_or_else(|| Error::Failed("a chat needs a message".into()))?;
         let tools = request.tools.iter().filter_map(|tool| {
+            // For other providers rig rewrites schemas, or ties signed reasoning to them.
+            let parameters = match self.endpoint.spec.provider {
+                Provider::Compat => splice::stand_in(Piece::Json(tool.written.clone())).into(),
+                _ => tool.parameters.clone(),
+            };
             Some(ToolDefinition {
                 name: ToolName::new(tool.name).ok()?,
                 description: tool.description.clone(),
-                parameters: tool.parameters.clone(),
+                parameters,
             })
         });
         let mut extra: Map<String, Value> = match self.endpoint.spec.provider {
@@ -198,7 +204,7 @@ fn refusal_in(raw: &Value) -> Option<&str> {
 
 fn image(picture: &Encoded) -> UserContent {
     let kind = if picture.format == Format::Png { ImageMediaType::PNG } else { ImageMediaType::JPEG };
-    UserContent::image_base64(splice::stand_in(&picture.bytes), Some(kind), None)
+    UserContent::image_base64(splice::stand_in(Piece::Picture(picture.bytes.clone())), Some(kind), None)
 }
 
 /// Pictures always go in a user message, the one place where every provider takes them.
@@ -244,7 +250,7 @@ fn least_tokens(request: &Request) -> u64 {
         Message::User { text, .. } | Message::Result { text, .. } => text.len(),
         Message::Assistant(_) => 0,
     });
-    let tools = request.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+    let tools = request.tools.iter().map(|tool| tool.description.len() + tool.written.len());
     (request.system.len() + texts.chain(tools).sum::<usize>()) as u64 / 4
 }
 

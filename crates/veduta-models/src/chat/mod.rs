@@ -6,6 +6,7 @@ mod recover;
 mod splice;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 pub use client::Client;
 pub use recover::call_in_text;
 use serde_json::Value;
@@ -34,7 +35,20 @@ pub enum Message {
 pub struct Tool {
     pub name: &'static str,
     pub description: String,
-    pub parameters: Value,
+    parameters: Value,
+    /// The same as text, since every turn sends it.
+    #[serde(skip)]
+    written: Bytes,
+}
+
+impl Tool {
+    pub fn new(name: &'static str, description: String, parameters: Value) -> Self {
+        Self { name, description, written: parameters.to_string().into(), parameters }
+    }
+
+    pub fn parameters(&self) -> &Value {
+        &self.parameters
+    }
 }
 
 #[derive(Debug, Clone, Default)]

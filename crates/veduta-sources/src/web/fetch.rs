@@ -103,28 +103,25 @@ impl Fetcher {
     /// A cache that cannot be written only costs another fetch.
     pub(super) fn remember(&self, url: &Url, body: &Body) -> Option<()> {
         let folder = self.options.cache.as_ref()?;
-        std::fs::create_dir_all(folder).ok()?;
-        let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
-        writeln!(file, "{}", body.media_type).and_then(|()| file.write_all(&body.bytes)).ok()?;
+        let create = || tempfile::NamedTempFile::new_in(folder);
+        let mut file = create().or_else(|_| std::fs::create_dir_all(folder).and_then(|()| create())).ok()?;
+        file.write_all(&[body.media_type.as_bytes(), b"\n", &body.bytes].concat()).ok()?;
         file.persist(self.cache_file(url)?).ok().map(drop)
     }
 
-    /// A picture. Servers send error pages as pictures, so only what starts like one is kept for next time.
-    pub async fn picture(&self, address: &str) -> Result<Vec<u8>> {
-        let bytes = self.get(address).await?.bytes;
-        let is_page = bytes.trim_ascii_start().starts_with(b"<")
-            && !bytes.windows(4).take(2048).any(|tag| tag == b"<svg");
-        let is_cut = (bytes.starts_with(b"\x89PNG") && !bytes.ends_with(b"IEND\xaeB`\x82"))
-            || (bytes.starts_with(b"\xff\xd8") && !bytes.ends_with(b"\xff\xd9"));
-        if is_page || is_cut || bytes.len() < 64 {
-            Url::parse(address).ok().and_then(|url| std::fs::remove_file(self.cache_file(&url)?).ok());
-        }
-        Ok(bytes)
+    /// Whether the address may be asked, as far as can be told without resolving it.
+    pub fn may_ask(&self, address: &str) -> bool {
+        Url::parse(address).is_ok_and(|url| self.client_for(&url).is_ok())
     }
 
-    /// A page or picture, from the cache if it is fresh there.
+    /// Not cached here, since only its reader knows whether it is a picture.
+    pub async fn picture(&self, address: &str) -> Result<Vec<u8>> {
+        Ok(self.request(&parsed(address)?, HeaderMap::new(), None).await?.bytes)
+    }
+
+    /// A page, from the cache if it is fresh there.
     pub async fn get(&self, address: &str) -> Result<Body> {
-        let url = Url::parse(address).map_err(|cause| Error(format!("it is not a web address ({cause})")))?;
+        let url = parsed(address)?;
         self.client_for(&url)?;
         if let Some(body) = self.cached(&url) {
             return Ok(body);
@@ -205,6 +202,10 @@ impl Fetcher {
             });
         }
     }
+}
+
+fn parsed(address: &str) -> Result<Url> {
+    Url::parse(address).map_err(|cause| Error(format!("it is not a web address ({cause})")))
 }
 
 /// `Retry-After` is seconds or a date.

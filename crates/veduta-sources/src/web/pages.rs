@@ -72,6 +72,10 @@ impl Source for Pages {
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
         self.0.picture(&candidate.address).await
     }
+
+    fn may_reuse(&self, candidate: &Candidate) -> bool {
+        self.0.may_ask(&candidate.address)
+    }
 }
 
 /// A page's tables can have thousands of rows: those that speak of the focus come first.

@@ -161,4 +161,8 @@ impl Source for SearchEngine {
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
         self.fetcher.picture(&candidate.address).await
     }
+
+    fn may_reuse(&self, candidate: &Candidate) -> bool {
+        self.fetcher.may_ask(&candidate.address)
+    }
 }

@@ -339,6 +339,10 @@ impl Source for Wikimedia {
         self.fetcher.picture(&candidate.address).await
     }
 
+    fn may_reuse(&self, candidate: &Candidate) -> bool {
+        self.fetcher.may_ask(&candidate.address)
+    }
+
     fn catalog(&self) -> Option<&dyn Catalog> {
         Some(self)
     }

@@ -14,7 +14,7 @@ pub fn render(page: &Page, scale: f64) -> Result<RgbaImage, String> {
         &typst_render::RenderOptions { pixel_per_pt: scale.into(), ..Default::default() },
     );
     let (width, height) = (canvas.width(), canvas.height());
-    let opaque = canvas.data().chunks_exact(4).fold(255, |alpha, pixel| alpha & pixel[3]) == 255;
+    let opaque = veduta_imaging::is_opaque(canvas.data());
     let pixels = if opaque { canvas.take() } else { canvas.take_demultiplied() };
     RgbaImage::from_raw(width, height, pixels).ok_or_else(|| "the page has no pixels".into())
 }

@@ -104,17 +104,13 @@ pub fn all(harness: &Harness) -> Vec<Tool> {
     let mut episode = Episode::default();
     episode.settings = harness.equip(Settings::default());
     let tools = prompts::tools(&episode);
-    let own = tools.iter().cloned().map(|mut own| {
-        own.parameters["properties"]["run"] =
+    let own = tools.iter().cloned().map(|own| {
+        let mut parameters = own.parameters().clone();
+        parameters["properties"]["run"] =
             json!({ "type": "string", "description": "The id that start returned." });
-        own.parameters["required"] = own.parameters["required"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .cloned()
-            .chain([json!("run")])
-            .collect();
-        tool(own.name, own.description, own.parameters)
+        parameters["required"] =
+            parameters["required"].as_array().into_iter().flatten().cloned().chain([json!("run")]).collect();
+        tool(own.name, own.description, parameters)
     });
     jobs.into_iter().chain(own).collect()
 }

@@ -73,6 +73,17 @@ impl Folder {
         write().with_context(|| format!("cannot write {}", self.path.join(name).display()))
     }
 
+    fn write_pictures(&self, store: &Store, record: &Record) -> Result<()> {
+        for (delivery, number) in record.outcome.deliveries.iter().zip(1..) {
+            self.write(&format!("{number}.png"), &delivered_png(store, delivery)?)?;
+            match &delivery.pdf {
+                Some(pdf) => self.write(&format!("{number}.pdf"), &store.get(pdf)?)?,
+                None => drop(std::fs::remove_file(self.path.join(format!("{number}.pdf")))),
+            }
+        }
+        Ok(())
+    }
+
     /// Writes the pictures, report and manifest, and gives the manifest.
     pub fn deliver(&self, store: &Store, record: &Record) -> Result<Value> {
         let manifest = manifest::build(record, |number, extension| {
@@ -81,14 +92,13 @@ impl Folder {
         let write = || {
             // The manifest goes first: it marks the other files as this run's.
             self.write(MANIFEST, format!("{manifest:#}\n").as_bytes())?;
-            for (delivery, number) in record.outcome.deliveries.iter().zip(1..) {
-                self.write(&format!("{number}.png"), &delivered_png(store, delivery)?)?;
-                match &delivery.pdf {
-                    Some(pdf) => self.write(&format!("{number}.pdf"), &store.get(pdf)?)?,
-                    None => drop(std::fs::remove_file(self.path.join(format!("{number}.pdf")))),
-                }
-            }
-            self.write(REPORT, report::render(store, record)?.as_bytes())
+            // Each encodes every picture, so they share the cores.
+            std::thread::scope(|scope| {
+                let report = scope.spawn(|| report::render(store, record));
+                self.write_pictures(store, record)?;
+                let report = report.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+                self.write(REPORT, report.as_bytes())
+            })
         };
         write().with_context(|| format!("run {0} is stored, but its files were not all written; `veduta show {0} -o DIR` writes them again", record.id))?;
         Ok(manifest)

@@ -29,7 +29,7 @@ struct Guarded(Arc<Fetcher>);
 #[async_trait]
 impl Download for Guarded {
     async fn download(&self, address: &str) -> Result<Vec<u8>, String> {
-        self.0.get(address).await.map(|body| body.bytes).map_err(|why| why.0)
+        self.0.picture(address).await.map_err(|why| why.0)
     }
 }
 
@@ -135,6 +135,7 @@ fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
 impl Workshop {
     pub fn new(store: Arc<Store>, setup: Setup) -> Result<Self> {
         let mut harness = Harness::new(store.clone(), Arc::new(Typesetter::new(std::env::current_exe()?)));
+        harness.downloads = Some(store.clone());
         let policy_model = setup.chat("policy", setup.policy.as_ref())?;
         harness.vision = setup.chat("vision", setup.vision.as_ref())?;
         let needs_fetcher = setup.searches_web() || (setup.painter.is_some() && setup.web != Some(false));
