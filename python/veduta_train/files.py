@@ -35,9 +35,14 @@ def read_text(path: Path) -> str:
 def read_lines(path: Path) -> Iterator[Json]:
     with open_text(path) as file:
         try:
-            yield from (json.loads(line) for line in file if line.strip())
-        except ValueError as cause:
-            raise WrongCall(f"{path} is not JSON Lines in UTF-8: {cause}") from None
+            for number, line in enumerate(file, 1):
+                place = f"{path}, line {number}"
+                if line.strip():
+                    yield json.loads(line)
+        except json.JSONDecodeError as cause:
+            raise WrongCall(f"{place} is not JSON ({cause.msg}); put one object on each line") from None
+        except UnicodeError:
+            raise WrongCall(f"{path} is not Unicode text; save it again as UTF-8") from None
 
 
 def write_lines(path: Path, rows: Iterable[Json]) -> None:

@@ -8,6 +8,7 @@ use veduta_sources::read::is_blank;
 
 use super::brief::{Brief, Cell, Row};
 use super::cues;
+use super::roles::Sense::{Line, Rank};
 use super::words::{self, Kind};
 
 /// A name and then its figure, or a word that says it has none.
@@ -63,8 +64,8 @@ pub fn brief(request: &str) -> Option<Brief> {
         .filter(|label| unit::in_header(label).is_some());
     Some(Brief {
         title: cues::title_in(request).map_or_else(|| topic.clone(), |title| request[title].to_owned()),
-        layout: Some(if sentence.has(&["line"]) { Layout::Chart } else { Layout::Ranking }),
-        order: Some(if sentence.has(&["rank"]) { Order::Descending } else { Order::Given }),
+        layout: Some(if sentence.has(&[Line]) { Layout::Chart } else { Layout::Ranking }),
+        order: Some(if sentence.has(&[Rank]) { Order::Descending } else { Order::Given }),
         labels: vec![unit.unwrap_or(topic)],
         rows,
         is_sure: true,

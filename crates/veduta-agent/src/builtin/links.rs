@@ -8,6 +8,7 @@ use veduta_sources::{Catalog, Result};
 
 use super::attributes::{Label, Subject};
 use super::phrases::Phrase;
+use super::roles::Sense::{And, By, Versus};
 use super::values::listed;
 use super::words::{Kind, Sentence};
 
@@ -56,7 +57,7 @@ pub fn attachment(sentence: &Sentence, words: &Range<usize>, names: &Range<usize
     let says = |options: &[&str]| gap.clone().any(|at| options.contains(&sentence.lower(at).as_str()));
     let is_clear = |allow_and: bool| {
         gap.clone().all(|at| {
-            sentence.words[at].is_glue() || (allow_and && sentence.words[at].is(&["and", "versus", "by"]))
+            sentence.words[at].is_glue() || (allow_and && sentence.words[at].is(&[And, Versus, By]))
         })
     };
     if after

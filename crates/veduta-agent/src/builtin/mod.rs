@@ -13,6 +13,7 @@ mod phrases;
 mod pool;
 mod repair;
 mod revising;
+mod roles;
 mod values;
 mod words;
 

@@ -9,6 +9,7 @@ use veduta_core::text::has_han;
 use veduta_core::unique;
 
 use super::attributes::{Label, Subject, Vocabulary};
+use super::roles::Sense::By;
 use super::values;
 use super::words::{Kind, Sentence, Word};
 
@@ -80,7 +81,7 @@ fn phrase(
     let in_a_list = words
         .start
         .checked_sub(1)
-        .is_some_and(|before| sentence.words[before].is_break() || sentence.words[before].is(&["by"]));
+        .is_some_and(|before| sentence.words[before].is_break() || sentence.words[before].is(&[By]));
     let has_content = stretch.iter().any(|word| word.kind == Kind::Content)
         || (in_a_list && stretch.iter().all(|word| matches!(word.kind, Kind::Role(_))));
     let is_one_character = has_han(sentence.slice(&words)) && sentence.slice(&words).chars().count() == 1;

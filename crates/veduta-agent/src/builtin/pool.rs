@@ -10,6 +10,7 @@ use veduta_sources::{Catalog, Collection, Error, Named, Result};
 use super::attributes::{Subject, Vocabulary};
 use super::links::{self, Attachment, Reached};
 use super::phrases::{self, concepts_of};
+use super::roles::Sense::{Above, And, AtLeast, AtMost, Below, Both, By};
 use super::values::listed;
 use super::words::{self, Kind, Sentence};
 
@@ -205,9 +206,7 @@ impl<'a> Finder<'a> {
             };
             let homes: Vec<&Shelf> = self.shelves.iter().filter(is_home).collect();
             if !homes.is_empty()
-                && !sentence
-                    .before(phrase.words.start)
-                    .is_some_and(|at| sentence.words[at].is(&["by", "and"]))
+                && !sentence.before(phrase.words.start).is_some_and(|at| sentence.words[at].is(&[By, And]))
             {
                 return Ok(Some((phrase.words, homes)));
             }
@@ -308,7 +307,7 @@ impl<'a> Finder<'a> {
                 }
                 let all = |list: fn(&Reached) -> &Vec<String>| {
                     let shared = |title: &&String| {
-                        !sentence.has(&["both"]) || ends.iter().all(|end| list(end).contains(title))
+                        !sentence.has(&[Both]) || ends.iter().all(|end| list(end).contains(title))
                     };
                     unique(ends.iter().flat_map(list).filter(shared).cloned())
                 };
@@ -335,7 +334,7 @@ impl<'a> Finder<'a> {
         for at in 0..sentence.words.len() {
             let is_threshold = sentence
                 .before(at)
-                .is_some_and(|before| sentence.words[before].is(&["above", "below", "at-least", "at-most"]));
+                .is_some_and(|before| sentence.words[before].is(&[Above, Below, AtLeast, AtMost]));
             if let Some(title) = sentence.words[at]
                 .name()
                 .filter(|_| !sentence.words[at].used && !is_threshold && !sentence.is_negated(at))

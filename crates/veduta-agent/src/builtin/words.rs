@@ -5,36 +5,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use veduta_core::date;
-use veduta_core::lexicon::{PhraseBook, concepts, is_function_word, lines, synonym_at};
+use veduta_core::lexicon::{concepts, is_function_word, synonym_at};
 use veduta_core::quantity::{self, Located, Notation, Quantity};
 use veduta_core::text::{self, Token, stem, tokens};
 use veduta_sources::Named;
 
 use super::cues::asides;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Role {
-    pub name: &'static str,
-    /// What an adjective measures, likeliest first.
-    pub implies: Vec<&'static str>,
-}
-
-static ROLES: LazyLock<PhraseBook<Role>> = LazyLock::new(|| book(|name| name != "measure"));
-static MEASURES: LazyLock<PhraseBook<Role>> = LazyLock::new(|| book(|name| name == "measure"));
-
-fn book(wanted: fn(&str) -> bool) -> PhraseBook<Role> {
-    let mut book = PhraseBook::exact();
-    for (name, rest) in lines(include_str!("../../words/requests.txt"))
-        .filter_map(|line| line.split_once(": "))
-        .filter(|(name, _)| wanted(name))
-    {
-        let (phrases, implies) = rest
-            .split_once(" | ")
-            .map_or((rest, Vec::new()), |(phrases, implies)| (phrases, implies.split(", ").collect()));
-        phrases.split(", ").for_each(|phrase| book.insert(phrase, Role { name, implies: implies.clone() }));
-    }
-    book
-}
+use super::roles::Sense::{
+    And, Bars, Between, Both, Bottom, By, Compare, Facts, Filler, Line, Not, Rank, Timeline, Top, Versus,
+};
+use super::roles::{AFTER_LIMIT, BEFORE_LIMIT, MEASURES, ROLES, Role, Sense};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Kind {
@@ -61,17 +41,17 @@ pub struct Word {
 }
 
 impl Word {
-    pub fn is(&self, roles: &[&str]) -> bool {
-        matches!(&self.kind, Kind::Role(role) if roles.contains(&role.name))
+    pub fn is(&self, senses: &[Sense]) -> bool {
+        matches!(&self.kind, Kind::Role(role) if senses.contains(&role.sense))
     }
 
     pub fn is_break(&self) -> bool {
-        self.kind == Kind::Punctuation || self.is(&["and", "versus"])
+        self.kind == Kind::Punctuation || self.is(&[And, Versus])
     }
 
     /// It may stand between two words that belong together.
     pub fn is_glue(&self) -> bool {
-        self.kind == Kind::Function || self.is(&["filler", "both"])
+        self.kind == Kind::Function || self.is(&[Filler, Both])
     }
 
     pub fn is_open(&self) -> bool {
@@ -98,8 +78,8 @@ impl Sentence<'_> {
         self.words.get(at).map(|word| self.text[word.span.clone()].to_lowercase()).unwrap_or_default()
     }
 
-    pub fn has(&self, roles: &[&str]) -> bool {
-        self.words.iter().any(|word| !word.used && word.is(roles))
+    pub fn has(&self, senses: &[Sense]) -> bool {
+        self.words.iter().any(|word| !word.used && word.is(senses))
     }
 
     pub fn take(&mut self, words: Range<usize>, selects: bool) {
@@ -120,11 +100,11 @@ impl Sentence<'_> {
     pub fn is_negated(&self, at: usize) -> bool {
         let skipped = |word: &Word| {
             word.is_glue()
-                || word.is(&["and"])
+                || word.is(&[And])
                 || word.name().is_some()
                 || matches!(&self.text[word.span.clone()], "," | "、" | "-")
         };
-        self.words[..at].iter().rfind(|word| !skipped(word)).is_some_and(|word| word.is(&["not"]))
+        self.words[..at].iter().rfind(|word| !skipped(word)).is_some_and(|word| word.is(&[Not]))
     }
 }
 
@@ -264,11 +244,9 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
         // "Class 7B" names something; "over 7B" is a number.
         let is_code = matches!(kind, Kind::Number(_))
             && CODE.is_match(&request[span.clone()])
-            && words
-                .last()
-                .is_none_or(|word: &Word| !word.is(&["above", "below", "at-least", "at-most", "between"]))
-            && !ROLES.longest_at(&rest[length..]).is_some_and(|(_, role)| role.name.starts_with("or-"))
-            && !words.iter().rev().take(3).any(|word| word.is(&["between"]));
+            && words.last().is_none_or(|word: &Word| !word.is(&BEFORE_LIMIT))
+            && !ROLES.longest_at(&rest[length..]).is_some_and(|(_, role)| AFTER_LIMIT.contains(&role.sense))
+            && !words.iter().rev().take(3).any(|word| word.is(&[Between]));
         let kind = if is_code { Kind::Content } else { kind };
         words.push(Word {
             concepts: concepts(&request[span.clone()]),
@@ -291,14 +269,14 @@ pub fn wants_facts(request: &str) -> bool {
     let counted = sentence
         .words
         .windows(2)
-        .any(|pair| pair[0].is(&["top", "bottom"]) && matches!(pair[1].kind, Kind::Number(_)));
+        .any(|pair| pair[0].is(&[Top, Bottom]) && matches!(pair[1].kind, Kind::Number(_)));
     let is_cue = |(at, word): (usize, &Word)| {
         // These also describe scenes: a cat on a table, a face in profile, two figures.
         let everyday = matches!(
             stem(&sentence.lower(at)).as_str(),
             "tabl" | "profil" | "figur" | "order" | "bar" | "contrast" | "plot" | "sort" | "排"
         );
-        word.is(&["compare", "rank", "bars", "line", "timeline", "facts"])
+        word.is(&[Compare, Rank, Bars, Line, Timeline, Facts])
             && (!everyday || sentence.lower(at + 1) == "of" && at <= 3 || at == 0)
     };
     counted
@@ -326,10 +304,10 @@ pub fn only_possible_names(request: &str) -> String {
             Kind::Function => true,
             Kind::Punctuation => matches!(written, "." | "·"),
             _ if text::has_han(written) => {
-                !is_everyday || (written.chars().count() == 1 && !word.is(&["and", "by", "top"]))
+                !is_everyday || (written.chars().count() == 1 && !word.is(&[And, By, Top]))
             }
             _ if written.starts_with(char::is_uppercase) => !is_everyday || (at > 0 && written != "I"),
-            _ => !is_everyday && !capitals || word.is(&["and"]),
+            _ => !is_everyday && !capitals || word.is(&[And]),
         };
         if keep {
             let gap = request[word.span.end..].len() - request[word.span.end..].trim_start().len();

@@ -12,6 +12,7 @@ use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
 use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary};
 use crate::builtin::narrow::Sorting;
 use crate::builtin::phrases::{self, Phrase, concepts_of};
+use crate::builtin::roles::Sense::{Bars, Compare, Dark, Facts, Line, Timeline, Versus};
 use crate::builtin::{cues, values};
 
 impl Reader<'_> {
@@ -60,9 +61,9 @@ impl Reader<'_> {
                 self.brief.is_sure = true;
             }
         }
-        let is_timeline = self.sentence.has(&["timeline"]);
+        let is_timeline = self.sentence.has(&[Timeline]);
         let only_pictures = self.brief.picture.as_ref().is_some_and(|kind| !kind.is_empty())
-            && !self.sentence.has(&["facts", "compare", "versus"]);
+            && !self.sentence.has(&[Facts, Compare, Versus]);
         if (columns.is_empty() && !only_pictures)
             || (is_timeline && !columns.iter().any(|column| self.is_dated(column)))
         {
@@ -177,7 +178,7 @@ impl Reader<'_> {
                 subjects.len()
             ));
         }
-        let wants_line = self.sentence.has(&["line"]);
+        let wants_line = self.sentence.has(&[Line]);
         let (mut columns, over_years) = if wants_line { self.by_year(columns) } else { (columns, false) };
         if cues::asks_change(self.sentence.text) {
             let label = language.pick("Change", "变化").to_owned();
@@ -242,7 +243,7 @@ impl Reader<'_> {
         }
         (self.brief.layout, self.brief.sort_by, self.brief.order) =
             (Some(layout), by.map(|at| self.brief.labels[at].clone()), order);
-        self.brief.theme = self.sentence.has(&["dark"]).then_some(Theme::Dark);
+        self.brief.theme = self.sentence.has(&[Dark]).then_some(Theme::Dark);
         Ok(())
     }
 
@@ -254,7 +255,7 @@ impl Reader<'_> {
         over_years: bool,
     ) -> (Layout, Option<usize>, Option<Order>) {
         let subjects = &self.pool.subjects;
-        let wants_line = self.sentence.has(&["line"]);
+        let wants_line = self.sentence.has(&[Line]);
         let position = |wanted: &Label| {
             columns
                 .iter()
@@ -284,13 +285,13 @@ impl Reader<'_> {
                 (Layout::Chart, None, None)
             }
             _ if subjects.len() == 1 => (Layout::Profile, None, None),
-            (_, Some(at)) if self.sentence.has(&["timeline"]) => (Layout::Timeline, Some(at), None),
+            (_, Some(at)) if self.sentence.has(&[Timeline]) => (Layout::Timeline, Some(at), None),
             (Some(at), _)
                 if has_bars(&at) && sorting.as_ref().is_some_and(|sorting| sorting.has_one_unit) =>
             {
                 (Layout::Ranking, Some(at), sorting.map(|sorting| sorting.order))
             }
-            (None, _) if self.sentence.has(&["bars", "line"]) || (are_times && columns.len() == 1) => {
+            (None, _) if self.sentence.has(&[Bars, Line]) || (are_times && columns.len() == 1) => {
                 (0..columns.len()).find(has_bars).map_or((Layout::Comparison, None, None), |at| {
                     (Layout::Ranking, Some(at), Some(Order::Given))
                 })

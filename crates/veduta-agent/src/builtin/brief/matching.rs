@@ -6,6 +6,8 @@ use veduta_core::text::has_han;
 use super::Reader;
 use crate::builtin::attributes::Vocabulary;
 use crate::builtin::phrases::{self, Phrase};
+use crate::builtin::roles::BEFORE_LIMIT;
+use crate::builtin::roles::Sense::{Above, And, AtLeast, AtMost, Below, Between, Free, OrLess, OrMore};
 use crate::builtin::words::{Kind, Sentence};
 
 impl Reader<'_> {
@@ -18,9 +20,8 @@ impl Reader<'_> {
             .enumerate()
             .filter_map(|(at, word)| Some((at, word.concepts.first()?.parse::<u16>().ok()?)));
         let dated = |(at, year): &(usize, u16)| {
-            let is_threshold = self.sentence.before(*at).is_some_and(|before| {
-                self.sentence.words[before].is(&["above", "below", "at-least", "at-most", "between"])
-            });
+            let is_threshold =
+                self.sentence.before(*at).is_some_and(|before| self.sentence.words[before].is(&BEFORE_LIMIT));
             !is_threshold && vocabulary.0.iter().any(|(label, _)| label.year == Some(*year))
         };
         let years: Vec<(usize, u16)> = years.filter(dated).collect();
@@ -65,8 +66,7 @@ impl Reader<'_> {
         for at in 0..sentence.words.len() {
             let is_year = matches!(&sentence.words[at].kind, Kind::Number(number) if number.sure_end - number.span.start == 4 && date::parse(&sentence.text[number.span.start..number.sure_end]).is_some());
             let near_role = [sentence.before(at), sentence.from(at + 1)].into_iter().flatten().any(|near| {
-                sentence.words[near]
-                    .is(&["above", "below", "at-least", "at-most", "between", "or-more", "or-less", "and"])
+                sentence.words[near].is(&[Above, Below, AtLeast, AtMost, Between, OrMore, OrLess, And])
             });
             // "Class 7", "floor 3".
             let follows_label =
@@ -90,7 +90,7 @@ impl Reader<'_> {
                 || self
                     .sentence
                     .from(condition.words.end)
-                    .is_some_and(|at| self.sentence.words[at].is(&["free"]))
+                    .is_some_and(|at| self.sentence.words[at].is(&[Free]))
         };
         let (barred, wanted): (Vec<_>, Vec<_>) =
             conditions.iter().partition(|condition| is_negated(condition));

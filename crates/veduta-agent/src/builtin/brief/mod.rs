@@ -21,6 +21,7 @@ use super::phrases::{self, concepts_of};
 use super::pool::{Finder, Pool};
 use super::values;
 use super::words::{Kind, Sentence};
+use crate::builtin::roles::Sense::{And, Not, Versus};
 
 const MAX_SUBJECTS: usize = 60;
 const MAX_COLUMNS: usize = 8;
@@ -209,7 +210,7 @@ impl Reader<'_> {
                     &word.concepts[0]
                 };
                 let is_refused =
-                    self.sentence.before(at).is_some_and(|before| self.sentence.words[before].is(&["not"]));
+                    self.sentence.before(at).is_some_and(|before| self.sentence.words[before].is(&[Not]));
                 if self.brief.picture.as_deref().is_none_or(|earlier| earlier == "picture") {
                     self.brief.picture = Some(if is_refused { String::new() } else { kind.to_owned() });
                 }
@@ -255,7 +256,7 @@ impl Reader<'_> {
             || self.pool.noun.is_some()
             || self.sentence.words.iter().any(|word| word.selects);
         let is_listed = |words: &Range<usize>| {
-            self.sentence.before(words.start).is_some_and(|at| self.sentence.words[at].is(&["and"]))
+            self.sentence.before(words.start).is_some_and(|at| self.sentence.words[at].is(&[And]))
                 && !self.sentence.slice(words).starts_with(char::is_uppercase)
         };
         let unknown = phrases::leftovers(&self.sentence)
@@ -300,7 +301,7 @@ impl Reader<'_> {
                 || (among_names
                     && [sentence.before(words.start), sentence.from(words.end)]
                         .into_iter()
-                        .any(|at| neighbour(at).is_some_and(|word| word.is(&["and", "versus"]))));
+                        .any(|at| neighbour(at).is_some_and(|word| word.is(&[And, Versus]))));
             self.brief.not_found.push(match is_subject {
                 true => Missing { subject: text.to_owned(), label: String::new() },
                 false => Missing { subject: String::new(), label: text.to_owned() },

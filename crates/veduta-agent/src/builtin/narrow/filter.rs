@@ -8,6 +8,8 @@ use veduta_core::unit;
 
 use super::{Narrowing, measure};
 use crate::builtin::attributes::{Label, Subject};
+use crate::builtin::roles::AFTER_LIMIT;
+use crate::builtin::roles::Sense::{Above, AtLeast, AtMost, Below, Between, OrLess, OrMore};
 use crate::builtin::values;
 use crate::builtin::words::Kind;
 
@@ -85,15 +87,15 @@ impl Narrowing<'_, '_> {
     pub fn filter(&mut self, named: &[Subject]) -> Result<(), String> {
         for at in 0..self.sentence.words.len() {
             let Kind::Role(role) = self.sentence.words[at].kind.clone() else { continue };
-            let holds: fn(f64, f64) -> bool = match role.name {
+            let holds: fn(f64, f64) -> bool = match role.sense {
                 _ if self.sentence.words[at].used => continue,
-                "above" => |value, limit| value > limit,
-                "below" => |value, limit| value < limit,
-                "at-least" | "or-more" | "between" => |value, limit| value >= limit,
-                "at-most" | "or-less" => |value, limit| value <= limit,
+                Above => |value, limit| value > limit,
+                Below => |value, limit| value < limit,
+                AtLeast | OrMore | Between => |value, limit| value >= limit,
+                AtMost | OrLess => |value, limit| value <= limit,
                 _ => continue,
             };
-            let place = if role.name.starts_with("or-") {
+            let place = if AFTER_LIMIT.contains(&role.sense) {
                 self.sentence.before(at)
             } else {
                 self.sentence.from(at + 1)
@@ -105,7 +107,7 @@ impl Narrowing<'_, '_> {
             });
             let number = self.number_at(place).map(|(_, number)| number);
             let Some(place) =
-                place.filter(|_| number.is_some() || (rival.is_some() && role.name != "between"))
+                place.filter(|_| number.is_some() || (rival.is_some() && role.sense != Between))
             else {
                 continue;
             };
@@ -117,7 +119,7 @@ impl Narrowing<'_, '_> {
             if is_numeral(Some(place)) && (is_numeral(Some(place + 1)) || is_numeral(place.checked_sub(1))) {
                 return Err("a number is spelt out at length; write it in digits, such as 1.2亿".into());
             }
-            let upper = self.number_at(Some(place + 2)).filter(|_| role.name == "between");
+            let upper = self.number_at(Some(place + 2)).filter(|_| role.sense == Between);
             let words = at.min(place)..upper.as_ref().map_or(at.max(place), |(end, _)| *end) + 1;
             let last = upper.as_ref().map(|(_, upper)| upper).or(number.as_ref());
             let label = self.compared(at, &words, last).ok_or_else(|| {

@@ -15,6 +15,7 @@ use super::attributes::{Label, Subject, Vocabulary};
 use super::phrases::Phrase;
 use super::values;
 use super::words::{Kind, Sentence};
+use crate::builtin::roles::Sense::Between;
 
 /// The subjects so far, and what is known of the request.
 pub struct Narrowing<'a, 'b> {
@@ -34,7 +35,7 @@ pub fn time_span(sentence: &Sentence) -> Option<(Range<usize>, RangeInclusive<f6
         let year = |at: usize| sentence.words[at].name().and_then(date::parse).map(|moment| moment.day_first);
         let joins =
             matches!(sentence.lower(at + 1).as_str(), "to" | "through" | "until" | "-" | "–" | "到" | "至")
-                || (at > 0 && sentence.words[at - 1].is(&["between"]));
+                || (at > 0 && sentence.words[at - 1].is(&[Between]));
         Some((at..at + 3, year(at)?..=year(at + 2).filter(|_| joins)?))
     })
 }

@@ -11,6 +11,10 @@ use veduta_core::unit;
 use super::{Narrowing, measure};
 use crate::builtin::attributes::Label;
 use crate::builtin::phrases::Phrase;
+use crate::builtin::roles::Sense;
+use crate::builtin::roles::Sense::{
+    Ascending, Bottom, By, Compare, Descending, First, InOrder, Least, Most, Rank, Top, Versus,
+};
 use crate::builtin::words::Kind;
 
 pub struct Sorting {
@@ -25,21 +29,22 @@ impl Narrowing<'_, '_> {
         self.subjects.iter().map(|subject| measure(subject, label, self.year)).collect()
     }
 
-    fn find_role(&self, roles: &[&str]) -> Option<usize> {
-        self.sentence.words.iter().position(|word| !word.used && word.is(roles))
+    fn find_role(&self, senses: &[Sense]) -> Option<usize> {
+        self.sentence.words.iter().position(|word| !word.used && word.is(senses))
     }
 
     /// The attribute to sort by, and which way, if the request asks for an order.
     fn wanted_order(&self) -> Option<(Option<Arc<Label>>, Order)> {
-        let extreme = self.find_role(&["most", "least"]);
-        extreme.or(self.find_role(&["top", "bottom", "rank", "in-order", "ascending", "descending"]))?;
-        let is = |at: Option<usize>, roles: &[&str]| at.is_some_and(|at| self.sentence.words[at].is(roles));
-        let order = match self.find_role(&["ascending", "descending"]).or(extreme) {
-            stated @ Some(_) => is(stated, &["ascending", "least"]),
-            None => self.sentence.has(&["bottom", "in-order"]) && !self.sentence.has(&["top"]),
+        let extreme = self.find_role(&[Most, Least]);
+        extreme.or(self.find_role(&[Top, Bottom, Rank, InOrder, Ascending, Descending]))?;
+        let is =
+            |at: Option<usize>, senses: &[Sense]| at.is_some_and(|at| self.sentence.words[at].is(senses));
+        let order = match self.find_role(&[Ascending, Descending]).or(extreme) {
+            stated @ Some(_) => is(stated, &[Ascending, Least]),
+            None => self.sentence.has(&[Bottom, InOrder]) && !self.sentence.has(&[Top]),
         };
         let after_by = (0..self.sentence.words.len())
-            .filter(|at| self.sentence.words[*at].is(&["by", "in-order"]))
+            .filter(|at| self.sentence.words[*at].is(&[By, InOrder]))
             .find_map(|at| self.phrase_at(self.sentence.from(at + 1)));
         let (beside, implied) = extreme.map_or((None, None), |at| {
             let next = if has_han(&self.sentence.lower(at)) {
@@ -61,7 +66,7 @@ impl Narrowing<'_, '_> {
         // "In order, with their weights" asks for the subjects' own sequence, and not for an order by weight.
         let is_bare = ["in order,", "in order."].iter().any(|words| self.sentence.text.contains(words))
             && extreme.is_none()
-            && !self.sentence.has(&["by", "top", "bottom", "rank"]);
+            && !self.sentence.has(&[By, Top, Bottom, Rank]);
         let own = if is_bare { self.implied_by(&["order", "position", "distance"]) } else { None };
         Some((
             own.or(chosen.into_iter().flatten().next()).or(any),
@@ -71,7 +76,7 @@ impl Narrowing<'_, '_> {
 
     /// Which places of the sorted list to keep.
     fn wanted_places(&mut self, noun: Option<&Range<usize>>, is_chosen: bool) -> Option<Range<usize>> {
-        let cue = self.find_role(&["top", "bottom"]).or(self.find_role(&["most", "least"]))?;
+        let cue = self.find_role(&[Top, Bottom]).or(self.find_role(&[Most, Least]))?;
         let is_count = |(_, number): &(usize, Located)| {
             number.quantity.step == 1.0 && (1.0..=1000.0).contains(&number.quantity.value)
         };
@@ -91,9 +96,8 @@ impl Narrowing<'_, '_> {
             .map_or(self.sentence.lower(0).starts_with("wh") || has_han(self.sentence.text), |word| {
                 !word.ends_with('s') && word != "people"
             });
-        let only_orders =
-            self.sentence.has(&["first", "rank", "in-order", "ascending", "descending", "compare", "versus"])
-                || self.sentence.words[cue].is(&["top", "bottom"]);
+        let only_orders = self.sentence.has(&[First, Rank, InOrder, Ascending, Descending, Compare, Versus])
+            || self.sentence.words[cue].is(&[Top, Bottom]);
         let places = match (count, ordinal) {
             (Some((at, number)), _) => Some((at, 0..number.quantity.value as usize)),
             (None, Some((at, place))) => Some((at, place.checked_sub(1)?..place)),
@@ -114,10 +118,10 @@ impl Narrowing<'_, '_> {
 
     pub fn sort(&mut self, noun: Option<&Range<usize>>, is_chosen: bool) -> Result<Option<Sorting>, String> {
         let Some((label, order)) = self.wanted_order() else { return Ok(None) };
-        let needs_order = self.find_role(&["most", "least", "top", "bottom"]);
+        let needs_order = self.find_role(&[Most, Least, Top, Bottom]);
         let Some(label) = label else {
             let follows_by = |phrase: &&Phrase| {
-                self.sentence.before(phrase.words.start).is_some_and(|at| self.sentence.words[at].is(&["by"]))
+                self.sentence.before(phrase.words.start).is_some_and(|at| self.sentence.words[at].is(&[By]))
             };
             if let Some(phrase) = self.phrases.iter().find(follows_by) {
                 return Err(format!(
@@ -134,9 +138,9 @@ impl Narrowing<'_, '_> {
             return needs_order.map_or(Ok(None), |at| Err(unclear(at)));
         };
         if needs_order.is_none()
-            && self.sentence.has(&["in-order"])
+            && self.sentence.has(&[InOrder])
             && !self.sentence.text.contains("order of")
-            && !self.sentence.has(&["by"])
+            && !self.sentence.has(&[By])
         {
             self.remarks.push(format!(
                 "The order is by {}; say \"in order of\" an attribute for another.",
