@@ -49,6 +49,19 @@ pub fn is_full_date(text: &str) -> bool {
     WITH_MONTH.iter().any(|date| date.is_match(text))
 }
 
+static PERIOD: LazyLock<Regex> = LazyLock::new(|| {
+    let months = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?";
+    let days = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?";
+    pattern(&format!(
+        r"^(?:(?i-u:{months}|{days}|q[1-4]|(?:week|day|month|term) [0-9]+)\.?|第?[0-9一二三四五六七八九十]+(?:月份?|季度|周))$"
+    ))
+});
+
+/// A date, or a step in time that has no year: "March", "Q2", "Week 3".
+pub fn is_period(text: &str) -> bool {
+    parse(text).is_some() || PERIOD.is_match(text.trim())
+}
+
 fn number(parts: &Captures, name: &str) -> Option<f64> {
     parts.name(name)?.as_str().parse().ok()
 }

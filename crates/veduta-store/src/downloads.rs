@@ -20,12 +20,13 @@ impl Store {
         self.get_blob(&std::fs::read_to_string(note).ok()?).ok()
     }
 
-    /// `holder` is asked for the blob only if this store lacks it. A failure only costs another fetch.
+    /// `holder` is asked for the blob only if this store may lack it. A failure only costs another fetch.
     pub fn note_download(&self, address: &str, blob: &str, holder: &dyn Archive) -> Option<()> {
-        if !self.path_of(blob).exists() {
+        let note = self.note_of(address);
+        // An earlier note may have been passed over because its blob is damaged.
+        if note.exists() || !self.path_of(blob).exists() {
             self.write_blob(blob, &holder.get(blob).ok()?).ok()?;
         }
-        let note = self.note_of(address);
         let write = || std::fs::write(&note, blob);
         write().or_else(|_| std::fs::create_dir_all(self.home.join("cache")).and_then(|()| write())).ok()
     }

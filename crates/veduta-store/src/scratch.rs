@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use veduta_core::event::Event;
 use veduta_core::evidence::Blob;
@@ -10,12 +10,13 @@ use crate::{Archive, Error, Result, at};
 
 /// Larger files wait on disk, so that a thousand runs at once do not hold every photo that they found.
 const IN_MEMORY_BYTES: usize = 64 * 1024;
+/// Runs share a temporary file up to this size, since one each would use up the process's descriptors.
+const SHARED_BYTES: u64 = 256 << 20;
 
-/// An archive for one run that leaves nothing behind. Its one temporary file has no name, and goes with it.
+/// An archive for one run that leaves nothing behind. A temporary file has no name, and goes with its last run.
 #[derive(Default)]
 pub struct Scratch {
     contents: Mutex<(Vec<Event>, HashMap<Blob, Kept>)>,
-    spill: Mutex<Option<Arc<Mutex<File>>>>,
 }
 
 /// One file of such a run, which may outlive the archive.
@@ -34,6 +35,19 @@ struct Spilt {
 
 fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn spill(bytes: &[u8]) -> std::io::Result<Kept> {
+    static LATEST: Mutex<Weak<Mutex<File>>> = Mutex::new(Weak::new());
+    let mut latest = held(&LATEST);
+    let file = latest.upgrade().map_or_else(|| tempfile::tempfile().map(|file| Arc::new(file.into())), Ok)?;
+    let start = {
+        let mut file = held(&file);
+        let start = file.seek(SeekFrom::End(0))?;
+        file.write_all(bytes).map(|()| start)?
+    };
+    *latest = if start < SHARED_BYTES { Arc::downgrade(&file) } else { Weak::new() };
+    Ok(Kept { spilt: Some(Spilt { file, start, length: bytes.len() }), loaded: OnceLock::new() })
 }
 
 impl From<Vec<u8>> for Kept {
@@ -64,19 +78,6 @@ impl Scratch {
     pub fn take(&self) -> (Vec<Event>, HashMap<Blob, Kept>) {
         std::mem::take(&mut held(&self.contents))
     }
-
-    fn spill(&self, bytes: &[u8]) -> std::io::Result<Kept> {
-        let shared = match &mut *held(&self.spill) {
-            Some(file) => file.clone(),
-            none => none.insert(Arc::new(Mutex::new(tempfile::tempfile()?))).clone(),
-        };
-        let start = {
-            let mut file = held(&shared);
-            let start = file.seek(SeekFrom::End(0))?;
-            file.write_all(bytes).map(|()| start)?
-        };
-        Ok(Kept { spilt: Some(Spilt { file: shared, start, length: bytes.len() }), loaded: OnceLock::new() })
-    }
 }
 
 impl Archive for Scratch {
@@ -89,7 +90,7 @@ impl Archive for Scratch {
         let blob = crate::blobs::name_of(bytes, extension);
         if !held(&self.contents).1.contains_key(&blob) {
             // With no room or no folder for the file, memory serves as well.
-            let spilt = (bytes.len() > IN_MEMORY_BYTES).then(|| self.spill(bytes).ok()).flatten();
+            let spilt = (bytes.len() > IN_MEMORY_BYTES).then(|| spill(bytes).ok()).flatten();
             held(&self.contents).1.insert(blob.clone(), spilt.unwrap_or_else(|| bytes.to_vec().into()));
         }
         Ok(blob)

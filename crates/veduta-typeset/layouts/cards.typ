@@ -4,7 +4,7 @@
 #let card-gap = calc.round(unit * if painted { 24 } else if items.len() > 12 { 14 } else { 20 })
 
 // Facts in `abreast` columns, each label above its value.
-#let stacked-rows(rows, abreast, size, width, exact) = for row in rows {
+#let stacked-rows(rows, abreast, size, width, exact) = () + for row in rows {
   let abreast = if row.first().wordy { 1 } else { abreast }
   let each = share-of(width, abreast, size)
   let (labels, cells, runs, gauge) = ((), (), (), 0)

@@ -13,10 +13,6 @@ use std::process::ExitCode;
 use clap::Parser;
 use veduta_sources::read::confined;
 
-/// Typst and JSON allocate in many small pieces, which this serves faster than the system's allocator.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A call that cannot be carried out as it was made. It exits with 2.
 #[derive(Debug)]
 pub struct WrongCall(pub String);

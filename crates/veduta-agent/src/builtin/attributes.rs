@@ -22,7 +22,7 @@ pub struct Label {
     pub year: Option<u16>,
 }
 
-fn year_of(concept: &str) -> Option<u16> {
+pub fn year_of(concept: &str) -> Option<u16> {
     concept.parse().ok().filter(|year| (1500..2200).contains(year))
 }
 
@@ -98,8 +98,21 @@ impl Label {
         let own = self.core();
         own == other.core()
             && !own.is_empty()
-            && (self.heading_concepts == other.heading_concepts || !self.key.starts_with(char::is_lowercase))
+            && (self.heading_concepts == other.heading_concepts || !(self.leans() || other.leans()))
             || (own.is_empty() && other.core().is_empty() && self.key == other.key)
+    }
+
+    /// Its key goes on from its heading, as in "Coal › exports", and names something else without it.
+    fn leans(&self) -> bool {
+        self.key.starts_with(char::is_lowercase)
+            && !self.key_concepts.is_empty()
+            && !self.heading_concepts.is_empty()
+    }
+
+    /// "Student ID", "学号": it numbers the subjects, and so says what they are.
+    pub fn is_serial(&self) -> bool {
+        self.key.ends_with('号')
+            || matches!(&self.key_concepts[..], [_, last] if matches!(last.as_str(), "id" | "no"))
     }
 
     pub fn core(&self) -> &[String] {

@@ -1,16 +1,30 @@
 //! A follow-up to a fact sheet. It is read together with the earlier requests, except as here.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use veduta_core::episode::Episode;
 use veduta_core::text::contains_phrase;
 use veduta_core::unique;
 
 use super::brief::Brief;
-use super::painting::{mentions, wording};
+use super::painting::{mentions, pattern, wording};
 
 /// The old and the new wording in `Change "A" to "B"`.
 fn rewording(follow_up: &str) -> Option<(&str, &str)> {
     let [old, new] = wording(follow_up)[..] else { return None };
     mentions(follow_up, &["change", "replace", "rename", "改", "换"]).then_some((old, new))
+}
+
+/// "Replace A with B" is "add B, except A".
+fn as_addition(follow_up: &str) -> Cow<'_, str> {
+    static SWAP: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(?:replace|swap) (?<old>[^,.]+?) (?:with|for|by) (?<new>[^,.]+)|把(?<former>[^，。]+?)换成(?<latter>[^，。]+)",
+        )
+    });
+    SWAP.replace_all(follow_up, "add $new$latter, except $old$former")
 }
 
 fn requests(episode: &Episode) -> impl Iterator<Item = &str> {
@@ -27,8 +41,9 @@ pub fn about_content(episode: &Episode) -> String {
     let mut requests = requests(episode);
     let first = requests.next();
     first
+        .map(Cow::from)
         .into_iter()
-        .chain(requests.filter(|request| rewording(request).is_none()))
+        .chain(requests.filter(|request| rewording(request).is_none()).map(as_addition))
         .collect::<Vec<_>>()
         .join("\n")
 }
@@ -39,7 +54,7 @@ pub fn restated(episode: &Episode, brief: &Brief) -> Option<String> {
     let subjects = unique(last.facts.iter().map(|fact| fact.subject.as_str()));
     let mut later = follow_ups(episode);
     later.retain(|request| rewording(request).is_none());
-    let later = later.join("\n");
+    let later = later.into_iter().map(as_addition).collect::<Vec<_>>().join("\n");
     let is_added = |name: &str| !subjects.contains(&name) || contains_phrase(&later, name);
     let is_lost = mentions(&later, &["add", "also", "include", "加"])
         && brief.rows.iter().all(|row| is_added(&row.subject));

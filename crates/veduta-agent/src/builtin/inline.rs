@@ -21,11 +21,24 @@ fn row(part: &str) -> Option<Row> {
     };
     let name = name.trim().trim_end_matches(['=', ':', '：']).trim();
     let cell = value.map(|value| Cell { value: value.to_owned(), ..Cell::default() });
-    (!name.is_empty() && name.split(' ').count() <= 3 && name.chars().count() <= 30).then(|| Row {
-        subject: name.to_owned(),
-        cells: vec![cell],
-        has_picture: false,
-    })
+    (!name.is_empty()).then(|| Row { subject: name.to_owned(), cells: vec![cell], has_picture: false })
+}
+
+/// A longer one may be a sentence that happens to end in a number.
+fn has_short_name(row: &Row) -> bool {
+    row.subject.split(' ').count() <= 3 && row.subject.chars().count() <= 30
+}
+
+/// "And" parts two entries only after a figure, so "Fish and chips 9" is one.
+fn entries(mut part: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    part = part.trim().trim_start_matches("and ");
+    while let Some((at, and)) = part.match_indices(" and ").find(|(at, _)| row(&part[..*at]).is_some()) {
+        found.push(&part[..at]);
+        part = &part[at + and.len()..];
+    }
+    found.push(part);
+    found
 }
 
 pub fn brief(request: &str) -> Option<Brief> {
@@ -34,11 +47,17 @@ pub fn brief(request: &str) -> Option<Brief> {
     let parts: Vec<&str> = list
         .split([';', '；', '，', '、', '\n'])
         .flat_map(|part| part.split(", "))
-        .flat_map(|part| part.split(" and "))
-        .map(str::trim)
+        .flat_map(entries)
         .collect();
-    let rows: Vec<Row> =
-        parts.iter().filter(|part| !part.starts_with("in ")).map_while(|part| row(part)).collect();
+    let listed: Vec<&str> = parts.iter().copied().filter(|part| !part.starts_with("in ")).collect();
+    let mut rows: Vec<Row> = listed.iter().map_while(|part| row(part)).collect();
+    (rows.iter().filter(|row| has_short_name(row)).count() * 2 > rows.len()).then_some(())?;
+    rows.truncate(rows.iter().rposition(has_short_name)? + 1);
+    let unread =
+        listed[rows.len()..].iter().filter(|part| row(part).is_some() && cues::asides(part).is_empty());
+    let remarks = unread
+        .map(|part| format!("\"{part}\" was not read as a figure; give it a name of three words or fewer."))
+        .collect();
     let is_figure = |cell: &Cell| {
         cell.value.len() != 4
             || veduta_core::date::parse(&cell.value)
@@ -68,6 +87,7 @@ pub fn brief(request: &str) -> Option<Brief> {
         order: Some(if sentence.has(&[Rank]) { Order::Descending } else { Order::Given }),
         labels: vec![unit.unwrap_or(topic)],
         rows,
+        remarks,
         is_sure: true,
         ..Brief::default()
     })

@@ -26,7 +26,7 @@ use veduta_core::episode::Episode;
 use veduta_core::event::{Halt, Move};
 use veduta_sources::Source;
 
-use self::brief::Brief;
+use self::brief::{Brief, Doubt};
 pub use self::cues::{forbids_web, size_in};
 pub use self::values::{listed, shown};
 use crate::{Failure, Policy, Run};
@@ -57,7 +57,7 @@ async fn from_sources(
     sources: &[Arc<dyn Source>],
     request: &str,
     look_far: bool,
-) -> Result<Result<Brief, String>, Halt> {
+) -> Result<Result<Brief, Doubt>, Halt> {
     let mut doubt = None;
     for source in sources {
         let Some(catalog) = source.catalog().filter(|catalog| look_far || !catalog.is_open_ended()) else {
@@ -65,7 +65,9 @@ async fn from_sources(
         };
         match brief::understand(catalog, request).await {
             Ok(Ok(brief)) => return Ok(Ok(brief)),
-            Ok(Err(why)) => doubt = doubt.or(Some(format!("In {}, {why}.", source.name()))),
+            Ok(Err(own)) => {
+                doubt = doubt.or(Some(Doubt { why: format!("In {}, {}.", source.name(), own.why), ..own }))
+            }
             Err(why) => {
                 return Err(Halt::Infrastructure(format!(
                     "the search failed in {}: {why}. Nothing was guessed",
@@ -112,7 +114,9 @@ async fn read(run: &Run, request: String) -> Result<Understanding, Halt> {
         Ok(brief) if wants_facts || brief.is_sure || (!can_paint && brief.not_found.is_empty()) => {
             Understanding::Facts(Box::new(brief))
         }
-
+        Err(Doubt { why, is_about_facts: true }) => Understanding::Neither(format!(
+            "{why} With --policy, a language model reads the request instead."
+        )),
         _ if can_paint && !wants_facts => Understanding::Painting,
         _ if !wants_facts && painting::is_only_wording(episode) => Understanding::Painting,
         doubt => {
@@ -127,7 +131,8 @@ async fn read(run: &Run, request: String) -> Result<Understanding, Halt> {
                     "With no model, Veduta makes only fact sheets. To have this painted, set --painter (and --policy, for a language model to plan it)."
                 }
             };
-            Understanding::Neither(format!("{} {advice}", doubt.err().unwrap_or_default()).trim().to_owned())
+            let why = doubt.err().unwrap_or_default().why;
+            Understanding::Neither(format!("{why} {advice}").trim().to_owned())
         }
     })
 }

@@ -34,6 +34,8 @@ pub struct Condition {
     pub value: String,
     /// One for each subject.
     pub holds: Vec<bool>,
+    /// Other values that end in this one, as "Southeast Asia" does in "Asia". They may or may not be part of it.
+    pub longer: Vec<String>,
 }
 
 pub fn concepts_of(words: &[Word]) -> Vec<String> {
@@ -174,7 +176,15 @@ pub fn conditions(sentence: &Sentence, subjects: &[Subject], loosely: bool) -> V
             .filter(|hit| hit.1.is_like(label))
             .for_each(|hit| holds[hit.0] = true);
         let value = if loosely { sentence.slice(&words) } else { hits.iter().find(|hit| hit.1 == label)?.2 };
-        Some(Condition { value: value.to_owned(), words, label: label.clone(), holds })
+        let longer = held.iter().filter(|(at, own, part)| {
+            !holds[*at]
+                && own.is_like(label)
+                && part.len() > value.len()
+                && part.ends_with(value)
+                && has(&known[part])
+        });
+        let longer = unique(longer.map(|(.., part)| (*part).to_owned())).into_iter().take(6).collect();
+        Some(Condition { value: value.to_owned(), words, label: label.clone(), holds, longer })
     };
     let mut found = Vec::new();
     let mut at = 0;

@@ -10,7 +10,7 @@ use veduta_sources::{Catalog, Collection, Error, Named, Result};
 use super::attributes::{Subject, Vocabulary};
 use super::links::{self, Attachment, Reached};
 use super::phrases::{self, concepts_of};
-use super::roles::Sense::{Above, And, AtLeast, AtMost, Below, Both, By};
+use super::roles::Sense::{Above, And, AtLeast, AtMost, Below, Both, By, Not};
 use super::values::listed;
 use super::words::{self, Kind, Sentence};
 
@@ -42,6 +42,26 @@ pub struct Finder<'a> {
     request: &'a str,
     shelves: Vec<Shelf>,
     named: Vec<Subject>,
+}
+
+/// A table's row of totals or averages, which is no subject.
+fn is_summary(title: &str) -> bool {
+    let names = [
+        "total",
+        "totals",
+        "grand total",
+        "subtotal",
+        "sum",
+        "average",
+        "mean",
+        "median",
+        "合 计",
+        "总 计",
+        "小 计",
+    ];
+    // A name would have a capital: "Colgate Total".
+    names.contains(&name_key(title).as_str())
+        || [" average", " total", "平均", "平均分", "平均值"].iter().any(|end| title.ends_with(end))
 }
 
 impl<'a> Finder<'a> {
@@ -119,20 +139,7 @@ impl<'a> Finder<'a> {
         for shelf in shelves {
             records.extend(self.catalog.members(&shelf.collection.id, MAX_MEMBERS).await?);
         }
-        records.retain(|record| {
-            !matches!(
-                name_key(&record.title).as_str(),
-                "total"
-                    | "totals"
-                    | "grand total"
-                    | "subtotal"
-                    | "sum"
-                    | "average"
-                    | "合 计"
-                    | "总 计"
-                    | "小 计"
-            )
-        });
+        records.retain(|record| !is_summary(&record.title));
         if self.shelves.len() > shelves.len() && records.len() <= 2000 {
             let titles: Vec<String> = records.iter().map(|record| record.title.clone()).collect();
             records.extend(self.catalog.records(&titles, self.request).await?);
@@ -165,7 +172,10 @@ impl<'a> Finder<'a> {
                 && sentence.slice(&(start..end)).chars().count() == 1;
             (!is_one_character).then_some(start..end)
         };
-        let mut found: Vec<Range<usize>> = (0..sentence.words.len()).filter_map(longest).collect();
+        let mut found: Vec<Range<usize>> = (0..sentence.words.len())
+            .filter(|at| !sentence.follows(*at, &[Not]))
+            .filter_map(longest)
+            .collect();
         // "revenue by quarter": the word that heads the names beats the one that only names the file.
         let heads_names = |words: &Range<usize>| {
             let said = concepts_of(&sentence.words[words.clone()]);
@@ -205,9 +215,7 @@ impl<'a> Finder<'a> {
                     && shelf.sample.iter().all(|s| s.under(&phrase.labels[0], None).is_none())
             };
             let homes: Vec<&Shelf> = self.shelves.iter().filter(is_home).collect();
-            if !homes.is_empty()
-                && !sentence.before(phrase.words.start).is_some_and(|at| sentence.words[at].is(&[By, And]))
-            {
+            if !homes.is_empty() && !sentence.follows(phrase.words.start, &[By, And]) {
                 return Ok(Some((phrase.words, homes)));
             }
         }
@@ -332,9 +340,7 @@ impl<'a> Finder<'a> {
             .collect();
         let mut titles = Vec::new();
         for at in 0..sentence.words.len() {
-            let is_threshold = sentence
-                .before(at)
-                .is_some_and(|before| sentence.words[before].is(&[Above, Below, AtLeast, AtMost]));
+            let is_threshold = sentence.follows(at, &[Above, Below, AtLeast, AtMost]);
             if let Some(title) = sentence.words[at]
                 .name()
                 .filter(|_| !sentence.words[at].used && !is_threshold && !sentence.is_negated(at))

@@ -61,6 +61,12 @@ pub fn quantity_of(entry: &Entry) -> Option<Quantity> {
     quantity::parse(shown(&entry.field.text), entry.record.notation, column.as_ref().map(|column| &column.2))
 }
 
+/// "None", "no" or zero.
+pub fn is_none(entry: &Entry) -> bool {
+    matches!(shown(&entry.field.text).to_lowercase().as_str(), "none" | "no" | "nil" | "无" | "没有" | "否")
+        || quantity_of(entry).is_some_and(|quantity| quantity.value == 0.0)
+}
+
 /// The entries of a list, each without what follows its name: "Spain (Ceuta) 8 km" gives "Spain".
 pub fn listed(text: &str) -> Vec<&str> {
     let parts = before_remarks(text).split([';', '；', '、', '，', '|']).flat_map(|part| part.split(", "));

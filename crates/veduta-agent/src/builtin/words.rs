@@ -96,6 +96,15 @@ impl Sentence<'_> {
         (at..self.words.len()).find(|at| !self.words[*at].is_glue())
     }
 
+    pub fn is_or(&self, at: usize) -> bool {
+        matches!(self.lower(at).as_str(), "or" | "或" | "或者")
+    }
+
+    /// Whether the nearest word before `at` has one of `senses`.
+    pub fn follows(&self, at: usize, senses: &[Sense]) -> bool {
+        self.before(at).is_some_and(|before| self.words[before].is(senses))
+    }
+
     /// Whether the word at `at`, or the list that it ends, follows "not" or "except".
     pub fn is_negated(&self, at: usize) -> bool {
         let skipped = |word: &Word| {

@@ -134,16 +134,14 @@ impl Reading {
         (!strays.is_empty()).then(|| format!("it has {}", strays.join(", ")))
     }
 
-    /// Tesseract gives Chinese a character or two at a time, so neighbours that it is sure of are joined.
+    /// Tesseract gives Chinese a character or two at a time, and doubts one here and there even in clean print.
     pub fn in_phrases(self) -> Self {
-        let is_han = |word: &Word| word.sure && word.text.chars().all(is_han);
-        let adjoins = |a: &Word, b: &Word| {
-            let is_near = b.bounds[0] - a.bounds[2] < a.bounds[3] - a.bounds[1];
-            is_han(a) && is_han(b) && same_line(&a.bounds, &b.bounds) && is_near
-        };
+        let is_han = |word: &Word| word.text.chars().all(is_han);
+        let adjoins = |a: &Word, b: &Word| is_han(a) && is_han(b) && same_line(&a.bounds, &b.bounds);
         let joined = |words: &[Word]| Word {
             text: words.iter().map(|word| word.text.as_str()).collect(),
-            ..words[0].clone()
+            sure: is_han(&words[0]) && words.iter().filter(|word| word.sure).count() * 4 >= words.len() * 3,
+            bounds: words[0].bounds,
         };
         let passes = self.passes.iter().map(|words| words.chunk_by(adjoins).map(joined).collect());
         Self { passes: passes.collect(), ..self }

@@ -17,7 +17,7 @@ use veduta_core::text::name_key;
 use crate::{Candidate, Catalog, Collection, Error, Named, Reading, Record, Result, Source, focus};
 
 /// Part of the index file's name. The index is derived, so a change to what it holds starts a new one.
-const INDEX_VERSION: u32 = 1;
+const INDEX_VERSION: u32 = 2;
 const MAX_LOADED_BYTES: usize = 150 * 1024 * 1024;
 
 const INDEX_FAULT: &str = "the library's index";

@@ -99,7 +99,11 @@ pub fn as_fields(rows: &[Vec<String>]) -> Option<Vec<Field>> {
     let body = &rows[usize::from(labelled)..];
     let headless = header.get(1).is_some_and(|cell| is_figure(cell) && sort_of(cell) != Some(String::new()));
     let pairs = body.iter().filter(|row| row.len() == 2 && !row[0].trim().is_empty());
-    (labelled || headless || !is_uniform(rows[1..].iter().filter_map(|row| row.get(1)))).then(|| {
+    let values = || rows[1..].iter().filter_map(|row| row.get(1));
+    // Dates are one sort of thing, however each is spelt.
+    let is_date = |cell: &&String| veduta_core::date::parse(cell).is_some();
+    let are_dates = !is_date(&header.last()?) && values().filter(is_date).count() * 4 >= values().count() * 3;
+    (labelled || headless || !(are_dates || is_uniform(values()))).then(|| {
         pairs
             .map(|row| {
                 Field::keyed(single_spaced(&row[0]).trim_end_matches([':', '：']), single_spaced(&row[1]))

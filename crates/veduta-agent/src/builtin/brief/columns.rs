@@ -6,7 +6,7 @@ use veduta_core::action::{Layout, Order, Theme};
 use veduta_core::fact::Missing;
 use veduta_core::lexicon::in_chinese;
 use veduta_core::text::{Language, capitalised, has_han};
-use veduta_core::{date, unique};
+use veduta_core::{date, quantity, unique, unit};
 
 use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
 use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary};
@@ -125,6 +125,8 @@ impl Reader<'_> {
             if labels.len() < 24
                 && is_new
                 && !is_code(label)
+                && !label.is_serial()
+                && !self.unwanted.iter().any(|unwanted| unwanted.is_like(label))
                 && (!is_long_page || is_everyday(label))
                 && is_short(label)
             {
@@ -149,6 +151,7 @@ impl Reader<'_> {
                 .flat_map(|subject| subject.all_under(label, None))
                 .filter_map(|entry| entry.label.year),
         );
+        years.retain(|year| self.years.is_empty() || self.years.contains(year));
         years.sort_unstable();
         if years.len() < 2 || columns.len() > 1 {
             return (columns, false);
@@ -191,6 +194,7 @@ impl Reader<'_> {
                 self.brief.not_found.push(Missing { subject: String::new(), label });
             }
         }
+        let mut columns = self.spread_over_years(columns);
         if columns.is_empty() && self.brief.picture.is_none() {
             let unknown: Vec<&str> = self
                 .brief
@@ -241,10 +245,44 @@ impl Reader<'_> {
             self.brief.subtitle =
                 Some(label.shown().replace(|c: char| c.is_ascii_digit(), "").trim().to_owned());
         }
+        self.remark_on(layout, &columns);
         (self.brief.layout, self.brief.sort_by, self.brief.order) =
             (Some(layout), by.map(|at| self.brief.labels[at].clone()), order);
         self.brief.theme = self.sentence.has(&[Dark]).then_some(Theme::Dark);
         Ok(())
+    }
+
+    /// Says where the sheet is not what was asked for, in its kind or its units.
+    fn remark_on(&mut self, layout: Layout, columns: &[Column]) {
+        let sentence = &self.sentence;
+        if sentence.has(&[Line]) && layout != Layout::Chart {
+            self.brief.remarks.push(
+                "This is no line chart, which needs a row or a column for each time, and one unit.".into(),
+            );
+        }
+        if sentence.has(&[Timeline]) && layout != Layout::Timeline {
+            self.brief.remarks.push(
+                "This is no timeline, which needs several subjects, each with a year or a date.".into(),
+            );
+        }
+        let entries = self
+            .pool
+            .subjects
+            .iter()
+            .flat_map(|subject| columns.iter().filter_map(|column| entry(subject, column)));
+        let units = unique(entries.filter_map(|entry| Some(values::quantity_of(&entry)?.unit)));
+        for at in (1..sentence.words.len()).filter(|at| sentence.lower(at - 1) == "in") {
+            let asked = sentence.lower(at);
+            let unit = quantity::parse(&format!("1 {asked}"), Default::default(), None).map(|one| one.unit);
+            if unit::is_listed(&asked)
+                && unit.is_some_and(|unit| !units.contains(&unit))
+                && units.iter().any(|unit| !unit.is_empty())
+            {
+                self.brief
+                    .remarks
+                    .push(format!("Values are printed as their source has them, and not in {asked}."));
+            }
+        }
     }
 
     /// The layout that suits the filled rows, the column that orders them, and which way.
@@ -256,31 +294,34 @@ impl Reader<'_> {
     ) -> (Layout, Option<usize>, Option<Order>) {
         let subjects = &self.pool.subjects;
         let wants_line = self.sentence.has(&[Line]);
+        // Of one attribute's years, the subjects were ordered by the last.
         let position = |wanted: &Label| {
-            columns
-                .iter()
-                .position(|column| matches!(column, Column::Labelled(label, _) if label.is_like(wanted)))
+            let is_it =
+                |column: &Column| matches!(column, Column::Labelled(label, _) if label.is_like(wanted));
+            if self.years.len() > 1 {
+                columns.iter().rposition(is_it)
+            } else {
+                columns.iter().position(is_it)
+            }
         };
-        let has_bars = |at: &usize| {
-            let units: Vec<Option<String>> = subjects
-                .iter()
-                .filter_map(|subject| entry(subject, &columns[*at]))
-                .map(|entry| values::quantity_of(&entry).map(|quantity| quantity.unit))
-                .collect();
-            units.iter().all(|unit| unit.is_some() && *unit == units[0])
-                && !units.is_empty()
-                && !self.is_dated(&columns[*at])
+        let unit_of = |at: usize| {
+            let entries = subjects.iter().filter_map(|subject| entry(subject, &columns[at]));
+            let units =
+                unique(entries.map(|entry| values::quantity_of(&entry).map(|quantity| quantity.unit)));
+            let [unit] = <[_; 1]>::try_from(units).ok()?;
+            unit.filter(|_| !self.is_dated(&columns[at]))
         };
+        let has_bars = |at: &usize| unit_of(*at).is_some();
         let dated = columns.iter().position(|column| self.is_dated(column));
         let sorted = sorting.as_ref().and_then(|sorting| position(&sorting.label));
-        let are_times = subjects.iter().all(|subject| date::parse(&subject.title).is_some());
-        let all_bars = (0..columns.len()).all(|at| has_bars(&at));
+        let are_times = subjects.iter().all(|subject| date::is_period(&subject.title));
+        let all_bars = (0..columns.len()).all(|at| has_bars(&at) && unit_of(at) == unit_of(0));
         match (sorted, dated) {
             _ if over_years
                 || (wants_line
                     && all_bars
-                    && (columns.len() == 1 && are_times
-                        || self.brief.labels.iter().all(|label| date::parse(label).is_some()))) =>
+                    && (are_times && subjects.len() > 1
+                        || self.brief.labels.iter().all(|label| date::is_period(label)))) =>
             {
                 (Layout::Chart, None, None)
             }
@@ -335,8 +376,15 @@ fn disagreement(subject: &Subject, column: &Column) -> Option<String> {
             && other.label.year == first.label.year
             && says(other) != says(first)
     })?;
-    let cited =
-        |entry: &Entry| format!("{} in {}", values::shown(&entry.field.text), entry.record.origin.location);
+    let cited = |Entry { record, field, .. }: &Entry| {
+        let share_a_file =
+            first.record.origin.location == other.record.origin.location && !record.group.is_empty();
+        format!(
+            "{} in {}",
+            values::shown(&field.text),
+            if share_a_file { &record.group } else { &record.origin.location }
+        )
+    };
     Some(format!(
         "The sources disagree on {} for {}: {} (shown), but {}.",
         label.shown(),

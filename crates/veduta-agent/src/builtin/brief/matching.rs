@@ -4,37 +4,25 @@ use veduta_core::date;
 use veduta_core::text::has_han;
 
 use super::Reader;
-use crate::builtin::attributes::Vocabulary;
-use crate::builtin::phrases::{self, Phrase};
+use crate::builtin::attributes::{Subject, Vocabulary};
+use crate::builtin::phrases::{self, Condition, Phrase, concepts_of};
 use crate::builtin::roles::BEFORE_LIMIT;
-use crate::builtin::roles::Sense::{Above, And, AtLeast, AtMost, Below, Between, Free, OrLess, OrMore};
-use crate::builtin::words::{Kind, Sentence};
+use crate::builtin::roles::Sense::{
+    Above, And, AtLeast, AtMost, Below, Between, By, Free, Least, Most, Not, OrLess, OrMore,
+};
+use crate::builtin::values;
+use crate::builtin::words::{Kind, Sentence, Word};
 
 impl Reader<'_> {
     /// Exact labels first, then values, then labels that say more, then values that do.
     pub(super) fn match_phrases(&mut self, vocabulary: &Vocabulary) -> (Vec<Phrase>, Vec<String>) {
-        let years = self
-            .sentence
-            .words
-            .iter()
-            .enumerate()
-            .filter_map(|(at, word)| Some((at, word.concepts.first()?.parse::<u16>().ok()?)));
-        let dated = |(at, year): &(usize, u16)| {
-            let is_threshold =
-                self.sentence.before(*at).is_some_and(|before| self.sentence.words[before].is(&BEFORE_LIMIT));
-            !is_threshold && vocabulary.0.iter().any(|(label, _)| label.year == Some(*year))
-        };
-        let years: Vec<(usize, u16)> = years.filter(dated).collect();
-        self.year = years.first().filter(|_| years.len() == 1).map(|(_, year)| *year);
-        years.iter().for_each(|(at, _)| self.sentence.take(*at..at + 1, false));
-
         let (mut found, mut stated): (Vec<Phrase>, Vec<String>) = Default::default();
         for exact in [true, false] {
             let mut fresh = phrases::attributes(&self.sentence, vocabulary, exact);
             let mut without = self.sentence.clone();
             fresh.iter().for_each(|phrase| without.take(phrase.words.clone(), false));
             self.hide_counts(&mut without);
-            let is_noun = |condition: &phrases::Condition| {
+            let is_noun = |condition: &Condition| {
                 !exact && self.pool.noun.is_none() && self.is_said_of_most(&condition.words)
             };
             let mut conditions = if self.pool.subjects.len() > 1 {
@@ -45,7 +33,26 @@ impl Reader<'_> {
             // Named subjects are not filtered by a word that only turns up in their fields.
             let by_link = self.sentence.words.iter().any(|word| word.selects && word.name().is_some());
             conditions.retain(|condition| !is_noun(condition) && (!self.pool.is_chosen || by_link));
-            // In "population density" the head is unknown, so "population" is not what was asked for.
+            // "No pets" speaks of the attribute "Household pets", even where one's pet is called Pet.
+            conditions.retain(|Condition { words, label, .. }| {
+                !self.sentence.follows(words.start, &[Not])
+                    || label.excess(&concepts_of(&self.sentence.words[words.clone()])).is_none()
+            });
+            // In "population density" the head is unknown, so "population" is not what was asked for. Nor is the
+            // head a value, as it is in "class 7A".
+            conditions.retain(|condition| {
+                let is_compound = |phrase: &Phrase| {
+                    phrase.words.end == condition.words.start
+                        && !phrase.labels.iter().any(|label| label.is_like(&condition.label))
+                };
+                let is_measure =
+                    || !exact && self.sentence.follows(condition.words.start, &[Most, Least, By]);
+                let runs_to_noun =
+                    self.pool.noun.as_ref().is_some_and(|noun| noun.start == condition.words.end);
+                has_han(self.sentence.text)
+                    || runs_to_noun
+                    || !(fresh.iter().any(is_compound) || is_measure())
+            });
             conditions.iter().for_each(|condition| without.take(condition.words.clone(), false));
             fresh.retain(|phrase| {
                 has_han(self.sentence.text)
@@ -61,6 +68,50 @@ impl Reader<'_> {
         (found, stated)
     }
 
+    /// "Planets with no moons" keeps those that have none, and "without gravity" leaves that attribute out.
+    pub(super) fn apply_denials(&mut self, phrases: &mut Vec<Phrase>) {
+        for denied in phrases.clone() {
+            let Some(not) =
+                self.sentence.before(denied.words.start).filter(|at| self.sentence.words[*at].is(&[Not]))
+            else {
+                continue;
+            };
+            let is_limited = |at: usize| {
+                let word = &self.sentence.words[at];
+                word.is(&BEFORE_LIMIT) || matches!(word.kind, Kind::Number(_))
+            };
+            if self.sentence.from(denied.words.end).is_some_and(is_limited) {
+                continue;
+            }
+            let label = &denied.labels[0];
+            let has_none = |subject: &Subject| {
+                subject.under(label, self.year).is_some_and(|entry| values::is_none(&entry))
+            };
+            let says_none = matches!(self.sentence.lower(not).as_str(), "no" | "without" | "没有");
+            if says_none && !self.pool.is_chosen && self.pool.subjects.iter().any(has_none) {
+                self.pool.subjects.retain(has_none);
+                self.sentence.take(not..denied.words.end, true);
+            } else {
+                phrases.retain(|phrase| !phrase.labels[0].is_like(label));
+                self.unwanted.push(label.clone());
+            }
+        }
+    }
+
+    /// An "or" between two ways of choosing subjects that was not applied as one.
+    pub(super) fn has_stray_or(&self) -> bool {
+        let words = &self.sentence.words;
+        let selects = |words: &[Word]| words.iter().any(|word| word.selects);
+        (0..words.len()).any(|at| {
+            let joins_names = self.sentence.from(at + 1).is_some_and(|next| words[next].name().is_some());
+            self.sentence.is_or(at)
+                && !words[at].used
+                && !joins_names
+                && selects(&words[..at])
+                && selects(&words[at..])
+        })
+    }
+
     /// Counts and thresholds are not values to look for.
     fn hide_counts(&self, sentence: &mut Sentence) {
         for at in 0..sentence.words.len() {
@@ -71,8 +122,20 @@ impl Reader<'_> {
             // "Class 7", "floor 3".
             let follows_label =
                 at > 0 && sentence.words[at - 1].used && sentence.words[at - 1].kind == Kind::Content;
+            // 二班, 三年级.
+            let is_value = |end: usize| {
+                let said = sentence.slice(&(at..end));
+                has_han(said)
+                    && self
+                        .pool
+                        .subjects
+                        .iter()
+                        .flat_map(Subject::entries)
+                        .any(|entry| entry.field.text == said)
+            };
             if matches!(sentence.words[at].kind, Kind::Number(_))
                 && (!(is_year || follows_label) || near_role)
+                && !(at + 2..=(at + 3).min(sentence.words.len())).any(is_value)
             {
                 sentence.words[at].used = true;
             }
@@ -80,8 +143,8 @@ impl Reader<'_> {
     }
 
     /// Keeps the subjects that meet the conditions, and gives those in words. Values of one attribute are alternatives.
-    fn apply(&mut self, conditions: &[phrases::Condition], phrases: &mut Vec<Phrase>) -> Vec<String> {
-        let is_negated = |condition: &phrases::Condition| {
+    fn apply(&mut self, conditions: &[Condition], phrases: &mut Vec<Phrase>) -> Vec<String> {
+        let is_negated = |condition: &Condition| {
             let lead = phrases.iter().find(|phrase| {
                 self.sentence.before(condition.words.start).is_some_and(|at| phrase.words.contains(&at))
             });
@@ -102,6 +165,19 @@ impl Reader<'_> {
         };
         let mut positions = 0..;
         self.pool.subjects.retain(|_| positions.next().is_some_and(meets));
+        for pair in conditions.windows(2) {
+            let are_barred = pair.iter().all(|own| barred.iter().any(|other| other.words == own.words));
+            if are_barred || pair[0].label == pair[1].label {
+                let or = (pair[0].words.end..pair[1].words.start).find(|at| self.sentence.is_or(*at));
+                or.iter().for_each(|at| self.sentence.take(*at..at + 1, true));
+            }
+        }
+        for condition in wanted.iter().filter(|condition| !condition.longer.is_empty()) {
+            let (value, longer) = (&condition.value, condition.longer.join("\", \""));
+            self.brief
+                .remarks
+                .push(format!("The source also has \"{longer}\", which is not counted as \"{value}\"."));
+        }
         for condition in conditions {
             // The attribute in "whose habitat is gardens" only introduces the value.
             let beside =
@@ -115,7 +191,7 @@ impl Reader<'_> {
                 .chain([Phrase { words: condition.words.clone(), labels: Vec::new(), exact: true }])
                 .for_each(|phrase| self.sentence.take(phrase.words, true));
         }
-        let stated = |condition: &&phrases::Condition, sign: &str| {
+        let stated = |condition: &&Condition, sign: &str| {
             format!("{}{sign}{}", condition.label.shown(), condition.value)
         };
         wanted

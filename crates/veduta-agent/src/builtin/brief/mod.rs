@@ -3,6 +3,7 @@
 mod columns;
 mod matching;
 mod title;
+mod years;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,11 +17,11 @@ use veduta_sources::{Catalog, Result};
 
 use super::attributes::{Entry, Label, Subject, Vocabulary};
 use super::links;
-use super::narrow::{Narrowing, time_span};
-use super::phrases::{self, concepts_of};
+use super::narrow::{Narrowing, Sorting, time_span};
+use super::phrases::{self, Phrase, concepts_of};
 use super::pool::{Finder, Pool};
 use super::values;
-use super::words::{Kind, Sentence};
+use super::words::Sentence;
 use crate::builtin::roles::Sense::{And, Not, Versus};
 
 const MAX_SUBJECTS: usize = 60;
@@ -90,68 +91,106 @@ enum Column {
     Prose(String, Vec<String>),
 }
 
-/// The inner error says what was not found or understood.
-pub async fn understand(catalog: &dyn Catalog, request: &str) -> Result<std::result::Result<Brief, String>> {
+/// What was not found or understood.
+#[derive(Default)]
+pub struct Doubt {
+    pub why: String,
+    /// The request names an attribute, so it cannot be a scene to paint.
+    pub is_about_facts: bool,
+}
+
+pub async fn understand(catalog: &dyn Catalog, request: &str) -> Result<std::result::Result<Brief, Doubt>> {
     let (finder, mut sentence) = Finder::new(catalog, request).await?;
     let pool = finder.pool(&mut sentence).await?;
-    Ok(Reader { sentence, pool, brief: Brief::default(), year: None }.read())
+    let mut reader = Reader {
+        sentence,
+        pool,
+        brief: Brief::default(),
+        year: None,
+        years: Vec::new(),
+        unwanted: Vec::new(),
+    };
+    Ok(match reader.read() {
+        Ok(()) => Ok(reader.brief),
+        Err(why) => Err(Doubt { why, is_about_facts: reader.brief.is_sure }),
+    })
 }
 
 struct Reader<'a> {
     sentence: Sentence<'a>,
     pool: Pool,
     brief: Brief,
+    /// The years that are asked for and that the source has, and the only one if there is just one.
+    years: Vec<u16>,
     year: Option<u16>,
+    /// Attributes that the request says to leave out.
+    unwanted: Vec<Arc<Label>>,
 }
 
 impl Reader<'_> {
-    fn read(mut self) -> std::result::Result<Brief, String> {
+    fn read(&mut self) -> std::result::Result<(), String> {
         if self.pool.subjects.is_empty() {
             return Err(self.nothing_found());
         }
+        self.keep_named_years();
         let vocabulary = Vocabulary::of(&self.pool.subjects);
         self.exclude();
         self.find_picture();
-        let (phrases, conditions) = self.match_phrases(&vocabulary);
+        self.take_years(&vocabulary);
+        let (mut phrases, conditions) = self.match_phrases(&vocabulary);
         if links::has_further(&self.sentence, &phrases) {
             return Err("the request follows more than one link".into());
         }
-        self.find_noun()?;
-        let (sentence, subjects) = (&mut self.sentence, &mut self.pool.subjects);
+        self.find_noun(&mut phrases)?;
+        self.brief.is_sure = phrases.iter().any(|phrase| phrase.exact);
+        self.apply_denials(&mut phrases);
+        let (implied, sorting) = self.narrow(&phrases, &vocabulary)?;
+        self.brief.is_sure |= !implied.is_empty();
+        if self.has_stray_or() {
+            let joined = "\"or\" can join two values of one attribute, or two thresholds";
+            return Err(format!("{joined}; make a sheet for each side of this one"));
+        }
+        if self.pool.subjects.is_empty() {
+            return Err(format!("nothing meets the conditions. {}", self.brief.remarks.join(" "))
+                .trim_end_matches(['.', ' '])
+                .to_owned());
+        }
+        let columns = self.columns(&phrases, implied, &vocabulary);
+        self.note_leftovers();
+        let unmet = self.unmet_years(&columns).into_iter();
+        self.brief.not_found.extend(unmet.map(|label| Missing { subject: String::new(), label }));
+        self.fill(columns, sorting)?;
+        self.name_it(&conditions);
+        Ok(())
+    }
+
+    /// Filters and sorts the subjects. Gives the attributes that this used, and the order.
+    fn narrow(
+        &mut self,
+        phrases: &[Phrase],
+        vocabulary: &Vocabulary,
+    ) -> std::result::Result<(Vec<Arc<Label>>, Option<Sorting>), String> {
         let mut narrowing = Narrowing {
-            sentence,
-            subjects,
-            phrases: &phrases,
-            vocabulary: &vocabulary,
-            year: self.year,
+            sentence: &mut self.sentence,
+            subjects: &mut self.pool.subjects,
+            phrases,
+            vocabulary,
+            year: self.years.last().copied(),
             implied: Vec::new(),
-            remarks: Vec::new(),
+            remarks: &mut self.brief.remarks,
         };
         narrowing.filter(&self.pool.named)?;
         let sorting = narrowing.sort(self.pool.noun.as_ref(), self.pool.is_chosen)?;
         let size = narrowing.sentence.words.iter().position(|word| {
             word.is_open() && matches!(word.concepts.concat().as_str(), "size" | "big" | "larg")
         });
-        let by_size = size.and_then(|at| {
-            Some((at, narrowing.implied_by(&["area", "diameter", "length", "height", "weight"])?))
-        });
-        let Narrowing { mut implied, remarks, .. } = narrowing;
-        if let Some((at, label)) = by_size {
-            self.sentence.take(at..at + 1, false);
-            implied.push(label);
+        if let Some(at) = size
+            && let Some(label) = narrowing.implied_by(&["area", "diameter", "length", "height", "weight"])
+        {
+            narrowing.sentence.take(at..at + 1, false);
+            narrowing.implied.push(label);
         }
-        self.brief.remarks = remarks;
-        if self.pool.subjects.is_empty() {
-            return Err(format!("nothing meets the conditions. {}", self.brief.remarks.join(" "))
-                .trim_end_matches(['.', ' '])
-                .to_owned());
-        }
-        self.brief.is_sure = phrases.iter().any(|phrase| phrase.exact) || !implied.is_empty();
-        let columns = self.columns(&phrases, implied, &vocabulary);
-        self.note_leftovers();
-        self.fill(columns, sorting)?;
-        self.name_it(&conditions);
-        Ok(self.brief)
+        Ok((narrowing.implied, sorting))
     }
 
     fn nothing_found(&self) -> String {
@@ -209,8 +248,7 @@ impl Reader<'_> {
                 } else {
                     &word.concepts[0]
                 };
-                let is_refused =
-                    self.sentence.before(at).is_some_and(|before| self.sentence.words[before].is(&[Not]));
+                let is_refused = self.sentence.follows(at, &[Not]);
                 if self.brief.picture.as_deref().is_none_or(|earlier| earlier == "picture") {
                     self.brief.picture = Some(if is_refused { String::new() } else { kind.to_owned() });
                 }
@@ -236,7 +274,20 @@ impl Reader<'_> {
     }
 
     /// Takes an unexplained word that most subjects use of themselves as the word for them.
-    fn find_noun(&mut self) -> std::result::Result<(), String> {
+    fn find_noun(&mut self, attributes: &mut Vec<Phrase>) -> std::result::Result<(), String> {
+        // Beside a column "Student ID", "students" means the rows.
+        let names_rows = |phrase: &Phrase| {
+            let said = self.sentence.slice(&phrase.words);
+            phrase.labels[0].is_serial()
+                && concepts(said).len() == 1
+                && !said.ends_with('号')
+                && !said.eq_ignore_ascii_case("id")
+        };
+        if let Some(at) = attributes.iter().position(names_rows).filter(|_| self.pool.noun.is_none()) {
+            let noun = attributes.remove(at).words;
+            self.sentence.take(noun.clone(), !self.pool.is_chosen);
+            self.pool.noun = Some(noun);
+        }
         for words in phrases::leftovers(&self.sentence) {
             let head = words.end - 1..words.end;
             if self.pool.noun.is_none()
@@ -256,7 +307,7 @@ impl Reader<'_> {
             || self.pool.noun.is_some()
             || self.sentence.words.iter().any(|word| word.selects);
         let is_listed = |words: &Range<usize>| {
-            self.sentence.before(words.start).is_some_and(|at| self.sentence.words[at].is(&[And]))
+            self.sentence.follows(words.start, &[And])
                 && !self.sentence.slice(words).starts_with(char::is_uppercase)
         };
         let unknown = phrases::leftovers(&self.sentence)
@@ -268,20 +319,7 @@ impl Reader<'_> {
     /// What is left is a subject or an attribute that the source lacks.
     fn note_leftovers(&mut self) {
         let sentence = &self.sentence;
-        let unmet_year = |at: &usize| {
-            let is_number = matches!(&sentence.words[*at].kind, Kind::Number(number) if number.quantity.value >= 1000.0)
-                && !sentence.words[*at].used;
-            is_number
-                && !self
-                    .pool
-                    .subjects
-                    .iter()
-                    .take(5)
-                    .flat_map(Subject::entries)
-                    .any(|entry| entry.field.text.contains(&sentence.lower(*at)))
-        };
-        let years = (0..sentence.words.len()).filter(unmet_year).map(|at| at..at + 1);
-        for words in phrases::leftovers(sentence).into_iter().chain(years) {
+        for words in phrases::leftovers(sentence) {
             let text = sentence.slice(&words);
             let neighbour = |at: Option<usize>| at.and_then(|at| sentence.words.get(at));
             let beyond_break = [

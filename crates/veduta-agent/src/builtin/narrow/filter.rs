@@ -9,9 +9,32 @@ use veduta_core::unit;
 use super::{Narrowing, measure};
 use crate::builtin::attributes::{Label, Subject};
 use crate::builtin::roles::AFTER_LIMIT;
-use crate::builtin::roles::Sense::{Above, AtLeast, AtMost, Below, Between, OrLess, OrMore};
+use crate::builtin::roles::Sense::{Above, AtLeast, AtMost, Below, Between, Not, OrLess, OrMore};
 use crate::builtin::values;
 use crate::builtin::words::Kind;
+
+/// One threshold, and whether each subject passes it. None where its value cannot be compared.
+struct Test {
+    words: Range<usize>,
+    labels: Vec<Arc<Label>>,
+    verdicts: Vec<Option<bool>>,
+}
+
+type Holds = fn(f64, f64) -> bool;
+
+fn in_unit_of(other: &Quantity, value: &Quantity) -> Option<f64> {
+    Some(other.value * unit::conversion(&other.unit, &value.unit)?)
+}
+
+/// In "between 1 and 5 million", the scale and unit are said once.
+fn completed(lower: Located, upper: &Located) -> Located {
+    if !lower.bare {
+        return lower;
+    }
+    let scale = if upper.scaled { 10f64.powi((upper.quantity.value.log10() / 3.0) as i32 * 3) } else { 1.0 };
+    let quantity = Quantity { value: lower.quantity.value * scale, ..upper.quantity.clone() };
+    Located { quantity, ..upper.clone() }
+}
 
 impl Narrowing<'_, '_> {
     /// The attribute that a comparison with `number` is about.
@@ -68,99 +91,128 @@ impl Narrowing<'_, '_> {
         )
     }
 
-    fn keep(&mut self, label: Arc<Label>, test: impl Fn(&Quantity, Option<f64>) -> Option<bool>) {
-        let (year, mut unknown) = (self.year, Vec::new());
-        self.subjects.retain(|subject| {
-            let written = subject.under(&label, year).and_then(|entry| {
-                quantity::parse(values::shown(&entry.field.text), entry.record.notation, None)
-            });
-            let verdict = measure(subject, &label, year)
-                .and_then(|value| test(&value, written.map(|written| written.value)));
-            unknown.extend(verdict.is_none().then(|| subject.title.clone()));
-            verdict == Some(true)
-        });
-        self.left_out(&label, &unknown);
-        self.implied.push(label);
+    /// "Actual is greater than Budget".
+    fn against_attribute(&self, at: usize, place: usize, holds: Holds) -> Option<Test> {
+        let (own, other) = (self.phrase_at(self.sentence.before(at))?, self.phrase_at(Some(place))?);
+        let verdict = |subject: &Subject| {
+            let value = measure(subject, &own, self.year)?;
+            Some(holds(value.value, in_unit_of(&measure(subject, &other, self.year)?, &value)?))
+        };
+        let verdicts = self.subjects.iter().map(verdict).collect();
+        Some(Test {
+            words: at..self.phrase_holding(Some(place))?.words.end,
+            labels: vec![own, other],
+            verdicts,
+        })
+    }
+
+    /// The test that the word at `at` makes, if it makes one.
+    fn test(&self, at: usize, named: &[Subject]) -> Result<Option<Test>, String> {
+        let (sentence, word) = (&*self.sentence, &self.sentence.words[at]);
+        let Kind::Role(role) = &word.kind else { return Ok(None) };
+        let holds: Holds = match role.sense {
+            _ if word.used => return Ok(None),
+            Above => |value, limit| value > limit,
+            Below => |value, limit| value < limit,
+            AtLeast | OrMore | Between => |value, limit| value >= limit,
+            AtMost | OrLess => |value, limit| value <= limit,
+            _ => return Ok(None),
+        };
+        let place = if word.is(&AFTER_LIMIT) { sentence.before(at) } else { sentence.from(at + 1) };
+        let Some(place) = place else { return Ok(None) };
+        let number = self.number_at(Some(place)).map(|(_, number)| number);
+        let is_named =
+            |subject: &&Subject| sentence.words[place].name().is_some_and(|name| subject.is_called(name));
+        let rival = named.iter().find(is_named).filter(|_| role.sense != Between);
+        if number.is_none() && rival.is_none() {
+            let (said, test) = (sentence.lower(at), self.against_attribute(at, place, holds));
+            // "Over" and "under" have other uses, and "more than" has none.
+            let only_compares =
+                said.ends_with("than") || !said.starts_with(|c: char| c.is_ascii_alphabetic());
+            return match test {
+                _ if role.sense == Between || word.is(&AFTER_LIMIT) => Ok(None),
+                None if only_compares => Err(format!(
+                    "\"{}\" has nothing to compare with; give a number, a subject or an attribute after it",
+                    sentence.slice(&(at..place + 1))
+                )),
+                test => Ok(test),
+            };
+        }
+        let is_numeral = |at: Option<usize>| {
+            at.is_some_and(|at| {
+                sentence.lower(at).starts_with(|c| "零一二两三四五六七八九十百千万亿".contains(c))
+            })
+        };
+        if is_numeral(Some(place)) && (is_numeral(Some(place + 1)) || is_numeral(place.checked_sub(1))) {
+            return Err("a number is spelt out at length; write it in digits, such as 1.2亿".into());
+        }
+        let upper = self.number_at(Some(place + 2)).filter(|_| role.sense == Between);
+        let words = at.min(place)..upper.as_ref().map_or(at.max(place), |(end, _)| *end) + 1;
+        let upper = upper.map(|(_, upper)| upper);
+        let label = self.compared(at, &words, upper.as_ref().or(number.as_ref())).ok_or_else(|| {
+            format!("it is unclear what \"{}\" measures; name the attribute", sentence.slice(&words))
+        })?;
+        let fixed = rival.and_then(|rival| measure(rival, &label, self.year));
+        let lower = number.map(|lower| upper.iter().fold(lower, completed));
+        let verdict = |subject: &Subject| {
+            let (entry, value) = (subject.under(&label, self.year)?, measure(subject, &label, self.year)?);
+            let written = quantity::parse(values::shown(&entry.field.text), entry.record.notation, None);
+            let threshold =
+                |number| Self::threshold(number, &value, written.as_ref().map(|written| written.value));
+            let limit = lower.as_ref().map_or_else(|| in_unit_of(fixed.as_ref()?, &value), threshold)?;
+            let under_upper =
+                upper.as_ref().map_or(Some(true), |upper| Some(value.value <= threshold(upper)?))?;
+            Some(holds(value.value, limit) && under_upper)
+        };
+        let verdicts = self.subjects.iter().map(verdict).collect();
+        let attribute = self.phrases.iter().find(|phrase| phrase.words.start == words.end);
+        let words = words.start..attribute.map_or(words.end, |phrase| phrase.words.end);
+        Ok(Some(Test { words, labels: vec![label], verdicts }))
     }
 
     /// Applies each "over 5 km", "between 2 and 4" and "larger than Mars". One that fits no attribute is an error.
     pub fn filter(&mut self, named: &[Subject]) -> Result<(), String> {
+        // "And" binds closer than "or": a subject must pass every test of one of these.
+        let mut alternatives: Vec<Vec<Test>> = Vec::new();
         for at in 0..self.sentence.words.len() {
-            let Kind::Role(role) = self.sentence.words[at].kind.clone() else { continue };
-            let holds: fn(f64, f64) -> bool = match role.sense {
-                _ if self.sentence.words[at].used => continue,
-                Above => |value, limit| value > limit,
-                Below => |value, limit| value < limit,
-                AtLeast | OrMore | Between => |value, limit| value >= limit,
-                AtMost | OrLess => |value, limit| value <= limit,
-                _ => continue,
-            };
-            let place = if AFTER_LIMIT.contains(&role.sense) {
-                self.sentence.before(at)
-            } else {
-                self.sentence.from(at + 1)
-            };
-            let rival = place.and_then(|place| {
-                named.iter().find(|subject| {
-                    self.sentence.words[place].name().is_some_and(|name| subject.is_called(name))
-                })
-            });
-            let number = self.number_at(place).map(|(_, number)| number);
-            let Some(place) =
-                place.filter(|_| number.is_some() || (rival.is_some() && role.sense != Between))
-            else {
-                continue;
-            };
-            let is_numeral = |at: Option<usize>| {
-                at.is_some_and(|at| {
-                    self.sentence.lower(at).starts_with(|c| "零一二两三四五六七八九十百千万亿".contains(c))
-                })
-            };
-            if is_numeral(Some(place)) && (is_numeral(Some(place + 1)) || is_numeral(place.checked_sub(1))) {
-                return Err("a number is spelt out at length; write it in digits, such as 1.2亿".into());
+            let Some(mut test) = self.test(at, named)? else { continue };
+            let lead = self.phrase_holding(self.sentence.before(test.words.start));
+            let start = lead.map_or(test.words.start, |phrase| phrase.words.start);
+            if self.sentence.follows(start, &[Not]) {
+                test.verdicts.iter_mut().flatten().for_each(|verdict| *verdict = !*verdict);
             }
-            let upper = self.number_at(Some(place + 2)).filter(|_| role.sense == Between);
-            let words = at.min(place)..upper.as_ref().map_or(at.max(place), |(end, _)| *end) + 1;
-            let last = upper.as_ref().map(|(_, upper)| upper).or(number.as_ref());
-            let label = self.compared(at, &words, last).ok_or_else(|| {
-                format!("it is unclear what \"{}\" measures; name the attribute", self.sentence.slice(&words))
-            })?;
-            let fixed = rival.and_then(|rival| measure(rival, &label, self.year));
-            let lower = number.clone().map(|lower| match last.filter(|_| lower.bare) {
-                // In "between 1 and 5 million", the scale and unit are said once.
-                Some(upper) if upper.scaled => Located {
-                    quantity: Quantity {
-                        value: lower.quantity.value
-                            * 10f64.powi((upper.quantity.value.log10() / 3.0) as i32 * 3),
-                        ..upper.quantity.clone()
-                    },
-                    ..upper.clone()
-                },
-                Some(upper) => Located {
-                    quantity: Quantity { value: lower.quantity.value, ..upper.quantity.clone() },
-                    ..upper.clone()
-                },
-                None => lower,
-            });
-            self.keep(label, |value, written| {
-                let limit = match (&lower, &fixed) {
-                    (Some(number), _) => Self::threshold(number, value, written)?,
-                    (None, fixed) => fixed
-                        .as_ref()
-                        .and_then(|fixed| Some(fixed.value * unit::conversion(&fixed.unit, &value.unit)?))?,
-                };
-                let under_upper = upper.as_ref().map_or(Some(true), |(_, upper)| {
-                    Some(value.value <= Self::threshold(upper, value, written)?)
-                })?;
-                Some(holds(value.value, limit) && under_upper)
-            });
-            let attribute = self
-                .phrases
-                .iter()
-                .find(|phrase| phrase.words.start == words.end)
-                .map(|phrase| phrase.words.end);
-            self.sentence.take(words.start..attribute.unwrap_or(words.end), true);
+            self.sentence.take(start..test.words.end, true);
+            let since = alternatives.last().and_then(|tests| tests.last()).map(|last| last.words.end);
+            let or = since.and_then(|since| (since..start).find(|at| self.sentence.is_or(*at)));
+            or.iter().for_each(|at| self.sentence.take(*at..at + 1, true));
+            match alternatives.last_mut().filter(|_| or.is_none()) {
+                Some(tests) => tests.push(test),
+                None => alternatives.push(vec![test]),
+            }
         }
+        if alternatives.is_empty() {
+            return Ok(());
+        }
+        let all_are = |tests: &[Test], at, good: fn(Option<bool>) -> bool| {
+            tests.iter().all(|test| good(test.verdicts[at]))
+        };
+        let passes =
+            |at| alternatives.iter().any(|tests| all_are(tests, at, |verdict| verdict == Some(true)));
+        for tests in &alternatives {
+            for test in tests {
+                let is_unknown = |at: usize| {
+                    !passes(at)
+                        && all_are(tests, at, |verdict| verdict != Some(false))
+                        && test.verdicts[at].is_none()
+                };
+                let unknown = self.subjects.iter().enumerate().filter(|(at, _)| is_unknown(*at));
+                let titles: Vec<String> = unknown.map(|(_, subject)| subject.title.clone()).collect();
+                self.left_out(&test.labels[0], &titles);
+                self.implied.extend(test.labels.iter().cloned());
+            }
+        }
+        let mut positions = 0..;
+        self.subjects.retain(|_| positions.next().is_some_and(passes));
         Ok(())
     }
 }

@@ -26,7 +26,7 @@ pub struct Narrowing<'a, 'b> {
     pub year: Option<u16>,
     /// Attributes that the request only implies, or only filters by. They are shown too.
     pub implied: Vec<Arc<Label>>,
-    pub remarks: Vec<String>,
+    pub remarks: &'a mut Vec<String>,
 }
 
 /// "from 2020 to 2023", as the words and the years.
@@ -83,8 +83,12 @@ impl Narrowing<'_, '_> {
             .cloned()
     }
 
+    fn phrase_holding(&self, at: Option<usize>) -> Option<&Phrase> {
+        self.phrases.iter().find(|phrase| at.is_some_and(|at| phrase.words.contains(&at)))
+    }
+
     fn phrase_at(&self, at: Option<usize>) -> Option<Arc<Label>> {
-        self.numeric(self.phrases.iter().find(|phrase| at.is_some_and(|at| phrase.words.contains(&at)))?)
+        self.numeric(self.phrase_holding(at)?)
     }
 
     pub fn implied_by(&self, words: &[&str]) -> Option<Arc<Label>> {

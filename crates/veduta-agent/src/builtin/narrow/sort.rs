@@ -1,21 +1,26 @@
 //! Ordering the subjects, and keeping the places asked for.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use veduta_core::action::Order;
 use veduta_core::quantity::{Located, Quantity};
-use veduta_core::text::has_han;
+use veduta_core::text::{has_han, name_key};
 use veduta_core::unit;
 
 use super::{Narrowing, measure};
-use crate::builtin::attributes::Label;
-use crate::builtin::phrases::Phrase;
+use crate::builtin::attributes::{Label, Subject};
+use crate::builtin::phrases::{Phrase, concepts_of, leftovers};
 use crate::builtin::roles::Sense;
 use crate::builtin::roles::Sense::{
     Ascending, Bottom, By, Compare, Descending, First, InOrder, Least, Most, Rank, Top, Versus,
 };
+use crate::builtin::values;
 use crate::builtin::words::Kind;
+
+/// A subject, after its value and that value's own unit.
+type Ranked = (Option<(f64, String)>, Subject);
 
 pub struct Sorting {
     pub label: Arc<Label>,
@@ -105,24 +110,96 @@ impl Narrowing<'_, '_> {
                 (is_singular && !only_orders && !(is_chosen && noun.is_none())).then_some((cue, 0..1))
             }
         }?;
-        let measured = [self.sentence.from(cue + 1), self.sentence.before(cue)]
-            .map(|at| self.phrases.iter().find(|phrase| at.is_some_and(|at| phrase.words.contains(&at))));
-        let marked = measured
-            .into_iter()
-            .flatten()
-            .map(|phrase| phrase.words.clone())
-            .chain([cue..cue + 1, places.0..places.0 + 1]);
-        marked.for_each(|words| self.sentence.take(words, true));
+        let measured =
+            [self.sentence.from(cue + 1), self.sentence.before(cue)].map(|at| self.phrase_holding(at));
+        let mut marked: Vec<_> = measured.into_iter().flatten().map(|phrase| phrase.words.clone()).collect();
+        // The count takes its measure word along: 前两名.
+        let counted = usize::from(matches!(self.sentence.lower(places.0 + 1).as_str(), "名" | "位"));
+        marked.extend([cue..cue + 1, places.0..places.0 + 1 + counted]);
+        marked.into_iter().for_each(|words| self.sentence.take(words, true));
         Some(places.1)
+    }
+
+    /// The attribute in "the largest of each kind", within whose values the places are counted.
+    fn grouping(&mut self, noun: Option<&Range<usize>>, cue: usize) -> Result<Option<Arc<Label>>, String> {
+        for at in 0..self.sentence.words.len() {
+            if !matches!(self.sentence.lower(at).as_str(), "each" | "every" | "per" | "各" | "各个" | "每个")
+            {
+                continue;
+            }
+            if at < cue && noun.is_some_and(|noun| noun.start == at + 1) {
+                return Err(
+                    "\"each\" comes before the subjects; ask as in \"the largest city of each province\""
+                        .into(),
+                );
+            }
+            // In "with each one's colour", a list of attributes follows.
+            let is_listed = at > 0 && matches!(self.sentence.lower(at - 1).as_str(), "with" | "and");
+            if let Some(phrase) =
+                self.phrase_holding(Some(at + 1)).filter(|phrase| phrase.words.start == at + 1 && !is_listed)
+            {
+                let (words, label) = (at..phrase.words.end, phrase.labels[0].clone());
+                self.sentence.take(words, true);
+                return Ok(Some(label));
+            }
+        }
+        Ok(None)
+    }
+
+    /// In "the highest density" or "the top three by density", words that name nothing in the source.
+    fn unknown_measure(&self) -> Option<&str> {
+        let is_measure = |words: &Range<usize>| {
+            let ends_clause = self.sentence.words.get(words.end).is_none_or(|next| !next.used);
+            let is_in_prose = || {
+                let wanted = concepts_of(&self.sentence.words[words.clone()]);
+                self.subjects.iter().take(3).all(|subject| values::in_prose(subject, &wanted).is_some())
+            };
+            self.sentence.follows(words.start, &[Most, Least, By])
+                && ends_clause
+                && self.sentence.slice(words).is_ascii()
+                && !is_in_prose()
+        };
+        leftovers(self.sentence).into_iter().find(is_measure).map(|words| self.sentence.slice(&words))
+    }
+
+    /// Keeps `places` of the sorted subjects, or of each group of them.
+    fn keep_places(
+        &mut self,
+        ranked: Vec<Ranked>,
+        places: Range<usize>,
+        group: Option<&Label>,
+    ) -> Vec<Ranked> {
+        let mut seen: HashMap<String, (usize, Option<f64>)> = HashMap::new();
+        let (mut kept, mut tied) = (Vec::new(), Vec::new());
+        for (key, subject) in ranked {
+            let kind =
+                group.and_then(|label| subject.under(label, None)).map(|entry| name_key(&entry.field.text));
+            let (place, last) = seen.entry(kind.unwrap_or_default()).or_default();
+            let value = key.as_ref().map(|(value, _)| *value);
+            if places.contains(place) {
+                *last = value;
+                kept.push((key, subject));
+            } else if *place >= places.end && *last == value && tied.len() < 8 {
+                tied.push(subject.title);
+            }
+            *place += 1;
+        }
+        if !tied.is_empty() {
+            self.remarks.push(format!("Tied for the last place, and not shown: {}.", tied.join(", ")));
+        }
+        kept
     }
 
     pub fn sort(&mut self, noun: Option<&Range<usize>>, is_chosen: bool) -> Result<Option<Sorting>, String> {
         let Some((label, order)) = self.wanted_order() else { return Ok(None) };
         let needs_order = self.find_role(&[Most, Least, Top, Bottom]);
+        if let Some(unknown) = self.unknown_measure().filter(|_| needs_order.is_some()) {
+            return Err(format!(
+                "there is no \"{unknown}\" to order by; name an attribute that the source has"
+            ));
+        }
         let Some(label) = label else {
-            let follows_by = |phrase: &&Phrase| {
-                self.sentence.before(phrase.words.start).is_some_and(|at| self.sentence.words[at].is(&[By]))
-            };
+            let follows_by = |phrase: &&Phrase| self.sentence.follows(phrase.words.start, &[By]);
             if let Some(phrase) = self.phrases.iter().find(follows_by) {
                 return Err(format!(
                     "\"{}\" cannot be ordered, since its values are not numbers or dates; write them so, such as \"65 s\"",
@@ -181,19 +258,8 @@ impl Narrowing<'_, '_> {
             let unmeasured: Vec<String> =
                 keyed.extract_if(.., |(key, _)| key.is_none()).map(|(_, subject)| subject.title).collect();
             self.left_out(&label, &unmeasured);
-            let last = keyed.get(places.end - 1).map(|(key, _)| signed(key));
-            let tied: Vec<&str> = keyed
-                .iter()
-                .skip(places.end)
-                .take_while(|(key, _)| Some(signed(key)) == last)
-                .take(8)
-                .map(|(_, subject)| subject.title.as_str())
-                .collect();
-            self.remarks.extend(
-                (!tied.is_empty())
-                    .then(|| format!("Tied for the last place, and not shown: {}.", tied.join(", "))),
-            );
-            keyed = keyed.into_iter().take(places.end).skip(places.start).collect();
+            let group = self.grouping(noun, needs_order.unwrap_or(0))?;
+            keyed = self.keep_places(keyed, places, group.as_deref());
         }
         let has_one_unit =
             veduta_core::unique(keyed.iter().filter_map(|(key, _)| Some(&key.as_ref()?.1))).len() <= 1;

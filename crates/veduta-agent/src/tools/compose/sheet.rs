@@ -176,7 +176,7 @@ fn as_chart(sheet: &mut Sheet, grid: &Grid, language: Language) -> Result<(), St
             odd.value, first.value
         ));
     }
-    let is_time = |name: &String| date::parse(name).is_some();
+    let is_time = |name: &String| date::is_period(name);
     if grid.rows.len() > 1
         && (grid.labels.len() == 1
             || sheet.items.iter().all(|item| is_time(&item.subject)) && !grid.labels.iter().all(is_time))

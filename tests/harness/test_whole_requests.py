@@ -1,0 +1,144 @@
+"""Each part of a request is applied, or the run says that it was not."""
+
+import pytest
+from support.desk import write_library
+from support.program import SOLAR_SYSTEM
+
+GRADES = {
+    "grades.csv": "Student ID,Name,Class,Math,Reading\n1,Emma,5A,91,78\n2,Liam,5A,67,85\n3,Noah,5B,abs,64\n"
+    "4,Will,5B,55,79\n,Class average,,71,76.5\n"
+}
+SCORES = {
+    "成绩.csv": "学号,姓名,班级,语文,数学\n01,张伟,一班,88,95\n02,李娜,一班,92,58\n03,王芳,二班,75,81\n"
+    "04,刘洋,二班,59,100\n05,陈晨,二班,83,62\n,平均分,,79.4,79.2\n"
+}
+BUDGET = {"departments.csv": "Department,Budget,Actual\nSales,500,540\nIT,300,280\nHR,120,150\n"}
+CITIES = {
+    "cities.csv": "City,Region,Population\nAsh,Asia,900\nBay,Asia,400\nCove,Southeast Asia,700\n"
+    "Dale,Europe,300\nElm,Europe,800\n"
+}
+YEARS = {
+    "sales-2023.csv": "Shop,Revenue\nAlder,90\nBirch,10\n",
+    "sales-2024.csv": "Shop,Revenue\nAlder,20\nBirch,80\n",
+}
+MONTHS = {"months.csv": "Month,Online,Store\nJan,100,300\nFeb,113,293\nMar,126,286\n"}
+HISTORY = {
+    "history.md": "# History\n\n| Event | Date |\n|---|---|\n| Founding of Rome | 753 BC |\n"
+    "| Eruption | AD 79 |\n| Fall of Rome | 476 |\n| Marathon | c. 490 BCE |\n"
+}
+
+
+def page(name, total, coal):
+    years = "".join(
+        f"- Exports {year}: ${total + year - 2024} billion\n" for year in (2024, 2023, 2022, 2021)
+    )
+    rest = f"## Coal\n\n- exports: {coal} tons\n\n## Past\n\nFree since 1990.\n"
+    return f"# {name}\n\n## Exports\n\n{years}\n{rest}"
+
+
+TRADE = {"lands/arda.md": page("Arda", 40, 7), "lands/brin.md": page("Brin", 20, 9)}
+
+
+@pytest.fixture
+def ask(veduta):
+    def ask(files, request):
+        library = write_library(veduta.folder / "library", files) if files else SOLAR_SYSTEM
+        return veduta.make(request, "--library", library, "--size", "900x600")
+
+    return ask
+
+
+def column(manifest, name):
+    return list(dict.fromkeys(fact[name] for fact in manifest["facts"]))
+
+
+def layout(veduta, manifest):
+    *_, carrier = (event for event in veduta.events(manifest["run"]) if event["event"] == "composed")
+    return carrier["spec"]["layout"]
+
+
+@pytest.mark.parametrize(
+    ("files", "asked", "expected"),
+    [
+        (GRADES, "Students with Reading over 80 or Math below 60", ["Liam", "Will"]),
+        (GRADES, "Students with Math over 60 and Reading over 80 or Math below 60", ["Liam", "Will"]),
+        (GRADES, "Rank the students by Reading", ["Liam", "Will", "Emma", "Noah"]),
+        (GRADES, "Students with Reading not over 78", ["Emma", "Noah"]),
+        (SCORES, "二班数学成绩前两名", ["刘洋", "王芳"]),
+        (SCORES, "一班的语文成绩排名", ["李娜", "张伟"]),
+        (SCORES, "数学低于60分的学生", ["李娜"]),
+        (SCORES, "按数学成绩给学生排名", ["刘洋", "张伟", "王芳", "陈晨", "李娜"]),
+        (BUDGET, "Departments where Actual is greater than Budget", ["Sales", "HR"]),
+        (CITIES, "The largest city of each region", ["Ash", "Elm", "Cove"]),
+        (CITIES, "Rank the cities in Asia or Europe by population", ["Ash", "Elm", "Bay", "Dale"]),
+        (YEARS, "Rank the shops by revenue in 2024", ["Birch", "Alder"]),
+        (HISTORY, "Timeline of the events", ["Founding of Rome", "Marathon", "Eruption", "Fall of Rome"]),
+        (None, "Planets with no moons", ["Mercury", "Venus"]),
+        (
+            None,
+            "Bar chart of votes: Pizza 12, Fish and chips 9 and Salad 4",
+            ["Pizza", "Fish and chips", "Salad"],
+        ),
+        (
+            None,
+            "Chart of votes: Tea 2, Milk 3, Hot milk with honey 9, Rum 4",
+            ["Tea", "Milk", "Hot milk with honey", "Rum"],
+        ),
+    ],
+)
+def test_the_subjects_are_those_asked_for(ask, files, asked, expected):
+    manifest = ask(files, asked)
+    assert (manifest["status"], column(manifest, "subject")) == ("passed", expected), manifest["message"]
+
+
+@pytest.mark.parametrize(
+    ("files", "asked", "expected"),
+    [
+        (TRADE, "Compare the coal exports of Arda and Brin", ["7 tons", "9 tons"]),
+        (TRADE, "Compare the exports of Arda and Brin", ["$40 billion", "$20 billion"]),
+        (
+            TRADE,
+            "Line chart of the exports of Arda from 2021 to 2023",
+            [f"${n} billion" for n in (37, 38, 39)],
+        ),
+        (TRADE, "The exports of Arda in 2021 and 2023", ["$37 billion", "$39 billion"]),
+        (None, "Compare Earth and Mars by gravity, not diameter", ["9.8 m/s²", "3.7 m/s²"]),
+    ],
+)
+def test_the_values_are_those_asked_for(ask, files, asked, expected):
+    manifest = ask(files, asked)
+    assert (manifest["status"], column(manifest, "value")) == ("passed", expected), manifest["message"]
+
+
+@pytest.mark.parametrize(
+    ("files", "asked", "status", "said"),
+    [
+        (CITIES, "Cities in Europe or with a population over 800", "failed", '"or" can join'),
+        (CITIES, "Two cities with the highest population density", "failed", 'no "population density"'),
+        (CITIES, "Cities with a population greater than usual", "failed", "nothing to compare with"),
+        (CITIES, "Rank the cities in Asia by population", "passed", '"Southeast Asia", which is not counted'),
+        (BUDGET, "Line chart of the departments by budget", "passed", "no line chart"),
+        (None, "Compare Earth and Mars by diameter in miles", "passed", "not in miles"),
+    ],
+)
+def test_a_part_that_is_not_applied_is_named(ask, files, asked, status, said):
+    manifest = ask(files, asked)
+    assert (manifest["status"], said in manifest["message"]) == (status, True), manifest["message"]
+    assert "--painter" not in manifest["message"]
+
+
+@pytest.mark.parametrize(("years", "absent"), [("in 1990", "1990"), ("from 2019 to 2022", "2019")])
+def test_a_year_that_the_attribute_lacks_is_missing(ask, years, absent):
+    manifest = ask(TRADE, f"Compare the exports of Arda and Brin {years}")
+    assert (manifest["status"], {gap["label"] for gap in manifest["missing"]}) == ("partial", {absent})
+
+
+def test_columns_over_months_are_lines(veduta, ask):
+    manifest = ask(MONTHS, "Line chart of Online and Store by month")
+    assert (manifest["status"], layout(veduta, manifest), len(manifest["facts"])) == ("passed", "chart", 6)
+
+
+def test_a_follow_up_replaces_a_subject(veduta, ask):
+    ask(None, "Compare Earth, Venus and Mars by gravity")
+    manifest = veduta.json("revise", "last", "replace Venus with Jupiter", "--json")
+    assert (manifest["status"], column(manifest, "subject")) == ("passed", ["Earth", "Mars", "Jupiter"])
