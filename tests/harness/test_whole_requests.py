@@ -68,6 +68,9 @@ def layout(veduta, manifest):
         (SCORES, "一班的语文成绩排名", ["李娜", "张伟"]),
         (SCORES, "数学低于60分的学生", ["李娜"]),
         (SCORES, "按数学成绩给学生排名", ["刘洋", "张伟", "王芳", "陈晨", "李娜"]),
+        (SCORES, "语文和数学都在80分以上的学生", ["张伟"]),
+        (GRADES, "Students with Math and Reading both over 60", ["Emma", "Liam"]),
+        (GRADES, "Students with Math of 67 points or more", ["Emma", "Liam"]),
         (BUDGET, "Departments where Actual is greater than Budget", ["Sales", "HR"]),
         (CITIES, "The largest city of each region", ["Ash", "Elm", "Cove"]),
         (CITIES, "Rank the cities in Asia or Europe by population", ["Ash", "Elm", "Bay", "Dale"]),
@@ -131,6 +134,17 @@ def test_a_part_that_is_not_applied_is_named(ask, files, asked, status, said):
 def test_a_year_that_the_attribute_lacks_is_missing(ask, years, absent):
     manifest = ask(TRADE, f"Compare the exports of Arda and Brin {years}")
     assert (manifest["status"], {gap["label"] for gap in manifest["missing"]}) == ("partial", {absent})
+
+
+def test_a_chinese_denial_that_is_not_understood_is_missing(ask):
+    manifest = ask(SCORES, "数学不及格的学生")
+    assert (manifest["status"], {gap["label"] for gap in manifest["missing"]}) == ("partial", {"不及格"})
+
+
+@pytest.mark.shared_data
+def test_a_word_in_one_subjects_prose_is_not_taken_for_the_measure(veduta, countries):
+    manifest = veduta.make("Five countries with the highest population density", "--library", countries)
+    assert (manifest["status"], manifest["facts"]) == ("failed", [])
 
 
 def test_columns_over_months_are_lines(veduta, ask):

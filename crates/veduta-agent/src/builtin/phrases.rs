@@ -203,6 +203,7 @@ pub fn leftovers(sentence: &Sentence) -> Vec<Range<usize>> {
         match runs.last_mut() {
             Some(run)
                 if run.end == at
+                    || (run.end + 1 == at && sentence.slice(&(run.start..at)).ends_with("不及"))
                     || (run.end + 1 == at
                         && matches!(sentence.lower(run.end).as_str(), "-" | "of" | "'" | "’")) =>
             {

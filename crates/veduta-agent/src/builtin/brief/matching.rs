@@ -33,26 +33,8 @@ impl Reader<'_> {
             // Named subjects are not filtered by a word that only turns up in their fields.
             let by_link = self.sentence.words.iter().any(|word| word.selects && word.name().is_some());
             conditions.retain(|condition| !is_noun(condition) && (!self.pool.is_chosen || by_link));
-            // "No pets" speaks of the attribute "Household pets", even where one's pet is called Pet.
-            conditions.retain(|Condition { words, label, .. }| {
-                !self.sentence.follows(words.start, &[Not])
-                    || label.excess(&concepts_of(&self.sentence.words[words.clone()])).is_none()
-            });
-            // In "population density" the head is unknown, so "population" is not what was asked for. Nor is the
-            // head a value, as it is in "class 7A".
-            conditions.retain(|condition| {
-                let is_compound = |phrase: &Phrase| {
-                    phrase.words.end == condition.words.start
-                        && !phrase.labels.iter().any(|label| label.is_like(&condition.label))
-                };
-                let is_measure =
-                    || !exact && self.sentence.follows(condition.words.start, &[Most, Least, By]);
-                let runs_to_noun =
-                    self.pool.noun.as_ref().is_some_and(|noun| noun.start == condition.words.end);
-                has_han(self.sentence.text)
-                    || runs_to_noun
-                    || !(fresh.iter().any(is_compound) || is_measure())
-            });
+            conditions.retain(|condition| !self.is_attribute(condition, &fresh, vocabulary, exact));
+            // In "population density" the head is unknown, so "population" is not what was asked for.
             conditions.iter().for_each(|condition| without.take(condition.words.clone(), false));
             fresh.retain(|phrase| {
                 has_han(self.sentence.text)
@@ -66,6 +48,32 @@ impl Reader<'_> {
         }
         found.sort_by_key(|phrase| phrase.words.start);
         (found, stated)
+    }
+
+    /// Whether words that some subject has as a value stand where an attribute would.
+    fn is_attribute(
+        &self,
+        condition: &Condition,
+        phrases: &[Phrase],
+        vocabulary: &Vocabulary,
+        exact: bool,
+    ) -> bool {
+        let (sentence, Condition { words, label, .. }) = (&self.sentence, condition);
+        let said = concepts_of(&sentence.words[words.clone()]);
+        // "No pets" speaks of "Household pets", even where one of them is called Pet.
+        if sentence.follows(words.start, &[Not]) {
+            return label.excess(&said).is_some();
+        }
+        if has_han(sentence.text) || self.pool.noun.as_ref().is_some_and(|noun| noun.start == words.end) {
+            return false;
+        }
+        // "Population density", but not "class 7A".
+        let is_compound = |phrase: &Phrase| {
+            phrase.words.end == words.start && !phrase.labels.iter().take(2).any(|own| own.is_like(label))
+        };
+        phrases.iter().any(is_compound)
+            || (sentence.follows(words.start, &[Most, Least]) && !exact)
+            || (sentence.follows(words.start, &[Most, Least, By]) && !vocabulary.matching(&said).is_empty())
     }
 
     /// "Planets with no moons" keeps those that have none, and "without gravity" leaves that attribute out.

@@ -1,6 +1,7 @@
 //! From a request to a brief: which subjects, which attributes, in what order and under what title.
 
 mod columns;
+mod layout;
 mod matching;
 mod title;
 mod years;
@@ -283,10 +284,10 @@ impl Reader<'_> {
                 && !said.ends_with('号')
                 && !said.eq_ignore_ascii_case("id")
         };
-        if let Some(at) = attributes.iter().position(names_rows).filter(|_| self.pool.noun.is_none()) {
+        if let Some(at) = attributes.iter().position(names_rows) {
             let noun = attributes.remove(at).words;
             self.sentence.take(noun.clone(), !self.pool.is_chosen);
-            self.pool.noun = Some(noun);
+            self.pool.noun.get_or_insert(noun);
         }
         for words in phrases::leftovers(&self.sentence) {
             let head = words.end - 1..words.end;
@@ -332,7 +333,7 @@ impl Reader<'_> {
             let is_capital = text.starts_with(char::is_uppercase)
                 && (words.start > 0 || among_names)
                 && text.to_uppercase() != text;
-            if has_han(text) && text.chars().count() == 1 {
+            if has_han(text) && text.chars().count() == 1 && !"不没非未无".contains(text) {
                 continue;
             }
             let is_subject = is_capital

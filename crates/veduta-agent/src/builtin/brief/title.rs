@@ -27,6 +27,7 @@ impl Reader<'_> {
                 label.chars().take(1).flat_map(char::to_lowercase).chain(label.chars().skip(1)).collect()
             }
         };
+        let charted = self.brief.subtitle.clone();
         let attributes =
             self.brief.subtitle.take().unwrap_or_else(|| {
                 list(&self.brief.labels.iter().enumerate().map(lower).collect::<Vec<_>>())
@@ -61,7 +62,7 @@ impl Reader<'_> {
             .map(|noun| format!("{attributes} by {}", noun.to_lowercase()));
         let (title, subtitle) = match (cues::title_in(sentence.text), by_noun, own_words) {
             (Some(given), ..) => (sentence.text[given].to_owned(), Some(attributes)),
-            (None, _, selected) if names.len() == 1 => (names[0].clone(), selected),
+            (None, _, selected) if names.len() == 1 => (names[0].clone(), charted.or(selected)),
             (None, Some(title), _) => (title, None),
             (None, None, Some(title)) => (title, Some(attributes)),
             (None, None, None) if names.len() <= 4 => (list(&names), Some(attributes)),

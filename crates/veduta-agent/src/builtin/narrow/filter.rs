@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use veduta_core::quantity::{self, Located, Quantity};
-use veduta_core::unit;
+use veduta_core::{unique, unit};
 
 use super::{Narrowing, measure};
 use crate::builtin::attributes::{Label, Subject};
+use crate::builtin::phrases::Phrase;
 use crate::builtin::roles::AFTER_LIMIT;
 use crate::builtin::roles::Sense::{Above, AtLeast, AtMost, Below, Between, Not, OrLess, OrMore};
 use crate::builtin::values;
@@ -106,6 +107,21 @@ impl Narrowing<'_, '_> {
         })
     }
 
+    /// The attributes in "Math and Reading both over 80", before the word at `at`.
+    fn listed_before(&self, at: usize) -> Vec<Arc<Label>> {
+        let sentence = &self.sentence;
+        let Some(last) = self.phrase_holding(sentence.before(at)) else { return Vec::new() };
+        let earlier = |phrase: &&Phrase| {
+            let joint = sentence.before(phrase.words.start).filter(|at| sentence.words[*at].is_break())?;
+            self.phrase_holding(sentence.before(joint)).filter(|_| !sentence.is_or(joint))
+        };
+        let listed: Vec<&Phrase> = std::iter::successors(Some(last), earlier).collect();
+        let start = listed[listed.len() - 1].words.start.saturating_sub(1);
+        let says_all =
+            (start..at).any(|at| matches!(sentence.lower(at).as_str(), "both" | "all" | "都" | "同时"));
+        listed.iter().rev().filter(|_| says_all).filter_map(|phrase| self.numeric(phrase)).collect()
+    }
+
     /// The test that the word at `at` makes, if it makes one.
     fn test(&self, at: usize, named: &[Subject]) -> Result<Option<Test>, String> {
         let (sentence, word) = (&*self.sentence, &self.sentence.words[at]);
@@ -118,7 +134,13 @@ impl Narrowing<'_, '_> {
             AtMost | OrLess => |value, limit| value <= limit,
             _ => return Ok(None),
         };
-        let place = if word.is(&AFTER_LIMIT) { sentence.before(at) } else { sentence.from(at + 1) };
+        let place = if word.is(&AFTER_LIMIT) {
+            // A unit that is not known may stand between: "80 points or more".
+            let unit = sentence.before(at).filter(|near| self.number_at(Some(*near)).is_none());
+            sentence.before(unit.filter(|unit| self.number_at(unit.checked_sub(1)).is_some()).unwrap_or(at))
+        } else {
+            sentence.from(at + 1)
+        };
         let Some(place) = place else { return Ok(None) };
         let number = self.number_at(Some(place)).map(|(_, number)| number);
         let is_named =
@@ -152,10 +174,11 @@ impl Narrowing<'_, '_> {
         let label = self.compared(at, &words, upper.as_ref().or(number.as_ref())).ok_or_else(|| {
             format!("it is unclear what \"{}\" measures; name the attribute", sentence.slice(&words))
         })?;
-        let fixed = rival.and_then(|rival| measure(rival, &label, self.year));
         let lower = number.map(|lower| upper.iter().fold(lower, completed));
-        let verdict = |subject: &Subject| {
-            let (entry, value) = (subject.under(&label, self.year)?, measure(subject, &label, self.year)?);
+        let labels = unique(self.listed_before(words.start).into_iter().chain([label]));
+        let passes = |subject: &Subject, label: &Label| {
+            let (entry, value) = (subject.under(label, self.year)?, measure(subject, label, self.year)?);
+            let fixed = rival.and_then(|rival| measure(rival, label, self.year));
             let written = quantity::parse(values::shown(&entry.field.text), entry.record.notation, None);
             let threshold =
                 |number| Self::threshold(number, &value, written.as_ref().map(|written| written.value));
@@ -164,10 +187,12 @@ impl Narrowing<'_, '_> {
                 upper.as_ref().map_or(Some(true), |upper| Some(value.value <= threshold(upper)?))?;
             Some(holds(value.value, limit) && under_upper)
         };
+        let verdict =
+            |subject| labels.iter().try_fold(true, |all, label| Some(passes(subject, label)? && all));
         let verdicts = self.subjects.iter().map(verdict).collect();
         let attribute = self.phrases.iter().find(|phrase| phrase.words.start == words.end);
         let words = words.start..attribute.map_or(words.end, |phrase| phrase.words.end);
-        Ok(Some(Test { words, labels: vec![label], verdicts }))
+        Ok(Some(Test { words, labels, verdicts }))
     }
 
     /// Applies each "over 5 km", "between 2 and 4" and "larger than Mars". One that fits no attribute is an error.
