@@ -21,6 +21,12 @@ YEARS = {
     "sales-2023.csv": "Shop,Revenue\nAlder,90\nBirch,10\n",
     "sales-2024.csv": "Shop,Revenue\nAlder,20\nBirch,80\n",
 }
+SHOP = {
+    "products.csv": "Product,Cost,Price,Stock,Organic,Grade,Contents,Packed,Baking time\n"
+    'Bun,$3,$4,0,Yes,A,"egg, milk",03/01/2026,20 minutes\n'
+    "Loaf,$2,$6,60,No,B,milk,25/03/2026,1 hour 15 minutes\n"
+    "Tart,$4,$5,12,Yes,C,egg,02/05/2026,1 hour\n"
+}
 MONTHS = {"months.csv": "Month,Online,Store\nJan,100,300\nFeb,113,293\nMar,126,286\n"}
 HISTORY = {
     "history.md": "# History\n\n| Event | Date |\n|---|---|\n| Founding of Rome | 753 BC |\n"
@@ -76,6 +82,27 @@ def layout(veduta, manifest):
         (CITIES, "Rank the cities in Asia or Europe by population", ["Ash", "Elm", "Bay", "Dale"]),
         (YEARS, "Rank the shops by revenue in 2024", ["Birch", "Alder"]),
         (HISTORY, "Timeline of the events", ["Founding of Rome", "Marathon", "Eruption", "Fall of Rome"]),
+        (GRADES, "Students with at least 70 in both Math and Reading", ["Emma"]),
+        (GRADES, "Students below 65 in Math or Reading", ["Noah", "Will"]),
+        (GRADES, "Students with Math and Reading over 70", ["Emma"]),
+        (GRADES, "Top 50% of students by Reading", ["Liam", "Will"]),
+        (GRADES, "The top student in Math", ["Emma"]),
+        (SCORES, "数学在60到90之间的学生", ["王芳", "陈晨"]),
+        (SHOP, "Organic products, cheapest first", ["Bun", "Tart"]),
+        (SHOP, "Products that are not organic", ["Loaf"]),
+        (SHOP, "Compare the products by price and organic", ["Bun", "Loaf", "Tart"]),
+        (SHOP, "Products that are out of stock", ["Bun"]),
+        (SHOP, "Products with stock at or above 12", ["Loaf", "Tart"]),
+        (SHOP, "Products with grade A or C", ["Bun", "Tart"]),
+        (SHOP, "Products with egg and milk", ["Bun"]),
+        (CITIES, "Cities in neither Asia nor Europe", ["Cove"]),
+        (SHOP, "Products packed after 01/04/2026", ["Tart"]),
+        (SHOP, "Products packed in March 2026", ["Loaf"]),
+        (SHOP, "Rank the products by baking time", ["Loaf", "Tart", "Bun"]),
+        (SHOP, "Rank the products by cost", ["Tart", "Bun", "Loaf"]),
+        (SHOP, "Rank the products by price", ["Loaf", "Tart", "Bun"]),
+        (MONTHS, "Line chart of Online from Feb to Mar", ["Feb", "Mar"]),
+        (None, "Bar chart of top 2: apples 5, pears 12, plums 9", ["pears", "plums"]),
         (None, "Planets with no moons", ["Mercury", "Venus"]),
         (
             None,
@@ -105,6 +132,7 @@ def test_the_subjects_are_those_asked_for(ask, files, asked, expected):
             [f"${n} billion" for n in (37, 38, 39)],
         ),
         (TRADE, "The exports of Arda in 2021 and 2023", ["$37 billion", "$39 billion"]),
+        (SHOP, "Compare Bun and Loaf by price and cost", ["$4", "$3", "$6", "$2"]),
         (None, "Compare Earth and Mars by gravity, not diameter", ["9.8 m/s²", "3.7 m/s²"]),
     ],
 )
@@ -120,6 +148,8 @@ def test_the_values_are_those_asked_for(ask, files, asked, expected):
         (CITIES, "Two cities with the highest population density", "failed", 'no "population density"'),
         (CITIES, "Cities with a population greater than usual", "failed", "nothing to compare with"),
         (CITIES, "Rank the cities in Asia by population", "passed", '"Southeast Asia", which is not counted'),
+        (CITIES, "The cities with the highest and lowest population", "failed", "both ends"),
+        (BUDGET, "Actual per Budget for each department", "passed", "No ratio"),
         (BUDGET, "Line chart of the departments by budget", "passed", "no line chart"),
         (None, "Compare Earth and Mars by diameter in miles", "passed", "not in miles"),
     ],
@@ -150,6 +180,25 @@ def test_a_word_in_one_subjects_prose_is_not_taken_for_the_measure(veduta, count
 def test_columns_over_months_are_lines(veduta, ask):
     manifest = ask(MONTHS, "Line chart of Online and Store by month")
     assert (manifest["status"], layout(veduta, manifest), len(manifest["facts"])) == ("passed", "chart", 6)
+
+
+def test_a_number_that_chose_nothing_makes_the_run_partial(ask):
+    manifest = ask(CITIES, "Compare 3 cities by population")
+    assert (manifest["status"], {gap["label"] for gap in manifest["missing"]}) == ("partial", {"3"})
+
+
+@pytest.mark.parametrize(
+    ("files", "first", "then", "expected"),
+    [
+        (CITIES, "Top 4 cities by population", "make it top 2", ["Ash", "Elm"]),
+        (YEARS, "Rank the shops by revenue in 2024", "use 2023 instead", ["Alder", "Birch"]),
+        (SHOP, "Rank the products by price", "only the organic ones", ["Tart", "Bun"]),
+    ],
+)
+def test_a_follow_up_overrides_the_request(veduta, ask, files, first, then, expected):
+    ask(files, first)
+    manifest = veduta.json("revise", "last", then, "--json")
+    assert (manifest["status"], column(manifest, "subject")) == ("passed", expected), manifest["message"]
 
 
 def test_a_follow_up_replaces_a_subject(veduta, ask):

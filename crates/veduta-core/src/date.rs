@@ -43,10 +43,37 @@ impl Moment {
     fn at(year: f64) -> Self {
         Self { day_first: year, month_first: year }
     }
+
+    /// Whether the day comes first, where only one way round makes a date.
+    pub fn shows_day_first(self) -> Option<bool> {
+        (self.day_first.is_nan() != self.month_first.is_nan()).then_some(self.month_first.is_nan())
+    }
+
+    /// In years. None where that depends on `day_first`, and it is not known.
+    pub fn read(self, day_first: Option<bool>) -> Option<f64> {
+        let is_plain = self.day_first == self.month_first;
+        let day_first = self.shows_day_first().or(day_first).or(is_plain.then_some(true))?;
+        Some(if day_first { self.day_first } else { self.month_first })
+    }
 }
 
 pub fn is_full_date(text: &str) -> bool {
     WITH_MONTH.iter().any(|date| date.is_match(text))
+}
+
+/// Where each date that has a month stands in `text`.
+pub fn find_all(text: &str) -> Vec<std::ops::Range<usize>> {
+    WITH_MONTH.iter().flat_map(|date| date.find_iter(text)).map(|found| found.range()).collect()
+}
+
+/// A day's or a month's share of a year, whichever the date is given to.
+pub fn precision(date: &str) -> f64 {
+    let parts = WITH_MONTH.iter().filter_map(|pattern| pattern.captures(date));
+    if parts.into_iter().any(|parts| parts.name("day").or(parts.name("first")).is_some()) {
+        1.0 / 372.0
+    } else {
+        1.0 / 12.0
+    }
 }
 
 static PERIOD: LazyLock<Regex> = LazyLock::new(|| {

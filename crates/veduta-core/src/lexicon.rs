@@ -84,7 +84,10 @@ pub fn concepts(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     let mut rest = tokens.as_slice();
     while let Some(first) = rest.first() {
+        // A grade or a vitamin, and not the article.
+        let is_letter = &text[first.span.clone()] == "A" && (rest.len() < tokens.len() || tokens.len() == 1);
         let (length, concept) = match (synonym_at(rest), FUNCTION_WORDS.longest_at(rest)) {
+            _ if is_letter => (1, Some("a".to_owned())),
             (Some((length, concept)), _) => (length, Some(concept)),
             (None, Some((length, ()))) => (length, None),
             (None, None) => (1, (first.kind != Kind::Mark).then(|| stem(&first.folded))),

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use veduta_core::date::{self, Moment};
 use veduta_core::evidence::Field;
 use veduta_core::lexicon::{concepts, is_generic};
-use veduta_core::text::{capitalised, name_key, split_bracket};
-use veduta_core::unit;
+use veduta_core::text::{capitalised, name_key, split_bracket, stem, tokens};
+use veduta_core::{unique, unit};
 use veduta_sources::read::is_blank;
 use veduta_sources::{Record, Section};
 
@@ -24,6 +25,10 @@ pub struct Label {
 
 pub fn year_of(concept: &str) -> Option<u16> {
     concept.parse().ok().filter(|year| (1500..2200).contains(year))
+}
+
+fn first_stem(text: &str) -> String {
+    tokens(text).first().map(|token| stem(&token.folded)).unwrap_or_default()
 }
 
 impl Label {
@@ -102,6 +107,11 @@ impl Label {
             || (own.is_empty() && other.core().is_empty() && self.key == other.key)
     }
 
+    /// Its own first word. A table may have both "Price" and "Cost", which are otherwise one concept.
+    fn wording(&self) -> String {
+        first_stem(if self.key_concepts.is_empty() { &self.heading } else { &self.key })
+    }
+
     /// Its key goes on from its heading, as in "Coal › exports", and names something else without it.
     fn leans(&self) -> bool {
         self.key.starts_with(char::is_lowercase)
@@ -154,6 +164,8 @@ impl Label {
 pub struct Subject {
     pub title: String,
     pub records: Vec<Record>,
+    /// Whether 01/02 is in February, where the dates gathered with it show which.
+    pub day_first: Option<bool>,
     /// One for each field of each record, in order.
     labels: Vec<Arc<Label>>,
 }
@@ -172,9 +184,18 @@ impl Subject {
         let mut known: HashMap<String, Arc<Label>> = HashMap::new();
         let mut positions: HashMap<String, usize> = HashMap::new();
         let mut subjects: Vec<Self> = Vec::new();
+        let fields = records.iter().take(500).flat_map(Record::fields).map(|(_, field)| &field.text);
+        let dates = fields.filter(|text| (8..=10).contains(&text.len())).filter_map(|text| date::parse(text));
+        let day_first =
+            <[bool; 1]>::try_from(unique(dates.filter_map(Moment::shows_day_first))).ok().map(|[only]| only);
         for record in records {
             let position = *positions.entry(name_key(&record.title)).or_insert_with(|| {
-                subjects.push(Self { title: record.title.clone(), records: Vec::new(), labels: Vec::new() });
+                subjects.push(Self {
+                    title: record.title.clone(),
+                    records: Vec::new(),
+                    day_first,
+                    labels: Vec::new(),
+                });
                 subjects.len() - 1
             });
             let subject = &mut subjects[position];
@@ -235,8 +256,10 @@ impl Subject {
                 && year.is_none_or(|year| is_of_year(entry, year))
         };
         let mut entries: Vec<Entry> = self.entries().filter(fits).collect();
-        entries.sort_by_key(|entry| {
-            (std::cmp::Reverse(entry.label.year), entry.label.optional != label.optional)
+        entries.sort_by_cached_key(|entry| {
+            let is_reworded =
+                !std::ptr::eq(&**entry.label, label) && entry.label.wording() != label.wording();
+            (is_reworded, std::cmp::Reverse(entry.label.year), entry.label.optional != label.optional)
         });
         entries
     }
@@ -244,6 +267,15 @@ impl Subject {
     pub fn under(&self, label: &Label, year: Option<u16>) -> Option<Entry<'_>> {
         self.all_under(label, year).into_iter().next()
     }
+}
+
+/// Whether two labels give the same values. Like ones do, unless a subject has both.
+pub fn are_one(subjects: &[Subject], a: &Label, b: &Label) -> bool {
+    let differ = |subject: &Subject| {
+        let both = subject.under(a, None).zip(subject.under(b, None));
+        both.is_some_and(|(a, b)| std::ptr::eq(a.section, b.section) && !std::ptr::eq(a.field, b.field))
+    };
+    a.is_like(b) && (a.wording() == b.wording() || !subjects.iter().take(12).any(differ))
 }
 
 /// The labels that some subjects have, in the sources' order, and how many of the subjects have each.
@@ -267,6 +299,14 @@ impl Vocabulary {
             }
         }
         Self(labels)
+    }
+
+    /// The same for words as they are written. Of labels that fit alike, one in those very words comes first.
+    pub fn named(&self, said: &str, wanted: &[String]) -> Vec<(Arc<Label>, f64)> {
+        let (mut found, word) = (self.matching(wanted), first_stem(said));
+        let alike = found.iter().take_while(|(label, _)| label.is_like(&found[0].0)).count();
+        found[..alike].sort_by_cached_key(|(label, _)| label.wording() != word);
+        found
     }
 
     /// The labels that say all of `wanted`, with their excess, the best first.

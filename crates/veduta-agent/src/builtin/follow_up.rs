@@ -39,13 +39,30 @@ fn follow_ups(episode: &Episode) -> Vec<&str> {
 /// All that the user has said about the subjects and attributes.
 pub fn about_content(episode: &Episode) -> String {
     let mut requests = requests(episode);
-    let first = requests.next();
-    first
-        .map(Cow::from)
-        .into_iter()
-        .chain(requests.filter(|request| rewording(request).is_none()).map(as_addition))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let first = requests.next().unwrap_or_default().to_owned();
+    requests.filter(|request| rewording(request).is_none()).fold(first, |so_far, follow_up| {
+        let (so_far, rest) = with_new_figures(so_far, follow_up);
+        format!("{so_far}\n{}", as_addition(&rest))
+    })
+}
+
+/// "Make it the top 3" and "use 2021 instead" replace the earlier count or year. Gives both texts as they then are.
+fn with_new_figures(mut earlier: String, follow_up: &str) -> (String, String) {
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\b(?:top|bottom) (?:[0-9]+|three|five|ten)\b|前[0-9一二两三四五六七八九十]+")
+    });
+    static YEAR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)(?:19|20)[0-9]{2}(?-u:\b)"));
+    let mut rest = follow_up.to_owned();
+    let adds = mentions(follow_up, &["add", "also", " too", "加"]);
+    for figure in [&COUNT, &YEAR].into_iter().filter(|_| !adds) {
+        let olds: Vec<_> = figure.find_iter(&earlier).map(|old| old.range()).collect();
+        let news = figure.find_iter(&rest).map(|new| new.as_str().to_owned());
+        if let ([old], Some(new)) = (&olds[..], news.into_iter().find(|new| !earlier.contains(new))) {
+            earlier.replace_range(old.clone(), &new);
+            rest = figure.replace_all(&rest, "").into_owned();
+        }
+    }
+    (earlier, rest)
 }
 
 /// A request that names the last sheet's subjects, where adding a name to "the three longest" has lost them all.

@@ -8,8 +8,8 @@ use veduta_sources::read::is_blank;
 
 use super::brief::{Brief, Cell, Row};
 use super::cues;
-use super::roles::Sense::{Line, Rank};
-use super::words::{self, Kind};
+use super::roles::Sense::{Ascending, Bottom, Descending, Least, Line, Most, Rank, Top};
+use super::words::{self, Kind, Sentence, Word};
 
 /// A name and then its figure, or a word that says it has none.
 fn row(part: &str) -> Option<Row> {
@@ -41,6 +41,32 @@ fn entries(mut part: &str) -> Vec<&str> {
     found
 }
 
+fn wanted_order(lead: &Sentence) -> Order {
+    match () {
+        () if lead.has(&[Descending]) => Order::Descending,
+        () if lead.has(&[Ascending, Least, Bottom]) => Order::Ascending,
+        () if lead.has(&[Rank, Most, Top]) => Order::Descending,
+        () => Order::Given,
+    }
+}
+
+/// "Top 2".
+fn keep_top(lead: &Sentence, order: Order, rows: &mut Vec<Row>) {
+    let count = lead.words.windows(2).find_map(|pair| match &pair[1].kind {
+        Kind::Number(number) if pair[0].is(&[Top, Bottom]) => Some(number.quantity.value as usize),
+        _ => None,
+    });
+    let key = |row: &Row| {
+        let value =
+            row.cells[0].as_ref().and_then(|cell| quantity::parse(&cell.value, Notation::DecimalPoint, None));
+        value.map_or(f64::INFINITY, |own| if order == Order::Descending { -own.value } else { own.value })
+    };
+    if let Some(count) = count {
+        rows.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        rows.truncate(count.max(1));
+    }
+}
+
 pub fn brief(request: &str) -> Option<Brief> {
     let (lead, list) = request.split_once([':', '：'])?;
     let list = list.split(". ").next()?.trim().trim_end_matches(['.', '。']);
@@ -55,7 +81,7 @@ pub fn brief(request: &str) -> Option<Brief> {
     rows.truncate(rows.iter().rposition(has_short_name)? + 1);
     let unread =
         listed[rows.len()..].iter().filter(|part| row(part).is_some() && cues::asides(part).is_empty());
-    let remarks = unread
+    let mut remarks: Vec<String> = unread
         .map(|part| format!("\"{part}\" was not read as a figure; give it a name of three words or fewer."))
         .collect();
     let is_figure = |cell: &Cell| {
@@ -66,10 +92,16 @@ pub fn brief(request: &str) -> Option<Brief> {
     ((2..=20).contains(&rows.len()) && rows.iter().flat_map(|row| row.cells.iter().flatten()).any(is_figure))
         .then_some(())?;
     let sentence = words::split(lead, &[]);
+    let order = wanted_order(&sentence);
+    keep_top(&sentence, order, &mut rows);
+    let is_pie = |word: &Word| matches!(word.concepts.concat().as_str(), "pie" | "donut" | "doughnut" | "饼");
+    remarks.extend(
+        sentence.words.iter().any(is_pie).then(|| "There is no pie layout, so these are bars.".to_owned()),
+    );
     let topic: Vec<&str> = sentence
         .words
         .iter()
-        .filter(|word| word.kind == Kind::Content)
+        .filter(|word| word.kind == Kind::Content && !is_pie(word))
         .map(|word| &lead[word.span.clone()])
         .collect();
     let language = Language::of(request);
@@ -84,7 +116,7 @@ pub fn brief(request: &str) -> Option<Brief> {
     Some(Brief {
         title: cues::title_in(request).map_or_else(|| topic.clone(), |title| request[title].to_owned()),
         layout: Some(if sentence.has(&[Line]) { Layout::Chart } else { Layout::Ranking }),
-        order: Some(if sentence.has(&[Rank]) { Order::Descending } else { Order::Given }),
+        order: Some(order),
         labels: vec![unit.unwrap_or(topic)],
         rows,
         remarks,

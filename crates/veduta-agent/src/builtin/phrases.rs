@@ -71,13 +71,14 @@ fn phrase(
     exact_only: bool,
 ) -> Option<Phrase> {
     let stretch = &sentence.words[words.clone()];
-    // "The rivals of the rivals" names one attribute twice.
+    // "The rivals of the rivals" names one attribute twice, and "price and cost" names two.
     let content = || stretch.iter().filter(|word| word.kind == Kind::Content).map(|word| &word.concepts);
-    let is_possessive = words.clone().any(|at| matches!(sentence.lower(at).as_str(), "of" | "的"));
-    if is_possessive && unique(content()).len() < content().count() {
+    let is_joint =
+        |at: usize| sentence.words[at].is_break() || matches!(sentence.lower(at).as_str(), "of" | "的");
+    if words.clone().any(is_joint) && unique(content()).len() < content().count() {
         return None;
     }
-    let found = vocabulary.matching(&concepts_of(stretch));
+    let found = vocabulary.named(sentence.slice(&words), &concepts_of(stretch));
     let exact = found.first()?.1 <= EXACT;
     let is_plain = stretch.iter().all(|word| matches!(word.kind, Kind::Content | Kind::Function));
     let in_a_list = words

@@ -32,6 +32,7 @@ pub enum Sense {
     AtMost,
     OrMore,
     OrLess,
+    Equal,
     Between,
     Not,
     Free,
@@ -43,8 +44,8 @@ pub enum Sense {
 }
 
 /// What comes before a limit, as in "over 5 km", and what comes after one, as in "5 km or more".
-pub const BEFORE_LIMIT: [Sense; 5] =
-    [Sense::Above, Sense::Below, Sense::AtLeast, Sense::AtMost, Sense::Between];
+pub const BEFORE_LIMIT: [Sense; 6] =
+    [Sense::Above, Sense::Below, Sense::AtLeast, Sense::AtMost, Sense::Equal, Sense::Between];
 pub const AFTER_LIMIT: [Sense; 2] = [Sense::OrMore, Sense::OrLess];
 
 #[derive(Debug, Clone, PartialEq)]

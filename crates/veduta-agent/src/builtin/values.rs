@@ -61,9 +61,30 @@ pub fn quantity_of(entry: &Entry) -> Option<Quantity> {
     quantity::parse(shown(&entry.field.text), entry.record.notation, column.as_ref().map(|column| &column.2))
 }
 
+/// "2 hours 30 minutes", in its last unit.
+pub fn sum_of(entry: &Entry) -> Option<Quantity> {
+    let text = shown(&entry.field.text);
+    let [large, small] = &quantity::find_all(text, entry.record.notation)[..] else { return None };
+    let is_whole = large.span.start == 0
+        && text.get(large.span.end..small.span.start)?.trim().is_empty()
+        && small.span.end == text.len();
+    let factor = unit::conversion(&large.quantity.unit, &small.quantity.unit)
+        .filter(|factor| is_whole && *factor > 1.0)?;
+    Some(Quantity { value: large.quantity.value * factor + small.quantity.value, ..small.quantity.clone() })
+}
+
+pub fn yes_or_no(entry: &Entry) -> Option<bool> {
+    match shown(&entry.field.text).to_lowercase().as_str() {
+        "yes" | "y" | "true" | "✓" | "是" | "有" => Some(true),
+        "no" | "n" | "false" | "✗" | "否" | "无" => Some(false),
+        _ => None,
+    }
+}
+
 /// "None", "no" or zero.
 pub fn is_none(entry: &Entry) -> bool {
-    matches!(shown(&entry.field.text).to_lowercase().as_str(), "none" | "no" | "nil" | "无" | "没有" | "否")
+    matches!(shown(&entry.field.text).to_lowercase().as_str(), "none" | "nil" | "没有")
+        || yes_or_no(entry) == Some(false)
         || quantity_of(entry).is_some_and(|quantity| quantity.value == 0.0)
 }
 

@@ -96,6 +96,12 @@ impl Sentence<'_> {
         (at..self.words.len()).find(|at| !self.words[*at].is_glue())
     }
 
+    pub fn is_date(&self, at: usize) -> bool {
+        self.words.get(at).is_some_and(|word| {
+            matches!(word.kind, Kind::Number(_)) && date::is_full_date(&self.text[word.span.clone()])
+        })
+    }
+
     pub fn is_or(&self, at: usize) -> bool {
         matches!(self.lower(at).as_str(), "or" | "或" | "或者")
     }
@@ -112,6 +118,12 @@ impl Sentence<'_> {
                 || word.is(&[And])
                 || word.name().is_some()
                 || matches!(&self.text[word.span.clone()], "," | "、" | "-")
+        };
+        // "Not supplied by".
+        let at = if self.follows(at, &[By]) {
+            self.before(at).and_then(|by| self.before(by)).unwrap_or(0)
+        } else {
+            at
         };
         self.words[..at].iter().rfind(|word| !skipped(word)).is_some_and(|word| word.is(&[Not]))
     }
@@ -173,7 +185,20 @@ fn numbers_in(request: &str) -> Vec<Located> {
             (number.span.start, number.sure_end) = (start, number.span.end);
         }
     }
+    // A date is one number, which is worked out where the source's way of writing dates is known.
+    let mut dates = date::find_all(request);
+    dates.sort_by_key(|span| span.len());
+    for span in dates {
+        let step = date::precision(&request[span.clone()]);
+        let quantity = Quantity { value: 0.0, unit: String::new(), step };
+        let sure_end = span.end;
+        numbers.insert(0, Located { quantity, span, sure_end, bare: true, scaled: false, is_range: false });
+    }
     numbers
+}
+
+fn opens_sentence(before: &str) -> bool {
+    before.trim_end_matches(' ').chars().next_back().is_none_or(|last| ".!?:\n\"“".contains(last))
 }
 
 pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
@@ -220,6 +245,9 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
                 Kind::Function
             }
             text::Kind::Mark => Kind::Punctuation,
+            _ if &request[token.span.clone()] == "A" && !opens_sentence(&request[..token.span.start]) => {
+                Kind::Content
+            }
             _ if is_function_word(token) => Kind::Function,
             // The unit in "diameter in km" is not something to look for.
             _ if at > 0 && all[at - 1].folded == "in" && veduta_core::unit::is_listed(&token.folded) => {
@@ -258,7 +286,11 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
             && !words.iter().rev().take(3).any(|word| word.is(&[Between]));
         let kind = if is_code { Kind::Content } else { kind };
         words.push(Word {
-            concepts: concepts(&request[span.clone()]),
+            concepts: if kind == Kind::Function && token.folded == "a" {
+                Vec::new()
+            } else {
+                concepts(&request[span.clone()])
+            },
             span,
             kind,
             used: false,

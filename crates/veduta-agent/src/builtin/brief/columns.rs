@@ -9,7 +9,7 @@ use veduta_core::text::{Language, capitalised, has_han};
 use veduta_core::{date, unique};
 
 use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
-use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary};
+use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary, are_one};
 use crate::builtin::narrow::Sorting;
 use crate::builtin::phrases::{self, Phrase, concepts_of};
 use crate::builtin::roles::Sense::{Compare, Dark, Facts, Line, Timeline, Versus};
@@ -38,7 +38,7 @@ impl Reader<'_> {
             let names_rows = self.pool.subjects.iter().all(|subject| {
                 subject.under(&label, None).is_some_and(|entry| entry.field.text == subject.title)
             });
-            if !names_rows && !labels.iter().any(|known| known.is_like(&label)) {
+            if !names_rows && !labels.iter().any(|known| are_one(&self.pool.subjects, known, &label)) {
                 labels.push(label);
             }
         }
@@ -121,12 +121,12 @@ impl Reader<'_> {
         let is_code = |label: &Label| matches!(label.core().concat().as_str(), "id" | "sku" | "code");
         let mut labels: Vec<&Arc<Label>> = Vec::new();
         for (label, _) in &vocabulary.0 {
-            let is_new = !labels.iter().any(|known| known.is_like(label));
+            let is_new = !labels.iter().any(|known| are_one(&self.pool.subjects, known, label));
             if labels.len() < 24
                 && is_new
                 && !is_code(label)
                 && !label.is_serial()
-                && !self.unwanted.iter().any(|unwanted| unwanted.is_like(label))
+                && !self.unwanted.iter().any(|unwanted| are_one(&self.pool.subjects, unwanted, label))
                 && (!is_long_page || is_everyday(label))
                 && is_short(label)
             {

@@ -5,7 +5,7 @@ use veduta_core::{date, quantity, unique, unit};
 
 use super::columns::entry;
 use super::{Column, Reader};
-use crate::builtin::attributes::Label;
+use crate::builtin::attributes::{Label, are_one};
 use crate::builtin::narrow::Sorting;
 use crate::builtin::roles::Sense::{Bars, Line, Timeline};
 use crate::builtin::values;
@@ -55,8 +55,7 @@ impl Reader<'_> {
         let wants_line = self.sentence.has(&[Line]);
         // Of one attribute's years, the subjects were ordered by the last.
         let position = |wanted: &Label| {
-            let is_it =
-                |column: &Column| matches!(column, Column::Labelled(label, _) if label.is_like(wanted));
+            let is_it = |column: &Column| matches!(column, Column::Labelled(label, _) if are_one(subjects, label, wanted));
             if self.years.len() > 1 {
                 columns.iter().rposition(is_it)
             } else {

@@ -6,12 +6,9 @@ use veduta_core::text::has_han;
 use super::Reader;
 use crate::builtin::attributes::{Subject, Vocabulary};
 use crate::builtin::phrases::{self, Condition, Phrase, concepts_of};
-use crate::builtin::roles::BEFORE_LIMIT;
-use crate::builtin::roles::Sense::{
-    Above, And, AtLeast, AtMost, Below, Between, By, Free, Least, Most, Not, OrLess, OrMore,
-};
-use crate::builtin::values;
-use crate::builtin::words::{Kind, Sentence, Word};
+use crate::builtin::roles::Sense::{And, By, Free, Least, Most, Not};
+use crate::builtin::roles::{AFTER_LIMIT, BEFORE_LIMIT};
+use crate::builtin::words::{Kind, Sentence};
 
 impl Reader<'_> {
     /// Exact labels first, then values, then labels that say more, then values that do.
@@ -64,6 +61,13 @@ impl Reader<'_> {
         if sentence.follows(words.start, &[Not]) {
             return label.excess(&said).is_some();
         }
+        let is_compared = sentence.from(words.end).is_some_and(|next| sentence.words[next].is(&BEFORE_LIMIT));
+        if is_compared
+            && self.pool.noun.as_ref().is_some_and(|noun| noun.end <= words.start)
+            && !vocabulary.matching(&said).is_empty()
+        {
+            return true;
+        }
         if has_han(sentence.text) || self.pool.noun.as_ref().is_some_and(|noun| noun.start == words.end) {
             return false;
         }
@@ -76,56 +80,12 @@ impl Reader<'_> {
             || (sentence.follows(words.start, &[Most, Least, By]) && !vocabulary.matching(&said).is_empty())
     }
 
-    /// "Planets with no moons" keeps those that have none, and "without gravity" leaves that attribute out.
-    pub(super) fn apply_denials(&mut self, phrases: &mut Vec<Phrase>) {
-        for denied in phrases.clone() {
-            let Some(not) =
-                self.sentence.before(denied.words.start).filter(|at| self.sentence.words[*at].is(&[Not]))
-            else {
-                continue;
-            };
-            let is_limited = |at: usize| {
-                let word = &self.sentence.words[at];
-                word.is(&BEFORE_LIMIT) || matches!(word.kind, Kind::Number(_))
-            };
-            if self.sentence.from(denied.words.end).is_some_and(is_limited) {
-                continue;
-            }
-            let label = &denied.labels[0];
-            let has_none = |subject: &Subject| {
-                subject.under(label, self.year).is_some_and(|entry| values::is_none(&entry))
-            };
-            let says_none = matches!(self.sentence.lower(not).as_str(), "no" | "without" | "没有");
-            if says_none && !self.pool.is_chosen && self.pool.subjects.iter().any(has_none) {
-                self.pool.subjects.retain(has_none);
-                self.sentence.take(not..denied.words.end, true);
-            } else {
-                phrases.retain(|phrase| !phrase.labels[0].is_like(label));
-                self.unwanted.push(label.clone());
-            }
-        }
-    }
-
-    /// An "or" between two ways of choosing subjects that was not applied as one.
-    pub(super) fn has_stray_or(&self) -> bool {
-        let words = &self.sentence.words;
-        let selects = |words: &[Word]| words.iter().any(|word| word.selects);
-        (0..words.len()).any(|at| {
-            let joins_names = self.sentence.from(at + 1).is_some_and(|next| words[next].name().is_some());
-            self.sentence.is_or(at)
-                && !words[at].used
-                && !joins_names
-                && selects(&words[..at])
-                && selects(&words[at..])
-        })
-    }
-
     /// Counts and thresholds are not values to look for.
     fn hide_counts(&self, sentence: &mut Sentence) {
         for at in 0..sentence.words.len() {
             let is_year = matches!(&sentence.words[at].kind, Kind::Number(number) if number.sure_end - number.span.start == 4 && date::parse(&sentence.text[number.span.start..number.sure_end]).is_some());
             let near_role = [sentence.before(at), sentence.from(at + 1)].into_iter().flatten().any(|near| {
-                sentence.words[near].is(&[Above, Below, AtLeast, AtMost, Between, OrMore, OrLess, And])
+                [&BEFORE_LIMIT[..], &AFTER_LIMIT, &[And]].iter().any(|senses| sentence.words[near].is(senses))
             });
             // "Class 7", "floor 3".
             let follows_label =
@@ -142,7 +102,7 @@ impl Reader<'_> {
                         .any(|entry| entry.field.text == said)
             };
             if matches!(sentence.words[at].kind, Kind::Number(_))
-                && (!(is_year || follows_label) || near_role)
+                && (!(is_year || follows_label) || near_role || sentence.is_date(at))
                 && !(at + 2..=(at + 3).min(sentence.words.len())).any(is_value)
             {
                 sentence.words[at].used = true;
@@ -165,11 +125,22 @@ impl Reader<'_> {
         };
         let (barred, wanted): (Vec<_>, Vec<_>) =
             conditions.iter().partition(|condition| is_negated(condition));
+        // "With egg and milk" asks for both, where a subject can have both.
+        let is_alternative = |one: &Condition, other: &Condition| {
+            let gap = one.words.end.min(other.words.end)..one.words.start.max(other.words.start);
+            let has_both = one.holds.iter().zip(&other.holds).any(|(a, b)| *a && *b);
+            one.label == other.label
+                && (!has_both || gap.is_empty() || gap.into_iter().any(|at| self.sentence.is_or(at)))
+        };
+        let alternatives: Vec<Vec<&&Condition>> = wanted
+            .iter()
+            .map(|one| {
+                wanted.iter().filter(|other| one.words == other.words || is_alternative(one, other)).collect()
+            })
+            .collect();
         let meets = |at: usize| {
             !barred.iter().any(|condition| condition.holds[at])
-                && wanted.iter().all(|condition| {
-                    wanted.iter().any(|other| other.label == condition.label && other.holds[at])
-                })
+                && alternatives.iter().all(|any| any.iter().any(|condition| condition.holds[at]))
         };
         let mut positions = 0..;
         self.pool.subjects.retain(|_| positions.next().is_some_and(meets));
@@ -185,6 +156,10 @@ impl Reader<'_> {
             self.brief
                 .remarks
                 .push(format!("The source also has \"{longer}\", which is not counted as \"{value}\"."));
+        }
+        for condition in &barred {
+            let not = self.sentence.words[..condition.words.start].iter().rposition(|word| word.is(&[Not]));
+            not.iter().for_each(|at| self.sentence.take(*at..at + 1, true));
         }
         for condition in conditions {
             // The attribute in "whose habitat is gardens" only introduces the value.

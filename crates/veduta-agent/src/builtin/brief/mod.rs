@@ -1,8 +1,10 @@
 //! From a request to a brief: which subjects, which attributes, in what order and under what title.
 
+mod audit;
 mod columns;
 mod layout;
 mod matching;
+mod presence;
 mod title;
 mod years;
 
@@ -142,9 +144,11 @@ impl Reader<'_> {
         if links::has_further(&self.sentence, &phrases) {
             return Err("the request follows more than one link".into());
         }
+        phrases.extend(self.take_opposites(&vocabulary));
+        phrases.sort_by_key(|phrase| phrase.words.start);
         self.find_noun(&mut phrases)?;
         self.brief.is_sure = phrases.iter().any(|phrase| phrase.exact);
-        self.apply_denials(&mut phrases);
+        self.apply_presence(&mut phrases)?;
         let (implied, sorting) = self.narrow(&phrases, &vocabulary)?;
         self.brief.is_sure |= !implied.is_empty();
         if self.has_stray_or() {
@@ -158,8 +162,13 @@ impl Reader<'_> {
         }
         let columns = self.columns(&phrases, implied, &vocabulary);
         self.note_leftovers();
-        let unmet = self.unmet_years(&columns).into_iter();
+        let unmet = self.unmet_years(&columns).into_iter().chain(self.unapplied());
         self.brief.not_found.extend(unmet.map(|label| Missing { subject: String::new(), label }));
+        if self.asks_ratio() {
+            self.brief
+                .remarks
+                .push("No ratio was worked out; both values are shown as the source has them.".into());
+        }
         self.fill(columns, sorting)?;
         self.name_it(&conditions);
         Ok(())
@@ -209,9 +218,22 @@ impl Reader<'_> {
 
     /// "except Italy", "from 2020 to 2023".
     fn exclude(&mut self) {
-        if let Some((words, years)) = time_span(&self.sentence) {
+        if let Some((words, ends)) = time_span(&self.sentence) {
+            // Months and the like have no year, and go by their place in the source.
+            let titles: Vec<String> =
+                self.pool.subjects.iter().map(|subject| subject.title.clone()).collect();
+            let place = |title: &String| {
+                let position = || titles.iter().position(|own| own == title).map(|at| at as f64);
+                if date::parse(&ends[0]).is_some() {
+                    date::parse(title).map(|moment| moment.day_first)
+                } else {
+                    position()
+                }
+            };
+            let span =
+                place(&ends[0]).zip(place(&ends[1])).map(|(first, last)| first.min(last)..=first.max(last));
             self.pool.subjects.retain(|subject| {
-                date::parse(&subject.title).is_some_and(|moment| years.contains(&moment.day_first))
+                span.as_ref().zip(place(&subject.title)).is_some_and(|(span, at)| span.contains(&at))
             });
             self.sentence.take(words, true);
         }

@@ -7,7 +7,7 @@ use veduta_sources::Record;
 use super::{Column, Reader};
 use crate::builtin::attributes::{Entry, Subject, Vocabulary, year_of};
 use crate::builtin::roles::BEFORE_LIMIT;
-use crate::builtin::roles::Sense::Between;
+use crate::builtin::roles::Sense::{Between, Not};
 use crate::builtin::values;
 use crate::builtin::words::Kind;
 
@@ -27,7 +27,11 @@ impl Reader<'_> {
         let years = |at: usize| {
             let is_threshold = sentence.follows(at, &BEFORE_LIMIT) && !sentence.follows(at, &[Between]);
             let years = years_in(&sentence.lower(at).replace(['-', '–'], " "));
-            (!is_threshold && !years.is_empty() && sentence.words[at].name().is_none()).then_some((at, years))
+            (!is_threshold
+                && !sentence.is_date(at)
+                && !years.is_empty()
+                && sentence.words[at].name().is_none())
+            .then_some((at, years))
         };
         (0..sentence.words.len()).filter_map(years).collect()
     }
@@ -58,7 +62,11 @@ impl Reader<'_> {
             && (first == last || (*first..*last).any(joins) || self.sentence.follows(*first, &[Between]));
         let is_wanted =
             |year: &u16| if is_span { (asked[0]..=asked[1]).contains(year) } else { asked.contains(year) };
-        self.years = known.iter().copied().filter(is_wanted).collect();
+        self.years = known
+            .iter()
+            .copied()
+            .filter(|year| is_wanted(year) != self.sentence.follows(*first, &[Not]))
+            .collect();
         self.year = self.years.first().copied().filter(|_| self.years.len() == 1);
         for (at, years) in words {
             if years.iter().all(|year| known.contains(year)) {

@@ -4,31 +4,36 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use veduta_core::quantity::{self, Located, Quantity};
-use veduta_core::{unique, unit};
+use veduta_core::{date, unique, unit};
 
 use super::{Narrowing, measure};
 use crate::builtin::attributes::{Label, Subject};
-use crate::builtin::phrases::Phrase;
 use crate::builtin::roles::AFTER_LIMIT;
-use crate::builtin::roles::Sense::{Above, AtLeast, AtMost, Below, Between, Not, OrLess, OrMore};
+use crate::builtin::roles::Sense::{Above, AtLeast, AtMost, Below, Between, Equal, Not, OrLess, OrMore};
 use crate::builtin::values;
 use crate::builtin::words::Kind;
 
 /// One threshold, and whether each subject passes it. None where its value cannot be compared.
-struct Test {
-    words: Range<usize>,
-    labels: Vec<Arc<Label>>,
-    verdicts: Vec<Option<bool>>,
+pub(super) struct Test {
+    pub(super) words: Range<usize>,
+    pub(super) labels: Vec<Arc<Label>>,
+    pub(super) verdicts: Vec<Option<bool>>,
 }
 
-type Holds = fn(f64, f64) -> bool;
+pub(super) type Holds = fn(f64, f64) -> bool;
 
 fn in_unit_of(other: &Quantity, value: &Quantity) -> Option<f64> {
     Some(other.value * unit::conversion(&other.unit, &value.unit)?)
 }
 
+/// A value as its cell has it, before its column's scale.
+pub(super) fn written(subject: &Subject, label: &Label, year: Option<u16>) -> Option<f64> {
+    let entry = subject.under(label, year)?;
+    Some(quantity::parse(values::shown(&entry.field.text), entry.record.notation, None)?.value)
+}
+
 /// In "between 1 and 5 million", the scale and unit are said once.
-fn completed(lower: Located, upper: &Located) -> Located {
+pub(super) fn completed(lower: Located, upper: &Located) -> Located {
     if !lower.bare {
         return lower;
     }
@@ -38,47 +43,8 @@ fn completed(lower: Located, upper: &Located) -> Located {
 }
 
 impl Narrowing<'_, '_> {
-    /// The attribute that a comparison with `number` is about.
-    fn compared(&self, role: usize, words: &Range<usize>, number: Option<&Located>) -> Option<Arc<Label>> {
-        let unit_of = |label: &Label| {
-            self.subjects
-                .iter()
-                .find_map(|subject| measure(subject, label, self.year))
-                .map(|quantity| quantity.unit)
-        };
-        let unit = number
-            .filter(|number| !number.bare && number.sure_end == number.span.end)
-            .map(|number| number.quantity.unit.as_str())
-            .filter(|unit| !unit.is_empty());
-        let suits = |label: &Arc<Label>| {
-            unit.is_none_or(|unit| {
-                unit_of(label).is_some_and(|own| own.is_empty() || unit::conversion(unit, &own).is_some())
-            })
-        };
-        let in_number = number.and_then(|number| {
-            let noun = self.sentence.text[number.span.clone()].rsplit(' ').next()?;
-            self.implied_by(&[noun]).filter(|_| noun.starts_with(char::is_alphabetic) && noun.len() > 3)
-        });
-        let earlier = self
-            .phrases
-            .iter()
-            .rev()
-            .filter(|phrase| phrase.words.end <= words.start)
-            .filter_map(|phrase| self.numeric(phrase));
-        let by_unit = self.vocabulary.0.iter().map(|(label, _)| label).filter(|label| {
-            unit.is_some_and(|unit| unit_of(label).is_some_and(|own| unit::conversion(unit, &own).is_some()))
-        });
-        let nearby = [
-            self.phrase_at(Some(words.end)),
-            in_number,
-            self.phrase_at(self.sentence.before(words.start)),
-            self.implied_at(role),
-        ];
-        nearby.into_iter().flatten().chain(earlier).chain(by_unit.cloned()).find(suits)
-    }
-
     /// A threshold in the terms of one subject's value. "Over 4" under "Revenue (€m)" means 4 million.
-    fn threshold(number: &Located, value: &Quantity, as_written: Option<f64>) -> Option<f64> {
+    pub(super) fn threshold(number: &Located, value: &Quantity, as_written: Option<f64>) -> Option<f64> {
         let unit = if number.sure_end < number.span.end { "" } else { &number.quantity.unit };
         let factor =
             if unit.is_empty() || value.unit.is_empty() { 1.0 } else { unit::conversion(unit, &value.unit)? };
@@ -107,31 +73,17 @@ impl Narrowing<'_, '_> {
         })
     }
 
-    /// The attributes in "Math and Reading both over 80", before the word at `at`.
-    fn listed_before(&self, at: usize) -> Vec<Arc<Label>> {
-        let sentence = &self.sentence;
-        let Some(last) = self.phrase_holding(sentence.before(at)) else { return Vec::new() };
-        let earlier = |phrase: &&Phrase| {
-            let joint = sentence.before(phrase.words.start).filter(|at| sentence.words[*at].is_break())?;
-            self.phrase_holding(sentence.before(joint)).filter(|_| !sentence.is_or(joint))
-        };
-        let listed: Vec<&Phrase> = std::iter::successors(Some(last), earlier).collect();
-        let start = listed[listed.len() - 1].words.start.saturating_sub(1);
-        let says_all =
-            (start..at).any(|at| matches!(sentence.lower(at).as_str(), "both" | "all" | "都" | "同时"));
-        listed.iter().rev().filter(|_| says_all).filter_map(|phrase| self.numeric(phrase)).collect()
-    }
-
     /// The test that the word at `at` makes, if it makes one.
     fn test(&self, at: usize, named: &[Subject]) -> Result<Option<Test>, String> {
         let (sentence, word) = (&*self.sentence, &self.sentence.words[at]);
-        let Kind::Role(role) = &word.kind else { return Ok(None) };
+        let Kind::Role(role) = &word.kind else { return self.within(at) };
         let holds: Holds = match role.sense {
             _ if word.used => return Ok(None),
             Above => |value, limit| value > limit,
             Below => |value, limit| value < limit,
             AtLeast | OrMore | Between => |value, limit| value >= limit,
             AtMost | OrLess => |value, limit| value <= limit,
+            Equal => |value, limit| value == limit,
             _ => return Ok(None),
         };
         let place = if word.is(&AFTER_LIMIT) {
@@ -142,6 +94,12 @@ impl Narrowing<'_, '_> {
             sentence.from(at + 1)
         };
         let Some(place) = place else { return Ok(None) };
+        if sentence.is_date(place) {
+            let last = Some(place + 2).filter(|last| role.sense == Between && sentence.is_date(*last));
+            return self
+                .against_dates(at.min(place)..last.unwrap_or(at.max(place)) + 1, holds, place, last)
+                .map(Some);
+        }
         let number = self.number_at(Some(place)).map(|(_, number)| number);
         let is_named =
             |subject: &&Subject| sentence.words[place].name().is_some_and(|name| subject.is_called(name));
@@ -175,24 +133,30 @@ impl Narrowing<'_, '_> {
             format!("it is unclear what \"{}\" measures; name the attribute", sentence.slice(&words))
         })?;
         let lower = number.map(|lower| upper.iter().fold(lower, completed));
-        let labels = unique(self.listed_before(words.start).into_iter().chain([label]));
+        let after = self.listed_after(words.end);
+        let further = after.iter().filter_map(|phrase| self.numeric(phrase));
+        let labels = unique(self.listed_before(words.start).into_iter().chain([label]).chain(further));
+        let attribute = self.phrases.iter().find(|phrase| phrase.words.start == words.end);
+        let end = after.last().copied().or(attribute).map_or(words.end, |phrase| phrase.words.end);
+        let one_will_do = (words.end..end).any(|at| sentence.is_or(at));
         let passes = |subject: &Subject, label: &Label| {
             let (entry, value) = (subject.under(label, self.year)?, measure(subject, label, self.year)?);
             let fixed = rival.and_then(|rival| measure(rival, label, self.year));
-            let written = quantity::parse(values::shown(&entry.field.text), entry.record.notation, None);
-            let threshold =
-                |number| Self::threshold(number, &value, written.as_ref().map(|written| written.value));
+            let threshold = |number| Self::threshold(number, &value, written(subject, label, self.year));
             let limit = lower.as_ref().map_or_else(|| in_unit_of(fixed.as_ref()?, &value), threshold)?;
             let under_upper =
                 upper.as_ref().map_or(Some(true), |upper| Some(value.value <= threshold(upper)?))?;
-            Some(holds(value.value, limit) && under_upper)
+            // What happened in June 2012 is not after 2012.
+            let is_date = date::is_full_date(&entry.field.text) && rival.is_none();
+            Some(holds(if is_date { value.value.floor() } else { value.value }, limit) && under_upper)
         };
-        let verdict =
-            |subject| labels.iter().try_fold(true, |all, label| Some(passes(subject, label)? && all));
+        let verdict = |subject| {
+            let verdicts: Vec<Option<bool>> = labels.iter().map(|label| passes(subject, label)).collect();
+            let is_decided = verdicts.contains(&Some(one_will_do));
+            (is_decided || !verdicts.contains(&None)).then_some(is_decided == one_will_do)
+        };
         let verdicts = self.subjects.iter().map(verdict).collect();
-        let attribute = self.phrases.iter().find(|phrase| phrase.words.start == words.end);
-        let words = words.start..attribute.map_or(words.end, |phrase| phrase.words.end);
-        Ok(Some(Test { words, labels, verdicts }))
+        Ok(Some(Test { words: words.start..end, labels, verdicts }))
     }
 
     /// Applies each "over 5 km", "between 2 and 4" and "larger than Mars". One that fits no attribute is an error.

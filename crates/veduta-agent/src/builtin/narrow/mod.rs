@@ -1,9 +1,11 @@
 //! Filtering by number, sorting, and keeping the top few.
 
+mod compared;
 mod filter;
 mod sort;
+mod spans;
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::Arc;
 
 use veduta_core::date;
@@ -29,25 +31,21 @@ pub struct Narrowing<'a, 'b> {
     pub remarks: &'a mut Vec<String>,
 }
 
-/// "from 2020 to 2023", as the words and the years.
-pub fn time_span(sentence: &Sentence) -> Option<(Range<usize>, RangeInclusive<f64>)> {
+/// "From 2020 to 2023" or "from March to June", where those name subjects: the words, and the two titles.
+pub fn time_span(sentence: &Sentence) -> Option<(Range<usize>, [String; 2])> {
     (0..sentence.words.len().saturating_sub(2)).find_map(|at| {
-        let year = |at: usize| sentence.words[at].name().and_then(date::parse).map(|moment| moment.day_first);
+        let time =
+            |at: usize| sentence.words[at].name().filter(|name| date::is_period(name)).map(str::to_owned);
         let joins =
             matches!(sentence.lower(at + 1).as_str(), "to" | "through" | "until" | "-" | "–" | "到" | "至")
                 || (at > 0 && sentence.words[at - 1].is(&[Between]));
-        Some((at..at + 3, year(at)?..=year(at + 2).filter(|_| joins)?))
+        Some((at..at + 3, [time(at)?, time(at + 2).filter(|_| joins)?]))
     })
 }
 
 pub fn measure(subject: &Subject, label: &Label, year: Option<u16>) -> Option<Quantity> {
     let entry = subject.under(label, year)?;
-    let as_date = || {
-        date::parse(values::shown(&entry.field.text)).filter(|moment| {
-            moment.day_first.to_bits() == moment.month_first.to_bits()
-                || moment.day_first.is_nan() != moment.month_first.is_nan()
-        })
-    };
+    let text = values::shown(&entry.field.text);
     // "公元前221年" is ordered beside "618年", which reads as a number of years.
     let unit = || {
         entry
@@ -59,9 +57,13 @@ pub fn measure(subject: &Subject, label: &Label, year: Option<u16>) -> Option<Qu
             .map(|year| year.unit)
             .unwrap_or_default()
     };
-    values::quantity_of(&entry).or_else(|| {
-        let moment = as_date()?;
-        Some(Quantity { value: moment.day_first.max(moment.month_first), unit: unit(), step: 0.0 })
+    if date::is_full_date(text)
+        && let Some(value) = date::parse(text).and_then(|moment| moment.read(subject.day_first))
+    {
+        return Some(Quantity { value, unit: String::new(), step: 0.0 });
+    }
+    values::quantity_of(&entry).or_else(|| values::sum_of(&entry)).or_else(|| {
+        Some(Quantity { value: date::parse(text)?.read(subject.day_first)?, unit: unit(), step: 0.0 })
     })
 }
 
@@ -94,7 +96,7 @@ impl Narrowing<'_, '_> {
     pub fn implied_by(&self, words: &[&str]) -> Option<Arc<Label>> {
         let named = |exact: bool| {
             words.iter().find_map(|word| {
-                let found = self.vocabulary.matching(&concepts(word)).into_iter();
+                let found = self.vocabulary.named(word, &concepts(word)).into_iter();
                 found
                     .filter(|(_, excess)| *excess < if exact { 0.9 } else { 2.5 })
                     .map(|(label, _)| label)
@@ -125,7 +127,10 @@ impl Narrowing<'_, '_> {
                 if titles.len() > 8 { format!(" and {} more", titles.len() - 8) } else { String::new() };
             self.remarks.push(format!(
                 "Left out for want of a comparable \"{}\": {}{more}.",
-                label.shown(),
+                label
+                    .shown()
+                    .trim_end_matches(|c: char| label.year.is_some() && c.is_ascii_digit())
+                    .trim_end(),
                 titles[..titles.len().min(8)].join(", ")
             ));
         }

@@ -14,7 +14,7 @@ use crate::builtin::attributes::{Label, Subject};
 use crate::builtin::phrases::{Phrase, concepts_of, leftovers};
 use crate::builtin::roles::Sense;
 use crate::builtin::roles::Sense::{
-    Ascending, Bottom, By, Compare, Descending, First, InOrder, Least, Most, Rank, Top, Versus,
+    And, Ascending, Bottom, By, Compare, Descending, First, InOrder, Least, Most, Rank, Top, Versus,
 };
 use crate::builtin::values;
 use crate::builtin::words::Kind;
@@ -102,8 +102,12 @@ impl Narrowing<'_, '_> {
                 !word.ends_with('s') && word != "people"
             });
         let only_orders = self.sentence.has(&[First, Rank, InOrder, Ascending, Descending, Compare, Versus])
-            || self.sentence.words[cue].is(&[Top, Bottom]);
+            || (self.sentence.words[cue].is(&[Top, Bottom]) && noun.is_none_or(|noun| noun.start != cue + 1));
         let places = match (count, ordinal) {
+            (Some((at, number)), _) if number.quantity.unit == "%" => Some((
+                at,
+                0..(self.subjects.len() as f64 * number.quantity.value / 100.0).ceil().max(1.0) as usize,
+            )),
             (Some((at, number)), _) => Some((at, 0..number.quantity.value as usize)),
             (None, Some((at, place))) => Some((at, place.checked_sub(1)?..place)),
             (None, None) => {
@@ -160,6 +164,15 @@ impl Narrowing<'_, '_> {
                 && !is_in_prose()
         };
         leftovers(self.sentence).into_iter().find(is_measure).map(|words| self.sentence.slice(&words))
+    }
+
+    /// "The highest and the lowest", "top 3 and bottom 3".
+    fn wants_both_ends(&self) -> bool {
+        let ends = [[Most, Least], [Top, Bottom]].map(|pair| pair.map(|sense| self.find_role(&[sense])));
+        ends.into_iter().any(|ends| match ends {
+            [Some(a), Some(b)] => self.sentence.follows(a.max(b), &[And]),
+            _ => false,
+        })
     }
 
     /// Keeps `places` of the sorted subjects, or of each group of them.
@@ -224,6 +237,20 @@ impl Narrowing<'_, '_> {
                 label.shown()
             ));
         }
+        if self.wants_both_ends() {
+            return Err(
+                "the request asks for both ends of an order; ask for each by itself, or rank them all".into(),
+            );
+        }
+        if let Some(word) =
+            needs_order.map(|at| self.sentence.lower(at)).filter(|word| word == "best" || word == "worst")
+        {
+            let end = if order == Order::Descending { "highest" } else { "lowest" };
+            self.remarks.push(format!(
+                "\"{word}\" is read as the {end} {}; say \"highest\" or \"lowest\" to be sure.",
+                label.shown()
+            ));
+        }
         let places = self.wanted_places(noun, is_chosen);
         let measures = self.measures(&label);
         let units: Vec<&String> = measures.iter().flatten().map(|quantity| &quantity.unit).collect();
@@ -254,6 +281,19 @@ impl Narrowing<'_, '_> {
                 .map_or(f64::INFINITY, |(value, _)| if order == Order::Descending { -value } else { *value })
         };
         keyed.sort_by(|a, b| signed(&a.0).total_cmp(&signed(&b.0)));
+        if places.is_none() {
+            let is_unread =
+                |(key, subject): &&Ranked| key.is_none() && subject.under(&label, self.year).is_some();
+            let unread: Vec<&str> =
+                keyed.iter().filter(is_unread).take(8).map(|(_, subject)| subject.title.as_str()).collect();
+            if !unread.is_empty() {
+                self.remarks.push(format!(
+                    "Put last, since their \"{}\" is not one number: {}.",
+                    label.shown(),
+                    unread.join(", ")
+                ));
+            }
+        }
         if let Some(places) = places {
             let unmeasured: Vec<String> =
                 keyed.extract_if(.., |(key, _)| key.is_none()).map(|(_, subject)| subject.title).collect();
