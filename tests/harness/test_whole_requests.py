@@ -27,6 +27,10 @@ SHOP = {
     "Loaf,$2,$6,60,No,B,milk,25/03/2026,1 hour 15 minutes\n"
     "Tart,$4,$5,12,Yes,C,egg,02/05/2026,1 hour\n"
 }
+CLUB = {
+    "members.csv": "Member,Age,Joined,Distance (km),Ascent (m)\n"
+    "Ann,70,2015,12,100\nBo,25,2021,8,400\nCy,40,2009,15,250\n"
+}
 MONTHS = {"months.csv": "Month,Online,Store\nJan,100,300\nFeb,113,293\nMar,126,286\n"}
 HISTORY = {
     "history.md": "# History\n\n| Event | Date |\n|---|---|\n| Founding of Rome | 753 BC |\n"
@@ -103,6 +107,14 @@ def layout(veduta, manifest):
         (SHOP, "Rank the products by price", ["Loaf", "Tart", "Bun"]),
         (MONTHS, "Line chart of Online from Feb to Mar", ["Feb", "Mar"]),
         (None, "Bar chart of top 2: apples 5, pears 12, plums 9", ["pears", "plums"]),
+        (CLUB, "Members older than 30", ["Ann", "Cy"]),
+        (CLUB, "Members under 50, youngest first", ["Bo", "Cy"]),
+        (CLUB, "The oldest member", ["Ann"]),
+        (CLUB, "The newest member, with their ascent", ["Bo"]),
+        (CLUB, "Sort the members by joined", ["Cy", "Ann", "Bo"]),
+        (CLUB, "Members who joined in 2015 or later", ["Ann", "Bo"]),
+        (CLUB, "Members over 10 km", ["Ann", "Cy"]),
+        (CLUB, "Timeline of the members", ["Cy", "Ann", "Bo"]),
         (None, "Planets with no moons", ["Mercury", "Venus"]),
         (
             None,

@@ -53,6 +53,12 @@ fn give_up(message: String) -> Call {
     Finish { message: Some(message), ..Finish::default() }.into()
 }
 
+fn unknown_words(brief: &Brief) -> String {
+    let words: Vec<String> =
+        brief.not_found.iter().map(|gap| format!("\"{}{}\"", gap.subject, gap.label)).collect();
+    format!("The sources have nothing for {}; for a fact sheet, use their own words.", words.join(", "))
+}
+
 async fn from_sources(
     sources: &[Arc<dyn Source>],
     request: &str,
@@ -131,7 +137,7 @@ async fn read(run: &Run, request: String) -> Result<Understanding, Halt> {
                     "With no model, Veduta makes only fact sheets. To have this painted, set --painter (and --policy, for a language model to plan it)."
                 }
             };
-            let why = doubt.err().unwrap_or_default().why;
+            let why = doubt.map_or_else(|doubt| doubt.why, |brief| unknown_words(&brief));
             Understanding::Neither(format!("{why} {advice}").trim().to_owned())
         }
     })

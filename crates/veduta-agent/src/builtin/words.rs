@@ -255,13 +255,20 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
             }
             _ => Kind::Content,
         };
+        // In "over 65 or under 21", "or under" closes nothing.
+        let stands = |(length, role): &(usize, &Role)| {
+            let opens_number =
+                |next: &Token| numbers.iter().any(|number| number.span.start == next.span.start);
+            !(AFTER_LIMIT.contains(&role.sense) && rest.get(*length).is_some_and(opens_number))
+        };
+        let role = ROLES.longest_at(rest).filter(stands).or_else(|| ROLES.longest_at(&rest[..1]));
         // Of readings equally long, the last wins.
         let readings = [
             Some((1, plain)),
             synonym_at(rest).map(|(length, _)| (length, Kind::Content)),
             spelt_count(rest).and_then(count),
             ordinal.map(|(length, place)| (length, Kind::Ordinal(place))),
-            ROLES.longest_at(rest).map(|(length, role)| (length, Kind::Role(role.clone()))),
+            role.map(|(length, role)| (length, Kind::Role(role.clone()))),
             numbers
                 .iter()
                 .find(|n| n.span.start == token.span.start && !"<>≤≥".contains(&token.folded))

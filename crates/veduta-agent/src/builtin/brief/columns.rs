@@ -10,7 +10,7 @@ use veduta_core::{date, unique};
 
 use super::{Cell, Column, MAX_COLUMNS, MAX_SUBJECTS, Reader, Row};
 use crate::builtin::attributes::{Entry, Label, Subject, Vocabulary, are_one};
-use crate::builtin::narrow::Sorting;
+use crate::builtin::narrow::{Sorting, is_time};
 use crate::builtin::phrases::{self, Phrase, concepts_of};
 use crate::builtin::roles::Sense::{Compare, Dark, Facts, Line, Timeline, Versus};
 use crate::builtin::{cues, values};
@@ -94,6 +94,7 @@ impl Reader<'_> {
             && cells.iter().all(|cell| date::parse(&cell.value).is_some())
             && cells.iter().any(|cell| cell.value.len() >= 4)
             && matches!(column, Column::Labelled(label, _) if cells.iter().any(|cell| date::is_full_date(&cell.value) || date::parse(&cell.value).is_some_and(|moment| moment.day_first < 0.0))
+                || self.sentence.has(&[Timeline]) && is_time(&self.pool.subjects, label)
                 || label.core().iter().any(|concept| matches!(concept.as_str(), "year" | "date" | "founded" | "birth" | "discovery" | "年" | "publish" | "releas" | "built" | "open" | "launch")))
     }
 

@@ -1,5 +1,7 @@
 //! Matching a request's phrases to attributes and to values, and keeping the subjects that have those values.
 
+use std::ops::Range;
+
 use veduta_core::date;
 use veduta_core::text::has_han;
 
@@ -90,10 +92,11 @@ impl Reader<'_> {
             // "Class 7", "floor 3".
             let follows_label =
                 at > 0 && sentence.words[at - 1].used && sentence.words[at - 1].kind == Kind::Content;
-            // 二班, 三年级.
-            let is_value = |end: usize| {
-                let said = sentence.slice(&(at..end));
+            // 二班, 三年级, 周三.
+            let is_value = |words: Range<usize>| {
+                let said = sentence.slice(&(words.start..words.end.min(sentence.words.len())));
                 has_han(said)
+                    && said.chars().count() > 1
                     && self
                         .pool
                         .subjects
@@ -103,7 +106,9 @@ impl Reader<'_> {
             };
             if matches!(sentence.words[at].kind, Kind::Number(_))
                 && (!(is_year || follows_label) || near_role || sentence.is_date(at))
-                && !(at + 2..=(at + 3).min(sentence.words.len())).any(is_value)
+                && ![at..at + 2, at..at + 3, at.saturating_sub(1)..at + 1, at.saturating_sub(2)..at + 1]
+                    .into_iter()
+                    .any(is_value)
             {
                 sentence.words[at].used = true;
             }

@@ -90,11 +90,15 @@ impl Reader<'_> {
             let means_none =
                 matches!(said.as_str(), "no" | "without" | "没有") && self.pool.subjects.iter().any(has_none);
             let opening = sentence.text[..sentence.words[words.start].span.start].to_lowercase();
+            let means_some = [" that have ", " that has ", " which have ", " who have ", " still have "]
+                .iter()
+                .any(|lead| opening.ends_with(lead))
+                && self.pool.subjects.iter().any(has_none);
             let is_stock =
                 label.core() == ["stock"] && (opening.ends_with(" in ") || opening.ends_with("out of "));
             let selects =
                 self.is_yes_or_no(label) && (not.is_some() && !is_removal || self.describes_subjects(&words));
-            if !is_chosen && (selects || means_none || is_stock) {
+            if !is_chosen && (selects || means_none || means_some || is_stock) {
                 self.keep(
                     not.unwrap_or(words.start)..words.end,
                     label,

@@ -48,7 +48,13 @@ impl Narrowing<'_, '_> {
         let by_unit = self.vocabulary.0.iter().map(|(label, _)| label).filter(|label| {
             unit.is_some_and(|unit| unit_of(label).is_some_and(|own| unit::conversion(unit, &own).is_some()))
         });
-        let by_unit: Vec<&Arc<Label>> = by_unit.collect();
+        let (same, convertible): (Vec<&Arc<Label>>, _) =
+            by_unit.partition(|label| unit_of(label).as_deref() == unit);
+        let by_unit = if same.is_empty() { convertible } else { same };
+        // "Members under 30".
+        let by_age = self
+            .implied_by(&["age"])
+            .filter(|_| number.is_some_and(|number| number.bare && number.quantity.value < 120.0));
         let only_one = by_unit.first().filter(|first| by_unit.iter().all(|label| label.is_like(first)));
         let nearby = [
             self.phrase_at(Some(words.end)),
@@ -57,7 +63,13 @@ impl Narrowing<'_, '_> {
             self.implied_at(role),
             self.listed_after(words.end).first().and_then(|phrase| self.numeric(phrase)),
         ];
-        nearby.into_iter().flatten().chain(earlier).chain(only_one.copied().cloned()).find(suits)
+        nearby
+            .into_iter()
+            .flatten()
+            .chain(earlier)
+            .chain(only_one.copied().cloned())
+            .chain(by_age)
+            .find(suits)
     }
 
     /// The attributes in "Math and Reading over 80", before the word at `at`.
@@ -91,7 +103,9 @@ impl Narrowing<'_, '_> {
             };
             self.phrase_holding(Some(next)).filter(|own| !is_compared(own))
         };
-        let first = self.phrase_holding(sentence.from(at)).filter(|_| sentence.lower(at) == "in");
+        let first = self
+            .phrase_holding(sentence.from(at))
+            .filter(|_| matches!(sentence.lower(at).as_str(), "in" | "of"));
         std::iter::successors(first, later).take_while(|phrase| self.numeric(phrase).is_some()).collect()
     }
 }

@@ -148,7 +148,11 @@ impl Narrowing<'_, '_> {
                 upper.as_ref().map_or(Some(true), |upper| Some(value.value <= threshold(upper)?))?;
             // What happened in June 2012 is not after 2012.
             let is_date = date::is_full_date(&entry.field.text) && rival.is_none();
-            Some(holds(if is_date { value.value.floor() } else { value.value }, limit) && under_upper)
+            let value = if is_date { value.value.floor() } else { value.value };
+            Some(
+                if self.is_reversed(at, label) { holds(limit, value) } else { holds(value, limit) }
+                    && under_upper,
+            )
         };
         let verdict = |subject| {
             let verdicts: Vec<Option<bool>> = labels.iter().map(|label| passes(subject, label)).collect();

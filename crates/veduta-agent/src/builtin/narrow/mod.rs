@@ -13,7 +13,7 @@ use veduta_core::lexicon::concepts;
 use veduta_core::quantity::{self, Located, Quantity};
 
 pub use self::sort::Sorting;
-use super::attributes::{Label, Subject, Vocabulary};
+use super::attributes::{Label, Subject, Vocabulary, year_of};
 use super::phrases::Phrase;
 use super::values;
 use super::words::{Kind, Sentence};
@@ -67,6 +67,13 @@ pub fn measure(subject: &Subject, label: &Label, year: Option<u16>) -> Option<Qu
     })
 }
 
+/// Whether its values are dates, or figures that all look like years.
+pub fn is_time(subjects: &[Subject], label: &Label) -> bool {
+    let is_date = |text: &str| date::is_full_date(text) || text.len() == 4 && year_of(text).is_some();
+    let mut entries = subjects.iter().take(20).filter_map(|subject| subject.under(label, None)).peekable();
+    entries.peek().is_some() && entries.all(|entry| is_date(values::shown(&entry.field.text)))
+}
+
 impl Narrowing<'_, '_> {
     fn is_numeric(&self, label: &Label) -> bool {
         let present =
@@ -106,12 +113,22 @@ impl Narrowing<'_, '_> {
         named(true).or_else(|| named(false))
     }
 
+    fn implies(&self, at: usize) -> &[&'static str] {
+        if let Kind::Role(role) = &self.sentence.words[at].kind { &role.implies } else { &[] }
+    }
+
     fn implied_at(&self, at: usize) -> Option<Arc<Label>> {
-        if let Kind::Role(role) = &self.sentence.words[at].kind {
-            self.implied_by(&role.implies)
-        } else {
-            None
-        }
+        let only_time = || {
+            let times: Vec<_> =
+                self.vocabulary.0.iter().filter(|(label, _)| is_time(self.subjects, label)).collect();
+            <[_; 1]>::try_from(times).ok().map(|[(label, _)]| label.clone())
+        };
+        self.implied_by(self.implies(at)).or_else(|| self.implies(at).contains(&"date").then(only_time)?)
+    }
+
+    /// The oldest has the least date of birth, but the greatest age.
+    fn is_reversed(&self, at: usize, label: &Label) -> bool {
+        self.implies(at).contains(&"age") && label.core().iter().any(|concept| concept == "age")
     }
 
     fn number_at(&self, at: Option<usize>) -> Option<(usize, Located)> {

@@ -9,7 +9,7 @@ use veduta_core::quantity::{Located, Quantity};
 use veduta_core::text::{has_han, name_key};
 use veduta_core::unit;
 
-use super::{Narrowing, measure};
+use super::{Narrowing, is_time, measure};
 use crate::builtin::attributes::{Label, Subject};
 use crate::builtin::phrases::{Phrase, concepts_of, leftovers};
 use crate::builtin::roles::Sense;
@@ -67,16 +67,24 @@ impl Narrowing<'_, '_> {
         let is_vague = extreme.is_none_or(
             |at| matches!(&self.sentence.words[at].kind, Kind::Role(role) if role.implies.len() != 1),
         );
-        let any = self.phrases.iter().find_map(|phrase| self.numeric(phrase)).filter(|_| is_vague);
+        let is_about_time = extreme.is_some_and(|at| self.implies(at).contains(&"date"));
+        let fits = |label: &Arc<Label>| is_vague && (!is_about_time || is_time(self.subjects, label));
+        let any = self.phrases.iter().filter_map(|phrase| self.numeric(phrase)).find(fits);
         // "In order, with their weights" asks for the subjects' own sequence, and not for an order by weight.
         let is_bare = ["in order,", "in order."].iter().any(|words| self.sentence.text.contains(words))
             && extreme.is_none()
             && !self.sentence.has(&[By, Top, Bottom, Rank]);
         let own = if is_bare { self.implied_by(&["order", "position", "distance"]) } else { None };
-        Some((
-            own.or(chosen.into_iter().flatten().next()).or(any),
-            if order { Order::Ascending } else { Order::Descending },
-        ))
+        let label = own.or(chosen.into_iter().flatten().next()).or(any);
+        let is_undirected = self.find_role(&[Most, Least, Top, Bottom, Ascending, Descending]).is_none();
+        let rises = match &label {
+            Some(label) if is_undirected && is_time(self.subjects, label) => true,
+            Some(label) if self.find_role(&[Ascending, Descending]).is_none() => {
+                order != extreme.is_some_and(|at| self.is_reversed(at, label))
+            }
+            _ => order,
+        };
+        Some((label, if rises { Order::Ascending } else { Order::Descending }))
     }
 
     /// Which places of the sorted list to keep.

@@ -62,12 +62,13 @@ impl Narrowing<'_, '_> {
         let sentence = &*self.sentence;
         let Some((_, number)) = self.number_at(Some(at)) else { return Ok(None) };
         let is_followed = sentence.from(at + 1).is_some_and(|next| sentence.words[next].is(&AFTER_LIMIT));
-        let Some(label) = self.phrase_at(sentence.before(at)).filter(|_| !is_followed) else {
-            return Ok(None);
-        };
-        if sentence.is_date(at) {
+        let label = self.phrase_at(sentence.before(at)).filter(|_| !is_followed);
+        let follows_noun =
+            sentence.before(at).is_some_and(|before| sentence.words[before].selects) && !is_followed;
+        if sentence.is_date(at) && (label.is_some() || follows_noun) {
             return self.against_dates(at..at + 1, |value, limit| value == limit, at, None).map(Some);
         }
+        let Some(label) = label else { return Ok(None) };
         let text = &sentence.text[number.span.clone()];
         let sides = [" to ", "-", "–", "~", "到", "至"].iter().find_map(|joint| text.split_once(joint));
         let end = |side: &str| quantity::find_all(side, Default::default()).pop();
