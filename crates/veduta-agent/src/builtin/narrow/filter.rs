@@ -144,15 +144,12 @@ impl Narrowing<'_, '_> {
             let fixed = rival.and_then(|rival| measure(rival, label, self.year));
             let threshold = |number| Self::threshold(number, &value, written(subject, label, self.year));
             let limit = lower.as_ref().map_or_else(|| in_unit_of(fixed.as_ref()?, &value), threshold)?;
-            let under_upper =
-                upper.as_ref().map_or(Some(true), |upper| Some(value.value <= threshold(upper)?))?;
             // What happened in June 2012 is not after 2012.
-            let is_date = date::is_full_date(&entry.field.text) && rival.is_none();
-            let value = if is_date { value.value.floor() } else { value.value };
-            Some(
-                if self.is_reversed(at, label) { holds(limit, value) } else { holds(value, limit) }
-                    && under_upper,
-            )
+            let is_date = date::is_full_date(values::shown(&entry.field.text)) && rival.is_none();
+            let own = if is_date { value.value.floor() } else { value.value };
+            let under_upper = upper.as_ref().map_or(Some(true), |upper| Some(own <= threshold(upper)?))?;
+            let (own, limit) = if self.is_reversed(at, label) { (limit, own) } else { (own, limit) };
+            Some(holds(own, limit) && under_upper)
         };
         let verdict = |subject| {
             let verdicts: Vec<Option<bool>> = labels.iter().map(|label| passes(subject, label)).collect();
