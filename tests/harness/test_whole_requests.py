@@ -31,7 +31,9 @@ CLUB = {
     "members.csv": "Member,Age,Joined,Distance (km),Ascent (m)\n"
     "Ann,70,2015,12,100\nBo,25,2021,8,400\nCy,40,2009,15,250\n"
 }
-BONDS = {"bonds.csv": "Bond,Issued,Yield\nAlpha,2011-03-01,4.5% (June 2024)\nBeta,2012-06-01,3.9% (June 2024)\n"}
+BONDS = {
+    "bonds.csv": "Bond,Issued,Yield\nAlpha,2011-03-01,4.5% (June 2024)\nBeta,2012-06-01,3.9% (June 2024)\n"
+}
 MONTHS = {"months.csv": "Month,Online,Store\nJan,100,300\nFeb,113,293\nMar,126,286\n"}
 HISTORY = {
     "history.md": "# History\n\n| Event | Date |\n|---|---|\n| Founding of Rome | 753 BC |\n"
