@@ -121,6 +121,11 @@ def layout(veduta, manifest):
         (BONDS, "Bonds issued between 2010 and 2012", ["Alpha", "Beta"]),
         (BONDS, "Bonds issued after 2011", ["Beta"]),
         (BONDS, "Bonds with a yield over 4.2%", ["Alpha"]),
+        (SHOP, "Rank the products by price, without the organic column", ["Loaf", "Tart", "Bun"]),
+        (SHOP, "Rank the products in stock order", ["Loaf", "Tart", "Bun"]),
+        (None, "Make A Poster Of Mars + Venus", ["Mars", "Venus"]),
+        (None, "Top 3 planets by diameter, with each planet's gravity", ["Jupiter", "Saturn", "Uranus"]),
+        (None, "Planets that have moons", ["Earth", "Jupiter", "Mars", "Neptune", "Saturn", "Uranus"]),
         (None, "Planets with no moons", ["Mercury", "Venus"]),
         (
             None,

@@ -364,8 +364,13 @@ impl<'a> Finder<'a> {
             self.take_names(sentence)
         }));
         let is_chosen = !titles.is_empty();
-        if !is_chosen && noun.is_none() {
-            noun = self.noun_by_link(sentence, &vocabulary).await?;
+        if !is_chosen && noun.as_ref().is_none_or(|(words, _)| sentence.is_owned(words.start)) {
+            let start = noun.as_ref().map_or(usize::MAX, |(words, _)| words.start);
+            noun = self
+                .noun_by_link(sentence, &vocabulary)
+                .await?
+                .filter(|(words, _)| words.start < start)
+                .or(noun);
         }
         let subjects = match &noun {
             _ if is_chosen => self.load(&titles).await?,

@@ -96,6 +96,11 @@ impl Sentence<'_> {
         (at..self.words.len()).find(|at| !self.words[*at].is_glue())
     }
 
+    /// Whether the word at `at` is something that others have: "planets with moons".
+    pub fn is_owned(&self, at: usize) -> bool {
+        at > 0 && matches!(self.lower(at - 1).as_str(), "have" | "has" | "with" | "their")
+    }
+
     pub fn is_date(&self, at: usize) -> bool {
         self.words.get(at).is_some_and(|word| {
             matches!(word.kind, Kind::Number(_)) && date::is_full_date(&self.text[word.span.clone()])
@@ -197,8 +202,13 @@ fn numbers_in(request: &str) -> Vec<Located> {
     numbers
 }
 
-fn opens_sentence(before: &str) -> bool {
-    before.trim_end_matches(' ').chars().next_back().is_none_or(|last| ".!?:\n\"“".contains(last))
+/// A capital "A" that opens a sentence or is in title case. Any other is a grade or the like.
+fn is_article(request: &str, tokens: &[Token]) -> bool {
+    let before = request[..tokens[0].span.start].trim_end_matches(' ');
+    let is_title_case =
+        |next: &Token| next.span.len() > 1 && request[next.span.clone()].starts_with(char::is_uppercase);
+    before.chars().next_back().is_none_or(|last| ".!?:\n\"“".contains(last))
+        || tokens.get(1).is_some_and(is_title_case)
 }
 
 pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
@@ -245,9 +255,7 @@ pub fn split<'a>(request: &'a str, names: &[Named]) -> Sentence<'a> {
                 Kind::Function
             }
             text::Kind::Mark => Kind::Punctuation,
-            _ if &request[token.span.clone()] == "A" && !opens_sentence(&request[..token.span.start]) => {
-                Kind::Content
-            }
+            _ if &request[token.span.clone()] == "A" && !is_article(request, rest) => Kind::Content,
             _ if is_function_word(token) => Kind::Function,
             // The unit in "diameter in km" is not something to look for.
             _ if at > 0 && all[at - 1].folded == "in" && veduta_core::unit::is_listed(&token.folded) => {

@@ -49,6 +49,11 @@ impl Reader<'_> {
         (found, stated)
     }
 
+    pub(super) fn repeats_noun(&self, words: &Range<usize>) -> bool {
+        let said = |words: &Range<usize>| concepts_of(&self.sentence.words[words.clone()]);
+        self.pool.noun.as_ref().is_some_and(|noun| said(noun) == said(words))
+    }
+
     /// Whether words that some subject has as a value stand where an attribute would.
     fn is_attribute(
         &self,
@@ -59,6 +64,9 @@ impl Reader<'_> {
     ) -> bool {
         let (sentence, Condition { words, label, .. }) = (&self.sentence, condition);
         let said = concepts_of(&sentence.words[words.clone()]);
+        if self.repeats_noun(words) || sentence.is_owned(words.start) && label.excess(&said).is_some() {
+            return true;
+        }
         // "No pets" speaks of "Household pets", even where one of them is called Pet.
         if sentence.follows(words.start, &[Not]) {
             return label.excess(&said).is_some();

@@ -313,6 +313,9 @@ impl Reader<'_> {
         }
         for words in phrases::leftovers(&self.sentence) {
             let head = words.end - 1..words.end;
+            if self.repeats_noun(&words) {
+                self.sentence.take(words.clone(), false);
+            }
             if self.pool.noun.is_none()
                 && self.pool.subjects.iter().take(3).all(|subject| {
                     values::in_prose(subject, &concepts_of(&self.sentence.words[words.clone()])).is_none()

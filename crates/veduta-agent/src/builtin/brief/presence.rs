@@ -82,7 +82,9 @@ impl Reader<'_> {
             let lead = sentence.before(words.start);
             let not = lead.filter(|at| sentence.words[*at].is(&[Not]));
             let said = not.map(|at| sentence.lower(at)).unwrap_or_default();
-            let is_removal = matches!(said.as_str(), "remove" | "drop" | "leave out" | "不要" | "去掉");
+            let next = sentence.lower(words.end);
+            let is_removal = matches!(said.as_str(), "remove" | "drop" | "leave out" | "不要" | "去掉")
+                || next.starts_with("column");
             let goes_on = lead.is_some_and(|at| sentence.words[at].is(&[And]) && left_out_until == Some(at));
             let has_none = |subject: &Subject| {
                 subject.under(label, self.year).is_some_and(|entry| values::is_none(&entry))
@@ -94,11 +96,11 @@ impl Reader<'_> {
                 .iter()
                 .any(|lead| opening.ends_with(lead))
                 && self.pool.subjects.iter().any(has_none);
-            let is_stock =
-                label.core() == ["stock"] && (opening.ends_with(" in ") || opening.ends_with("out of "));
-            let selects =
-                self.is_yes_or_no(label) && (not.is_some() && !is_removal || self.describes_subjects(&words));
-            if !is_chosen && (selects || means_none || means_some || is_stock) {
+            let is_stock = label.core() == ["stock"]
+                && next != "order"
+                && (opening.ends_with(" in ") || opening.ends_with("out of "));
+            let selects = self.is_yes_or_no(label) && (not.is_some() || self.describes_subjects(&words));
+            if !is_chosen && !is_removal && (selects || means_none || means_some || is_stock) {
                 self.keep(
                     not.unwrap_or(words.start)..words.end,
                     label,

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use veduta_core::quantity::{self, Located, Quantity};
+use veduta_core::text::has_han;
 use veduta_core::{date, unique, unit};
 
 use super::{Narrowing, measure};
@@ -103,12 +104,11 @@ impl Narrowing<'_, '_> {
         let number = self.number_at(Some(place)).map(|(_, number)| number);
         let is_named =
             |subject: &&Subject| sentence.words[place].name().is_some_and(|name| subject.is_called(name));
-        let rival = named.iter().find(is_named).filter(|_| role.sense != Between);
+        let rival = named.iter().find(is_named).filter(|_| role.sense != Between && !word.is(&AFTER_LIMIT));
         if number.is_none() && rival.is_none() {
             let (said, test) = (sentence.lower(at), self.against_attribute(at, place, holds));
-            // "Over" and "under" have other uses, and "more than" has none.
-            let only_compares =
-                said.ends_with("than") || !said.starts_with(|c: char| c.is_ascii_alphabetic());
+            // "Over" and "<" have other uses, and "more than" has none.
+            let only_compares = said.ends_with("than") || has_han(&said);
             return match test {
                 _ if role.sense == Between || word.is(&AFTER_LIMIT) => Ok(None),
                 None if only_compares => Err(format!(

@@ -63,9 +63,9 @@ impl Narrowing<'_, '_> {
         let Some((_, number)) = self.number_at(Some(at)) else { return Ok(None) };
         let is_followed = sentence.from(at + 1).is_some_and(|next| sentence.words[next].is(&AFTER_LIMIT));
         let label = self.phrase_at(sentence.before(at)).filter(|_| !is_followed);
-        let follows_noun =
-            sentence.before(at).is_some_and(|before| sentence.words[before].selects) && !is_followed;
-        if sentence.is_date(at) && (label.is_some() || follows_noun) {
+        let follows_noun = sentence.before(at).is_some_and(|before| sentence.words[before].selects);
+        let is_when = at > 0 && !is_followed && matches!(sentence.lower(at - 1).as_str(), "in" | "on" | "在");
+        if sentence.is_date(at) && (label.is_some() || follows_noun && is_when) {
             return self.against_dates(at..at + 1, |value, limit| value == limit, at, None).map(Some);
         }
         let Some(label) = label else { return Ok(None) };
