@@ -100,6 +100,7 @@ def layout(veduta, manifest):
         (SHOP, "Compare the products by price and organic", ["Bun", "Loaf", "Tart"]),
         (SHOP, "Products that are out of stock", ["Bun"]),
         (SHOP, "Products with stock at or above 12", ["Loaf", "Tart"]),
+        (SHOP, "Products with stock = 12", ["Tart"]),
         (SHOP, "Products with grade A or C", ["Bun", "Tart"]),
         (SHOP, "Products with egg and milk", ["Bun"]),
         (CITIES, "Cities in neither Asia nor Europe", ["Cove"]),

@@ -84,7 +84,7 @@ impl Narrowing<'_, '_> {
             Below => |value, limit| value < limit,
             AtLeast | OrMore | Between => |value, limit| value >= limit,
             AtMost | OrLess => |value, limit| value <= limit,
-            Equal => |value, limit| value == limit,
+            Equal if self.phrase_at(sentence.before(at)).is_some() => |value, limit| value == limit,
             _ => return Ok(None),
         };
         let place = if word.is(&AFTER_LIMIT) {
