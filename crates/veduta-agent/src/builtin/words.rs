@@ -107,6 +107,11 @@ impl Sentence<'_> {
         })
     }
 
+    /// The "to" in "2020 to 2023".
+    pub fn is_to(&self, at: usize) -> bool {
+        matches!(self.lower(at).as_str(), "to" | "through" | "until" | "-" | "–" | "到" | "至")
+    }
+
     pub fn is_or(&self, at: usize) -> bool {
         matches!(self.lower(at).as_str(), "or" | "或" | "或者")
     }
@@ -194,8 +199,7 @@ fn numbers_in(request: &str) -> Vec<Located> {
     let mut dates = date::find_all(request);
     dates.sort_by_key(|span| span.len());
     for span in dates {
-        let step = date::precision(&request[span.clone()]);
-        let quantity = Quantity { value: 0.0, unit: String::new(), step };
+        let quantity = Quantity { value: 0.0, unit: String::new(), step: 0.0 };
         let sure_end = span.end;
         numbers.insert(0, Located { quantity, span, sure_end, bare: true, scaled: false, is_range: false });
     }

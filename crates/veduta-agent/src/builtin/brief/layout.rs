@@ -73,11 +73,11 @@ impl Reader<'_> {
         let dated = columns.iter().position(|column| self.is_dated(column));
         let sorted = sorting.as_ref().and_then(|sorting| position(&sorting.label));
         let are_times = subjects.iter().all(|subject| date::is_period(&subject.title));
-        let all_bars = (0..columns.len()).all(|at| has_bars(&at) && unit_of(at) == unit_of(0));
+        let all_bars = || (0..columns.len()).all(|at| has_bars(&at) && unit_of(at) == unit_of(0));
         match (sorted, dated) {
             _ if over_years
                 || (wants_line
-                    && all_bars
+                    && all_bars()
                     && (are_times && subjects.len() > 1
                         || self.brief.labels.iter().all(|label| date::is_period(label)))) =>
             {

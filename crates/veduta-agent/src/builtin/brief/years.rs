@@ -21,12 +21,16 @@ fn years_of(record: &Record) -> Vec<u16> {
 }
 
 impl Reader<'_> {
+    fn years_at(&self, at: usize) -> Vec<u16> {
+        years_in(&self.sentence.lower(at).replace(['-', '–'], " "))
+    }
+
     /// Each word that gives years and is no threshold. "2020 to 2024" is one word.
     fn year_words(&self) -> Vec<(usize, Vec<u16>)> {
         let sentence = &self.sentence;
         let years = |at: usize| {
             let is_threshold = sentence.follows(at, &BEFORE_LIMIT) && !sentence.follows(at, &[Between]);
-            let years = years_in(&sentence.lower(at).replace(['-', '–'], " "));
+            let years = self.years_at(at);
             (!is_threshold
                 && !sentence.is_date(at)
                 && !years.is_empty()
@@ -55,9 +59,7 @@ impl Reader<'_> {
         let mut asked: Vec<u16> = words.iter().flat_map(|(_, years)| years).copied().collect();
         asked.sort_unstable();
         let (Some((first, _)), Some((last, _))) = (words.first(), words.last()) else { return };
-        let joins = |at| {
-            matches!(self.sentence.lower(at).as_str(), "to" | "through" | "until" | "-" | "–" | "到" | "至")
-        };
+        let joins = |at| self.sentence.is_to(at);
         let is_span = asked.len() == 2
             && (first == last || (*first..*last).any(joins) || self.sentence.follows(*first, &[Between]));
         let is_wanted =
@@ -108,10 +110,7 @@ impl Reader<'_> {
                     || label.year.is_some_and(|year| year.to_string() == *figure)
             })
         };
-        let figures = |at: usize| match (
-            &self.sentence.words[at].kind,
-            years_in(&self.sentence.lower(at).replace(['-', '–'], " ")),
-        ) {
+        let figures = |at: usize| match (&self.sentence.words[at].kind, self.years_at(at)) {
             (Kind::Number(_), years) if !years.is_empty() => years.iter().map(u16::to_string).collect(),
             (Kind::Number(number), _) if number.quantity.value >= 1000.0 => vec![self.sentence.lower(at)],
             _ => Vec::new(),

@@ -13,6 +13,10 @@ use crate::builtin::roles::BEFORE_LIMIT;
 use crate::builtin::roles::Sense::By;
 
 impl Narrowing<'_, '_> {
+    fn unit_of(&self, label: &Label) -> Option<String> {
+        Some(self.subjects.iter().find_map(|subject| measure(subject, label, self.year))?.unit)
+    }
+
     /// The attribute that a comparison with `number` is about.
     pub(super) fn compared(
         &self,
@@ -20,12 +24,7 @@ impl Narrowing<'_, '_> {
         words: &Range<usize>,
         number: Option<&Located>,
     ) -> Option<Arc<Label>> {
-        let unit_of = |label: &Label| {
-            self.subjects
-                .iter()
-                .find_map(|subject| measure(subject, label, self.year))
-                .map(|quantity| quantity.unit)
-        };
+        let unit_of = |label: &Label| self.unit_of(label);
         let unit = number
             .filter(|number| !number.bare && number.sure_end == number.span.end)
             .map(|number| number.quantity.unit.as_str())
@@ -85,9 +84,7 @@ impl Narrowing<'_, '_> {
         let says_all =
             (start..at).any(|at| matches!(sentence.lower(at).as_str(), "both" | "all" | "都" | "同时"));
         let labels: Vec<Arc<Label>> = listed.iter().rev().filter_map(|phrase| self.numeric(phrase)).collect();
-        let unit = |label: &Arc<Label>| {
-            self.subjects.iter().find_map(|subject| measure(subject, label, self.year)).map(|own| own.unit)
-        };
+        let unit = |label: &Arc<Label>| self.unit_of(label);
         // After "by", the list is of what to show.
         let are_alike = unique(labels.iter().map(unit)).len() == 1 && !sentence.follows(start + 1, &[By]);
         if says_all || are_alike { labels } else { Vec::new() }

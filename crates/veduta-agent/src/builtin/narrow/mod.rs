@@ -36,9 +36,7 @@ pub fn time_span(sentence: &Sentence) -> Option<(Range<usize>, [String; 2])> {
     (0..sentence.words.len().saturating_sub(2)).find_map(|at| {
         let time =
             |at: usize| sentence.words[at].name().filter(|name| date::is_period(name)).map(str::to_owned);
-        let joins =
-            matches!(sentence.lower(at + 1).as_str(), "to" | "through" | "until" | "-" | "–" | "到" | "至")
-                || (at > 0 && sentence.words[at - 1].is(&[Between]));
+        let joins = sentence.is_to(at + 1) || (at > 0 && sentence.words[at - 1].is(&[Between]));
         Some((at..at + 3, [time(at)?, time(at + 2).filter(|_| joins)?]))
     })
 }

@@ -214,7 +214,7 @@ impl Narrowing<'_, '_> {
     pub fn sort(&mut self, noun: Option<&Range<usize>>, is_chosen: bool) -> Result<Option<Sorting>, String> {
         let Some((label, order)) = self.wanted_order() else { return Ok(None) };
         let needs_order = self.find_role(&[Most, Least, Top, Bottom]);
-        if let Some(unknown) = self.unknown_measure().filter(|_| needs_order.is_some()) {
+        if let Some(unknown) = needs_order.and_then(|_| self.unknown_measure()) {
             return Err(format!(
                 "there is no \"{unknown}\" to order by; name an attribute that the source has"
             ));
