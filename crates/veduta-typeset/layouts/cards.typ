@@ -83,8 +83,7 @@
 
 // Every sensible arrangement of cards, with the `picture` height and `fill` that it achieves.
 #let card-options(names, fields, width, height) = {
-  let fields = fields.enumerate().map(((index, it)) => it + (
-    index: index,
+  let fields = fields.map(it => it + (
     label: run(it.column.label, "label", after: it.column.note),
     side-label: run(it.column.label, "label") + run(it.column.note, "note"),
   ))
@@ -132,7 +131,7 @@
       }
       if field.shares != none and field.shares.at(index) != none {
         let colour = series-colour(if theme.colourful { index } else { field.index })
-        gauge(x, y + row.text-height + 0.12 * size, width, 0.17 * size, field.shares.at(index), colour)
+        gauge(x, y + row.text-height + 0.12 * size, width, 0.17 * size, field.shares.at(index), colour, tag("bar", index, field.index))
       }
     }
     y += row.height

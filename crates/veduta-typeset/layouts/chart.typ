@@ -1,208 +1,151 @@
-// A line chart, with each series named at its end.
-#import "frame.typ": *
-#import "facts.typ": *
+// Lines on two scales, named at their ends where there is room and otherwise in a legend.
+#import "facets.typ": *
+#import "placement.typ": *
 
-#let cell-at(item, column) = item.cells.at(column, default: none)
-#let places = range(sheet.columns.len())
-
-// Where each column falls, from 0 to 1.
-#let fractions = {
-  let labels = sheet.columns.map(it => it.label.trim())
-  let numeric = labels.all(label => label.contains(regex("^-?[0-9]+(\.[0-9]+)?$")))
-  let values = if numeric { labels.map(float) } else { places }
-  if values != values.dedup().sorted() and values != values.dedup().sorted().rev() { values = places }
-  let span = values.last() - values.first()
-  values.map(value => if span == 0 { 0.5 } else { (value - values.first()) / span })
+// A panel's lines. `stretches` are runs of points between gaps, and `valued` the `(mark, point)`s that have a text.
+#let traced(marks, x, y) = {
+  let lines = colours.enumerate().map(((series, colour)) => (series: series, colour: colour, stretches: (), valued: (), count: 0, last: none))
+  let (stretch, previous) = ((), none)
+  // A plain loop without calls of our own, as it runs up to 20,000 times. The last round ends the last stretch.
+  for mark in marks + ((series: none, y: none),) {
+    if stretch != () and (mark.y == none or mark.series != previous.series) {
+      lines.at(previous.series).stretches.push(stretch)
+      lines.at(previous.series).count += stretch.len()
+      lines.at(previous.series).last = (mark: previous, spot: stretch.last())
+      stretch = ()
+    }
+    if mark.y == none { continue }
+    let spot = (x.from + (mark.x - x.low) * x.per, y.from + (mark.y - y.low) * y.per)
+    stretch.push(spot)
+    if mark.text != none { lines.at(mark.series).valued.push((mark: mark, spot: spot)) }
+    previous = mark
+  }
+  lines
 }
 
-// What cannot be said inside the plot: gaps, notes and captions.
-#let remarks() = {
-  let naming(columns) = columns.map(column => sheet.columns.at(column).label).join(", ")
-  let gaps = ()
-  let notes = sheet.columns.filter(it => present(it.note)).map(it => it.note).dedup().map(note => {
-    let noted = places.filter(column => sheet.columns.at(column).note == note)
-    if noted == places { note } else { naming(noted) + ": " + note }
+#let draw-line(panel, line, weight, dotted) = {
+  let stroke = (paint: line.colour, thickness: weight * 1pt, cap: "round", join: "round")
+  tagged(tag("line", panel, line.series), for stretch in line.stretches {
+    let steps = for (x, y) in if stretch.len() == 1 { stretch } else { stretch.slice(1) } { (curve.line((x * 1pt, y * 1pt)),) }
+    place(top + left, curve(stroke: stroke, curve.move(point(..stretch.first())), ..steps))
   })
-  for item in items {
-    let cells = places.map(column => cell-at(item, column))
-    let absent = places.filter(column => cells.at(column) == none)
-    if absent != () { gaps.push(item.subject + " (" + naming(absent) + ")") }
-    let remarks = cells.map(cell => if cell != none {
-      (if cell.number == none { cell.text }, cell.note).filter(present).join(", ")
-    })
-    for remark in remarks.filter(present).dedup() {
-      let noted = places.filter(column => remarks.at(column) == remark)
-      notes.push(item.subject + if noted != places { " (" + naming(noted) + ")" } + ": " + remark)
-    }
-    if present(item.caption) { notes.push(item.subject + ": " + item.caption) }
+  for stretch in line.stretches {
+    if dotted or stretch.len() == 1 { for spot in stretch { dot(..spot, weight * if dotted { 1.5 } else { 1.1 }, line.colour) } }
   }
-  run(listed(notes), "foot") + if gaps != () { run("× " + sheet.words.missing, "foot", after: listed(gaps), fill: theme.ink) }
+  dot(..line.last.spot, calc.max(1.5 * weight, 0.16 * plot-size), line.colour)
 }
 
-// The line on which each axis label goes; neighbours that would touch step down.
-#let tiers(spans, gap) = {
-  let ends = ()
-  for (start, width) in spans {
-    let tier = ends.position(end => end + gap <= start)
-    if tier == none {
-      tier = ends.len()
-      ends.push(0)
-    }
-    ends.at(tier) = start + width
-    (tier,)
+// The margin in which one panel's lines end with their last value, picture and name, or none if they do not fit.
+#let end-margin(width, height) = {
+  if panel-titles.len() > 1 or colours.len() > 12 { return none }
+  let last = colours.map(_ => none)
+  for mark in panels.first().marks { if mark.y != none { last.at(mark.series) = mark.text } }
+  let ends = plot.series.zip(colours, last).map(((series, colour, value)) => (
+    value: run(value, "cell", fill: if coloured { theme.muted } else { colour }),
+    name: run(series.name, "row-name", fill: colour) + run(series.at("note", default: none), "caption"),
+    image: series.at("image", default: none),
+  ))
+  let names = ends.map(it => it.name).flatten()
+  let plan(size) = {
+    let value = widest(ends.map(it => it.value).flatten(), size)
+    let thumb = if ends.any(it => it.image != none) { 2 * size } else { 0 }
+    let lead = size * if ends.len() > 1 { 1.3 } else { 0.6 }
+    let indent = lead + value + if value > 0 and names != () { 0.6 * size } else { 0 } + thumb
+    let room = calc.max(most(names.map(it => it.word * size-of(it, size))), calc.min(widest(names, size), 0.27 * width - indent)) + 0.01
+    let heights = ends.map(it => calc.max(1.26 * size, height-of(it.name, size, room, exact: true)) + 0.08 * size)
+    let fits = indent + room <= 0.33 * width and total(heights) <= 0.72 * height and most(heights) <= 5 * size
+    (fits: fits, size: size, ends: ends, lead: lead, value: value, thumb: thumb, indent: indent, room: room, heights: heights, width: indent + room)
   }
+  let plan = plan(largest(plot-size, size => plan(size).fits, low: calc.max(smallest-type, 0.72 * plot-size)))
+  if plan.fits { plan }
 }
 
-// Tops for boxes of these heights, in order, as near their wanted tops as they can be without touching.
-#let spread(wanted, heights, limit) = {
-  let groups = ()
-  for (top, height) in wanted.zip(heights) {
-    let group = (pull: top, count: 1, height: height)
-    let top-of(group) = clamp(group.pull / group.count, 0, limit - group.height)
-    while groups != () and top-of(groups.last()) + groups.last().height > top-of(group) {
-      let above = groups.pop()
-      group = (pull: above.pull + group.pull - group.count * above.height, count: above.count + group.count, height: above.height + group.height)
-    }
-    groups.push(group + (top: top-of(group)))
-  }
-  let index = 0
-  for group in groups {
-    let y = group.top
-    for _ in range(group.count) {
-      (y,)
-      y += heights.at(index)
-      index += 1
-    }
-  }
-}
+// Whether a line ends near enough to the margin for its last value to be printed there.
+#let reaches(line, edge) = line.last != none and edge - line.last.spot.first() < plot-size
 
-// Each series' name and last value, in the margin right of the plot.
-#let end-labels(lines, size, edge, x, width, height) = {
-  let thumb = if pictured { 2.1 * size } else { 0 }
-  let lines = lines.sorted(key: it => it.end.at(1))
-  let heights = lines.map(it => height-of(it.label, size, width - thumb, exact: true) + 0.45 * size)
-  let tops = spread(lines.map(it => it.end.at(1) - 0.6 * size), heights, height)
-  for (line, y) in lines.zip(tops) {
-    if line.reaches-edge {
-      polyline(((edge + 0.4 * size, line.end.at(1)), (x - 0.25 * size, y + 0.6 * size)), (paint: line.colour, thickness: 1.5 * hairline * 1pt, dash: "dotted"))
-    }
-    picture(line.image, x, y + 0.08 * size, 1.65 * size, 1.1 * size)
-    write(line.label, size, x + thumb, y, width - thumb)
-  }
-}
-
-// Values beside their points, wherever they touch no line and no other value.
-#let point-labels(lines, size, bounds) = {
-  let segments = lines.map(it => it.points.windows(2).filter(pair => none not in pair) + it.points.filter(it => it != none).map(it => (it, it))).join()
-  let crosses((x, y, w, h), ((ax, ay), (bx, by))) = {
-    let slope = if bx == ax { 0 } else { (by - ay) / (bx - ax) }
-    let ys = (calc.max(ax, x), calc.min(bx, x + w)).map(at => ay + slope * (at - ax))
-    calc.max(..ys) > y and calc.min(..ys) < y + h
-  }
-  let taken = ()
-  for line in lines {
-    for (column, spot) in line.points.enumerate() {
-      if spot == none or column == line.last or (column > 0 and lines.len() * places.len() > 48) { continue }
-      let label = run(line.cells.at(column).text, "heading", fill: line.colour)
-      let w = widest(label, size)
-      let h = height-of(label, size, w)
-      let (px, py) = spot
-      let (above, below) = (py - h - 0.32 * size, py + 0.32 * size)
-      for (x, y) in ((px - w / 2, above), (px - w / 2, below), (px - w, above), (px, below), (px, above), (px - w, below)) {
-        let halo = (x - 0.12 * size, y - 0.05 * size, w + 0.24 * size, h + 0.1 * size)
-        if overlap((x, y, w, h), bounds) < 0.999 * w * h or taken.any(it => overlap(it, halo) > 0) { continue }
-        // A value that is nearer to another series' point would be read as that one's.
-        let away((sx, sy)) = calc.abs(sy - y - h / 2)
-        if lines.any(it => it.points.at(column) != none and away(it.points.at(column)) < 1.25 * away(spot) and it.points.at(column) != spot) { continue }
-        if segments.any(it => it.at(1).at(0) >= x - 0.12 * size and it.at(0).at(0) <= x + w + 0.12 * size and crosses(halo, it)) { continue }
-        taken.push(halo)
-        write(label, size, x, y, w)
-        break
+#let draw-ends(margin, lines, edge, floor) = {
+  let (size, lead, indent, room) = margin
+  let level(line) = if line.last == none { floor } else { line.last.spot.last() }
+  let levels = lines.map(level)
+  let order = range(lines.len()).sorted(key: series => levels.at(series))
+  // The top label may rise half a line above the panel, as the top tick's does.
+  let tops = spread(order.map(series => levels.at(series)), order.map(series => margin.heights.at(series)), floor + 0.9 * size)
+  for (series, middle) in order.zip(tops) {
+    let (line, end, y) = (lines.at(series), margin.ends.at(series), middle - 0.63 * size)
+    if line.last != none {
+      let (px, py) = line.last.spot
+      let elbow = ((edge + 0.4 * size, py), (edge + lead - 0.25 * size, middle))
+      if reaches(line, edge) {
+        if calc.abs(py - middle) > 0.2 * size { polyline(elbow, hairline * 1pt + line.colour) }
+        write(tagged-run(tag("value", line.last.mark.row), end.value), size, edge + lead, y, margin.value + 0.01)
+      } else if end.name != () {
+        polyline(((px + 0.4 * size, py), ..elbow), (paint: axis-colour, thickness: hairline * 1pt, dash: "dotted"))
       }
     }
+    picture(end.image, edge + indent - margin.thumb, y + 0.1 * size, 1.6 * size, 1.06 * size)
+    write(tagged-run(if present(plot.series.at(series).name) { tag("key", series) }, end.name), size, edge + indent, y, room)
   }
 }
 
-#let stroke-series(line, size) = {
-  let stroke = (paint: line.colour, thickness: calc.max(1.5, 0.14 * size) * 1pt, cap: "round", join: "round")
-  for stretch in line.points.split(none).filter(it => it != ()) {
-    if stretch.len() > 1 { polyline(stretch, stroke) }
-    for spot in stretch { dot(..spot, size * if places.len() > 12 { 0.15 } else { 0.21 }, line.colour) }
+// Values beside their points, wherever they touch no line and no other value. `edge` is the margin's, if there is one.
+#let point-values(lines, size, bounds, edge) = {
+  let count = total(lines.map(it => it.count))
+  if count > 600 or (edge == none and lines.len() > 6) { return () }
+  let segments = ()
+  let points = ()
+  for line in lines {
+    for stretch in line.stretches {
+      segments += if stretch.len() == 1 { (stretch * 2,) } else { stretch.windows(2) }
+      points += stretch.map(spot => (line.series, spot))
+    }
+  }
+  // Last values have first choice. Among many, only the ends are worth the ink.
+  let few = mark-count <= 48 and count * 2 * size <= bounds.at(2) * lines.len()
+  let wanted = lines.map(line => if edge == none or not reaches(line, edge) { line.valued.filter(it => it == line.last) } else { () })
+  wanted += lines.map(line => line.valued.filter(it => it != line.last and (few or (edge != none and lines.len() <= 6 and it.spot == line.stretches.first().first()))))
+  let taken = ()
+  for (mark, spot) in wanted.join() {
+    let (px, py) = spot
+    let value = run(mark.text, "value", fill: colours.at(mark.series))
+    if value == () { continue }
+    let (w, h) = (widest(value, size), size)
+    let (above, below) = (py - h - 0.42 * size, py + 0.42 * size)
+    // A value that is nearer to another line's point would be read as that one's.
+    let rivals = points.filter(((series, (x, y))) => series != mark.series and calc.abs(x - px) < w / 2).map(it => it.last().last())
+    let spots = ((px - w / 2, above), (px - w / 2, below), (px - w, above), (px, below), (px, above), (px - w, below)).filter(((_, y)) => (
+      rivals.all(rival => calc.abs(rival - y - h / 2) > 1.25 * calc.abs(py - y - h / 2))
+    ))
+    let spot = free-spot(spots.map(it => (..it, w, h)), bounds, 0.2 * size, taken, segments: segments)
+    if spot == none { continue }
+    taken.push(spot)
+    ((box: spot, drawing: pin(tagged-run(tag("value", mark.row), value), size, spot.at(0), spot.at(1) + h / 2, (0, 0.5))),)
   }
 }
 
-#let draw() = frame(plated: true, (width, height) => {
-  let key = remarks()
-  let key-size = largest(17 * unit, size => height-of(key, size, width) <= 0.14 * height)
-  let key-height = height-of(key, key-size, width, exact: true)
-  write(key, key-size, 0, height - key-height, width)
-  let height = height - key-height - if key != () { key-size } else { 0 }
-
-  let lines = items.enumerate().map(((index, item)) => {
-    let cells = places.map(column => cell-at(item, column))
-    let last = places.rev().find(column => number-of(cells.at(column)) != none)
-    let reaches-edge = last == places.last()
-    let value = if last == none { run(sheet.words.missing, "caption") } else {
-      run(cells.at(last).text, "detail", after: if not reaches-edge { "(" + sheet.columns.at(last).label + ")" })
-    }
-    let colour = series-colour(index)
-    let label = run(item.subject, "row-name", fill: colour) + run(item.note, "note") + value
-    (cells: cells, last: last, reaches-edge: reaches-edge, colour: colour, label: label, image: item.image)
+#let draw() = figure-frame((width, height) => {
+  let margin = end-margin(width, height)
+  let stage = stage(width, height, plot.y.title, plot.x.title, if margin == none { "line" })
+  let grid = scaled-facets(stage, 1.5, inset: (0.5 * plot-size, if margin == none { 0.3 * plot-size } else { margin.width }))
+  let (x, size) = grid
+  let y = ruler(plot.y, grid.scale, grid.height, 0)
+  let traces = ()
+  for panel in panels { traces.push(traced(panel.marks, x, y)) }
+  let longest = 1
+  for lines in traces { for line in lines { longest = calc.max(longest, line.count) } }
+  let spacing = (x.to - x.from) / longest
+  let weight = calc.max(1.2, size * if spacing < 0.1 * size { 0.065 } else if spacing < 0.4 * size or colours.len() > 10 { 0.105 } else { 0.15 })
+  let dotted = longest <= 24 and spacing > 1.5 * size and longest * colours.len() <= 80
+  let edge = if margin != none { x.to }
+  let right = if margin == none { grid.width } else { x.to }
+  draw-facets(stage, grid, seat => {
+    let lines = traces.at(seat.index)
+    let values = () + point-values(lines, calc.max(smallest-type, 0.85 * size), (0, -0.45 * size, right, y.from + 0.4 * size), edge)
+    rising-ticks(seat, "y", y, 0, right, size)
+    running-ticks(seat, "x", x, y.from, size)
+    level-line(y.from, 0, right, axis-colour)
+    for value in values { clearing(value.box) }
+    for line in lines.rev() { if line.count > 0 { draw-line(seat.index, line, weight, dotted) } }
+    for value in values { value.drawing }
+    if margin != none { draw-ends(margin, lines, edge, y.from) }
   })
-  let names = lines.map(it => it.label).flatten()
-  let thumb(size) = if pictured { 2.1 * size } else { 0 }
-  let margin-width(size) = calc.max(narrowest(names, size), calc.min(widest(names, size), 0.24 * width - thumb(size)))
-  let size = largest(28 * unit, size => (
-    margin-width(size) + thumb(size) <= 0.26 * width
-      and total(lines.map(it => height-of(it.label, size, margin-width(size)) + 0.45 * size)) <= 0.88 * height
-  ))
-
-  let ticks = sheet.ticks.map(tick => tick + (label: run(tick.text, "label")))
-  let values = ticks.map(it => it.value) + lines.map(it => it.cells.map(number-of)).flatten().filter(it => it != none)
-  let (low, high) = if values == () { (0, 1) } else { (calc.min(..values), calc.max(..values)) }
-  let tick-size = 28 * unit
-  let tick-width = most(ticks.map(it => widest(it.label, tick-size)))
-  let plot-left = tick-width + 0.5 * tick-size
-  let names-left = width - margin-width(size) - thumb(size)
-  let (first, edge) = (plot-left + 1.6 * size, names-left - 1.9 * size)
-  let xs = fractions.map(fraction => first + fraction * (edge - first))
-
-  let axis-labels = sheet.columns.map(it => run(it.label, "heading"))
-  let spans(size) = axis-labels.zip(xs).map(((label, x)) => {
-    let w = widest(label, size)
-    (clamp(x - w / 2, 0, width - w), w)
-  })
-  let axis-size = largest(tick-size, size => most(tiers(spans(size), 0.3 * size)) == 0, low: calc.max(smallest-type, 17 * unit))
-  let levels = tiers(spans(axis-size), 0.3 * axis-size)
-  let axis-line = tallest(axis-labels, axis-size, width)
-  let floor = height - (most(levels) + 1) * axis-line - 0.5 * size
-  let ceiling = 0.9 * size
-  let y-of(value) = if high == low { (floor + ceiling) / 2 } else { floor - (value - low) / (high - low) * (floor - ceiling) }
-
-  for tick in ticks {
-    let y = y-of(tick.value)
-    rule(plot-left, y, edge - plot-left + 0.3 * size, fill: if tick.value == 0 { theme.muted } else { theme.rule })
-    write(tick.label, tick-size, 0, y - size, tick-width, height: 2 * size, side: right)
-  }
-  rule(plot-left, floor, edge - plot-left + 0.3 * size, fill: theme.muted)
-  for (label, x, (start, w), level) in axis-labels.zip(xs, spans(axis-size), levels) {
-    upright-rule(x, floor, 0.3 * size, fill: theme.muted)
-    write(label, axis-size, start, floor + 0.5 * size + level * axis-line, w)
-  }
-
-  let lines = lines.map(line => {
-    let points = line.cells.zip(xs).map(((cell, x)) => if number-of(cell) != none { (x, y-of(cell.number)) })
-    line + (points: points, end: if line.last == none { (edge, floor) } else { points.at(line.last) })
-  })
-  let crosses-height = 0
-  for (column, x) in xs.enumerate() {
-    for (level, line) in lines.filter(it => it.cells.at(column) == none).enumerate() {
-      let (y, arm) = (floor - (0.5 + 0.55 * level) * size, 0.18 * size)
-      for lean in (arm, -arm) { polyline(((x - arm, y - lean), (x + arm, y + lean)), 2 * hairline * 1pt + line.colour) }
-      crosses-height = calc.max(crosses-height, floor - y + arm)
-    }
-  }
-  for line in lines.rev() { stroke-series(line, size) }
-  point-labels(lines, size, (plot-left, 0, edge - plot-left, floor - crosses-height))
-  end-labels(lines, size, edge, names-left, width - names-left, floor + 0.5 * size)
 })

@@ -1,7 +1,7 @@
 // Cards or a table, whichever shows type and pictures larger.
 #import "frame.typ": *
 #import "cards.typ": *
-#import "table.typ": draw-table, table-plan
+#import "rows.typ": draw-table, table-plan
 
 // Type may be somewhat smaller for the sake of larger pictures.
 #let picture-merit(side) = if pictured { calc.pow(calc.max(side / (56 * unit), 1), 0.3) } else { 1 }

@@ -3,7 +3,10 @@
 #import "themes.typ": neutral, themes
 
 #let sheet = json("sheet.json")
-#let items = sheet.items
+// Typst hashes all that a function refers to, so a plot's many marks are kept apart from the rest.
+#let plot = sheet.remove("plot", default: none)
+#let panels = if plot == none { () } else { plot.remove("panels") }
+#let items = sheet.items.enumerate().map(((index, item)) => item + (index: index))
 #let theme = if sheet.layout == "sheet" { neutral } else { themes.at(sheet.theme) }
 #let painted = sheet.background != none
 

@@ -20,11 +20,12 @@
 }
 #let field-height(field, size, width, exact) = tallest(if exact { field.cells } else { field.extremes }, size, width, exact: exact)
 
-#let subject-passage(item, role) = run(item.subject, role) + run(item.note, "note") + run(item.caption, "caption")
+#let subject-run(item, role) = tagged-run(tag("subject", item.index), run(item.subject, role))
+#let subject-passage(item, role) = subject-run(item, role) + run(item.note, "note") + run(item.caption, "caption")
 #let subjects(role) = field(items.map(item => subject-passage(item, role)))
 
-#let cell-passage(cell, role) = if cell == none { run(sheet.words.missing, "missing") } else {
-  run(cell.text, role) + run(cell.note, "note")
+#let cell-passage(cell, role, row, column) = if cell == none { run(sheet.words.missing, "missing") } else {
+  tagged-run(tag("value", row, column), run(cell.text, role)) + run(cell.note, "note")
 }
 
 #let column-field(index, role: "value") = {
@@ -33,7 +34,8 @@
   let wordy = 2 * cells.filter(cell => is-phrase(cell, 28)).len() >= cells.len()
   let shares = shares(cells)
   let role = if wordy { "prose" } else if role == "value" and shares != none { "aligned" } else { role }
-  field(cells.map(cell => cell-passage(cell, if is-phrase(cell, 40) { "prose" } else { role }))) + (
+  field(cells.enumerate().map(((row, cell)) => cell-passage(cell, if is-phrase(cell, 40) { "prose" } else { role }, row, index))) + (
+    index: index,
     column: column,
     wordy: cells.any(cell => is-phrase(cell, 40)),
     numbers: cells.map(number-of),
@@ -60,7 +62,7 @@
   let cell = item.cells.at(index, default: none)
   if cell == none { return run(none, "detail", before: column.label, after: sheet.words.missing) + run(column.note, "note") }
   let lines = run(cell.text, if is-phrase(cell, 40) { "long-detail" } else { "detail" }, before: column.label)
-  lines + run((column.note, cell.note).filter(present).join(" · "), "note")
+  tagged-run(tag("value", item.index, index), lines) + run((column.note, cell.note).filter(present).join(" · "), "note")
 }).sum(default: ())
 
 #let described-subjects(except: none) = field(items.map(item => subject-passage(item, "row-name") + details(item, except: except)))

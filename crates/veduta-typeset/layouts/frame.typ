@@ -16,14 +16,14 @@
   (width: used + 2 * across, height: height, draw: (x, y) => if painted { plate(x, y, used + 2 * across, height, words) } else { put(x, y, words) })
 }
 
-#let head(width, title, subtitle, high) = {
+#let head(width, title, subtitle, high, share) = {
   let title = run(title, "title")
   let passage = title + run(subtitle, "subtitle")
   let room = width - if painted { 2 * plate-padding } else { 0 }
   let one-line = room / calc.max(widest(title, 100) / 100, 1)
   let size = largest(
     if one-line > 0.7 * high { calc.min(high, one-line) } else { 0.8 * high },
-    size => narrowest(passage, size) <= room and height-of(passage, size, room) <= calc.max(0.15 * sheet.height, 2 * high),
+    size => narrowest(passage, size) <= room and height-of(passage, size, room) <= calc.max(share * sheet.height, 2 * high),
   )
   banner(passage, size, width, (plate-padding, 0.55 * plate-padding), balance: true)
 }
@@ -65,11 +65,14 @@
   banner(passage, size, width, (calc.max(size, 0.6 * plate-padding), 0.6 * size), balance: passage.len() == 1)
 }
 
+// What a `plated` body is drawn on.
+#let backdrop = if painted or theme.plated { theme.surface } else { theme.ground }
+
 // Draws the title and foot, and `body(width, height)` between them. A `plated` body is bare
 // text and marks, which need a plate over a painting.
-#let frame(body, plated: false, margin: margin, title: sheet.title, subtitle: sheet.subtitle, title-size: 60) = {
+#let frame(body, plated: false, margin: margin, title: sheet.title, subtitle: sheet.subtitle, title-size: 60, head-share: 0.15) = {
   let width = sheet.width - 2 * margin
-  let head = head(width, title, subtitle, title-size * unit * if crowded { 0.78 } else { 1 })
+  let head = head(width, title, subtitle, title-size * unit * if crowded { 0.78 } else { 1 }, head-share)
   let foot = foot(width)
   let gap = unit * if crowded { 18 } else { 34 }
   let head-top = 0.85 * margin

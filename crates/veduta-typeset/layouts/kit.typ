@@ -41,10 +41,10 @@
 ))
 
 // A thin bar on a track, showing a value's share of its column's largest.
-#let gauge(x, y, width, thickness, share, fill) = {
+#let gauge(x, y, width, thickness, share, fill, name) = {
   let height = calc.max(2, calc.round(thickness))
   bar(x, calc.round(y), width, height, theme.track)
-  bar(x, calc.round(y), if share > 0 { calc.max(1, width * share) } else { 0 }, height, fill)
+  if share > 0 { tagged-bar(name, x, calc.round(y), calc.max(1, width * share), height, fill) }
 }
 
 #let contained(source, width, height) = {

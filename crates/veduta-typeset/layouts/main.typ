@@ -1,5 +1,5 @@
 // Sets sheet.json on exactly one page.
-#import "type.typ": items, latin-fonts, painted, sheet, theme
+#import "type.typ": items, latin-fonts, painted, plot, sheet, theme
 #import "reading.typ": reading
 
 #set document(title: sheet.title)
@@ -25,9 +25,11 @@
 #set block(spacing: 0pt, breakable: false)
 
 // A layout that lacks what it is made of gives way to one that can show the rest.
-#let layout = if reading != none { "verse" } else if sheet.layout in ("poster", "labels") { sheet.layout } else if items == () { "poster" } else if (
-  sheet.layout in ("ranking", "timeline", "chart") and sheet.columns == ()
-) { "comparison" } else if sheet.layout in ("comparison", "profile") {
+#let layout = if plot != none { sheet.layout } else if reading != none { "verse" } else if sheet.layout in ("poster", "labels") {
+  sheet.layout
+} else if items == () { "poster" } else if sheet.layout in ("ranking", "timeline", "chart") and sheet.columns == () {
+  "comparison"
+} else if sheet.layout in ("bars", "chart", "scatter", "histogram") { "table" } else if sheet.layout in ("comparison", "profile") {
   if items.len() == 1 { "profile" } else { "comparison" }
 } else { sheet.layout }
 

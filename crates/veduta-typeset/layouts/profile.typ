@@ -55,7 +55,7 @@
   let item = items.first()
   let title = if present(sheet.title) { sheet.title } else { item.subject }
   frame(plated: true, title: title, title-size: 72, (width, height) => {
-    let name = if title != item.subject { run(item.subject, "name") } else { () }
+    let name = if title != item.subject { subject-run(item, "name") } else { () }
     let intro = name + run(item.note, "note") + run(item.caption, "caption")
     let facts = column-fields(role: "figure").map(it => (
       wordy: it.wordy,

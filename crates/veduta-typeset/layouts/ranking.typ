@@ -1,7 +1,7 @@
 // Bars from a zero baseline: across the page, or up and down it when some are negative.
 #import "frame.typ": *
 #import "facts.typ": *
-#import "table.typ": draw-table, table-plan
+#import "rows.typ": draw-table, table-plan
 
 #let upright-plan(bars, names, width, height) = (size, exact) => {
   let pitch = width / items.len()
@@ -40,7 +40,7 @@
     let sinks = number != none and number < 0
     if length > 0 {
       let fill = if sinks { theme.negative } else { series-colour(0) }
-      bar(calc.round(middle - thickness / 2), if sinks { axis } else { axis - length }, thickness, length, fill)
+      tagged-bar(tag("bar", index, bars.index), calc.round(middle - thickness / 2), if sinks { axis } else { axis - length }, thickness, length, fill)
     }
     let y = if sinks { axis + length + 0.2 * size } else { axis - length - 0.2 * size - height-of(cell, size, room, exact: true) }
     write(cell, size, x, y, room, side: center)

@@ -2,10 +2,7 @@
 #import "frame.typ": *
 #import "facts.typ": *
 
-#let marker(x, y, size, index) = {
-  let ground = if painted or theme.plated { theme.surface } else { theme.ground }
-  dot(x, y, 0.36 * size, subject-colour(index), stroke: 0.14 * size * 1pt + ground)
-}
+#let marker(x, y, size, index) = dot(x, y, 0.36 * size, subject-colour(index), stroke: 0.14 * size * 1pt + backdrop)
 
 #let spine-colour = theme.muted.mix(theme.rule)
 
@@ -109,7 +106,7 @@
   let role = if items.any(item => is-phrase(item.cells.at(dated, default: none), 12)) { "long-date" } else { "date" }
   let dates = field(items.enumerate().map(((index, item)) => {
     let cell = item.cells.at(dated, default: none)
-    let passage = cell-passage(cell, if is-phrase(cell, 28) { "detail" } else { role })
+    let passage = cell-passage(cell, if is-phrase(cell, 28) { "detail" } else { role }, index, dated)
     if cell == none { passage } else { tinted(passage, subject-colour(index)) }
   }))
   let stories = described-subjects(except: dated)

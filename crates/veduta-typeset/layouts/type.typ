@@ -2,6 +2,7 @@
 // *passage* is an array of stacked runs. Layouts try sizes by arithmetic on
 // those measurements, and lay text out for real only to confirm their choice.
 #import "data.typ": *
+#import "marks.typ": *
 #import "patterns.typ": *
 
 #let style(scale, weight, tone, leading: 1.26, above: 0, display: false, tabular: false, whole: 9) = (
@@ -36,6 +37,12 @@
   caption: style(0.7, 400, "muted", leading: 1.34, above: 0.2),
   note: style(0.52, 400, "muted"),
   foot: style(1, 400, "muted", leading: 1.4, whole: 0),
+  tick: style(1, 400, "muted", whole: 0),
+  category: style(1, 400, "ink", leading: 1.16, whole: 0),
+  axis-title: style(1, 600, "muted", whole: 0),
+  cell: style(1, 400, "ink"),
+  number: style(1, 400, "ink", tabular: true),
+  column: style(0.84, 600, "muted", whole: 0),
   speech: style(1, 500, "ink", whole: 0),
 )
 
@@ -179,7 +186,7 @@
     for (index, run) in passage.enumerate() {
       let em = size-of(run, size)
       if index > 0 { v(em * run.style.above * 1pt) }
-      block(typeset(run.body, run.style, em, fill: run.fill))
+      labelled(run.at("tag", default: none), block(typeset(run.body, run.style, em, fill: run.fill)))
     }
   }))
 }

@@ -12,7 +12,7 @@
 #let remainder() = {
   let item = items.first()
   let used = (reading.words, reading.pinyin)
-  let name = if reading.words != none and not sheet.title.contains(item.subject) { run(item.subject, "row-name") }
+  let name = if reading.words != none and not sheet.title.contains(item.subject) { subject-run(item, "row-name") }
   let small-print = used.filter(it => it != none).map(column => (sheet.columns.at(column).note, item.cells.at(column).note))
   name + run(item.note, "note") + if reading.pinyin != none { run(item.caption, "caption") }
   details(item, except: used)
@@ -33,18 +33,21 @@
     (0.3 + calc.quo(index, across) * line-pitch) * size,
   )
   // All the characters come first, a line to a run, so that the text layer reads as the text does.
-  let words = for (index, line) in lines.enumerate() {
+  let characters = for (index, line) in lines.enumerate() {
     let (x, y) = corner(index)
     let spaced = text(font: han-fonts, lang: "zh", tracking: (pitch - 1) * size * 1pt, line.characters.join())
     let set-at(x, body) = put(x, y + 0.5 * size, typeset(text(size: size * 1pt, body), styles.speech, size))
     set-at(x + (pitch - 1) * size / 2, spaced)
     if line.stop != "" { set-at(x + (line.characters.len() * pitch - (pitch - 1) / 2) * size, lettering(line.stop)) }
-  } + for (index, line) in lines.enumerate() {
+  }
+  let syllables = for (index, line) in lines.enumerate() {
     let (x, y) = corner(index)
     for (at, syllable) in line.syllables.enumerate() {
       write(syllable, pinyin-scale * size, x + at * pitch * size, y, pitch * size, side: center)
     }
   }
+  let words = tagged(if reading.words == none { tag("subject", 0) } else { tag("value", 0, reading.words) }, characters)
+  words += tagged(if reading.pinyin != none { tag("value", 0, reading.pinyin) }, syllables)
   let (x, y) = ((width - w) / 2, (height - h) / 2)
   if painted { plate(x, y, w, h, words) } else { region(x, y, w, h, words) }
 }
