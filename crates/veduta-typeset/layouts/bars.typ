@@ -12,9 +12,11 @@
 
 // The bars of a category `pitch` wide: each has a `slot`, and is `thickness` thick in it.
 #let band(pitch, thickest) = {
-  let filled = if abreast > 1 { 0.8 } else if pitch < 12 * unit { 0.8 } else { 0.72 }
+  // Very thin bars touch, since gaps of under a pixel or two make false bands.
+  let touching = abreast == 1 and pitch < 6
+  let filled = if touching { 1 } else if abreast > 1 or pitch < 12 * unit { 0.8 } else { 0.72 }
   let slot = calc.min(filled * pitch / abreast, thickest)
-  if slot >= 3 { slot = calc.floor(slot) }
+  if slot >= 3 and not touching { slot = calc.floor(slot) }
   let thickness = if abreast > 1 and slot >= 6 { slot - calc.max(1, calc.round(0.06 * slot)) } else { slot }
   // A value outside a lone bar may be wider than it.
   (pitch: pitch, slot: slot, thickness: thickness, value-room: if piled { thickness } else if abreast > 1 { slot } else { pitch })
@@ -28,7 +30,9 @@
     let slot = if abreast > 1 { placed.at(category) - (counts.at(category) - 1) / 2 } else { 0 }
     placed.at(category) += 1
     let edge = start + (mark.x + 0.5) * band.pitch + slot * band.slot - band.thickness / 2
-    bars.push((mark, if band.slot >= 3 { calc.floor(edge + 0.501) } else { edge }, band.thickness))
+    // Sides on whole pixels, unless that could leave a bar none.
+    let (near, far) = if band.thickness < 1 { (edge, edge + band.thickness) } else { (calc.floor(edge + 0.501), calc.floor(edge + band.thickness + 0.501)) }
+    bars.push((mark, near, far - near))
   }
   bars
 }

@@ -71,16 +71,13 @@
   let (pose, size, room) = labels
   let name = tagged-run(tag("category", seat.index, index), names.at(index))
   let (x, y) = (middle(index), floor + 0.45 * size)
-  if labels.step > 1 { plumb-line(calc.floor(x) + hairline / 2, floor, floor + 0.3 * size, axis-colour) }
+  if pose in ("spaced", "staggered") { plumb-line(calc.floor(x) + hairline / 2, floor, floor + 0.3 * size, axis-colour) }
   if not seat.footed { continue }
   if pose == "turned" {
     put(x, y, rotate(-90deg, origin: top + left, block(write(name, size, -room, 0, room, height: 0, side: right))))
     continue
   }
-  if pose == "staggered" and calc.odd(index) {
-    plumb-line(calc.floor(x) + hairline / 2, floor, floor + 0.35 * size, axis-colour)
-    y += labels.tier
-  }
+  if pose == "staggered" and calc.odd(index) { y += labels.tier }
   write(name, size, x - room / 2, y, room, side: center)
 }
 

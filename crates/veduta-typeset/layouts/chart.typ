@@ -39,10 +39,13 @@
 #let end-margin(width, height) = {
   if panel-titles.len() > 1 or colours.len() > 12 { return none }
   let last = colours.map(_ => none)
-  for mark in panels.first().marks { if mark.y != none { last.at(mark.series) = mark.text } }
-  let ends = plot.series.zip(colours, last).map(((series, colour, value)) => (
-    value: run(value, "cell", fill: if coloured { theme.muted } else { colour }),
-    name: run(series.name, "row-name", fill: colour) + run(series.at("note", default: none), "caption"),
+  for mark in panels.first().marks { if mark.y != none { last.at(mark.series) = mark } }
+  // Each line that stops short needs a leader to its name, and more than a few of those are a tangle.
+  let stops = last.filter(mark => mark != none).map(mark => share-along(plot.x.scales.first(), mark.x))
+  if stops.filter(stop => stop < most(stops) - 0.02).len() > 3 { return none }
+  let ends = plot.series.zip(colours, last).map(((series, colour, mark)) => (
+    value: run(if mark != none { mark.text }, "cell", fill: if coloured { theme.muted } else { colour }),
+    name: run(series.name, "row-name", fill: colour) + run(series.at("note", default: none), "note"),
     image: series.at("image", default: none),
   ))
   let names = ends.map(it => it.name).flatten()
@@ -69,7 +72,7 @@
   let levels = lines.map(level)
   let order = range(lines.len()).sorted(key: series => levels.at(series))
   // The top label may rise half a line above the panel, as the top tick's does.
-  let tops = spread(order.map(series => levels.at(series)), order.map(series => margin.heights.at(series)), floor + 0.9 * size)
+  let tops = spread(order.map(series => levels.at(series)), order.map(series => margin.heights.at(series)), floor + 0.5 * size)
   for (series, middle) in order.zip(tops) {
     let (line, end, y) = (lines.at(series), margin.ends.at(series), middle - 0.63 * size)
     if line.last != none {
@@ -135,14 +138,15 @@
   let spacing = (x.to - x.from) / longest
   let weight = calc.max(1.2, size * if spacing < 0.1 * size { 0.065 } else if spacing < 0.4 * size or colours.len() > 10 { 0.105 } else { 0.15 })
   let dotted = longest <= 24 and spacing > 1.5 * size and longest * colours.len() <= 80
-  let edge = if margin != none { x.to }
-  let right = if margin == none { grid.width } else { x.to }
+  // Names follow the data, which may stop before the scale does.
+  let edge = if margin != none { calc.max(x.from, ..traces.first().filter(it => it.last != none).map(it => it.last.spot.first())) }
+  let right = if margin == none { grid.width } else { edge }
   draw-facets(stage, grid, seat => {
     let lines = traces.at(seat.index)
     let values = () + point-values(lines, calc.max(smallest-type, 0.85 * size), (0, -0.45 * size, right, y.from + 0.4 * size), edge)
     rising-ticks(seat, "y", y, 0, right, size)
     running-ticks(seat, "x", x, y.from, size)
-    level-line(y.from, 0, right, axis-colour)
+    level-line(y.from, 0, calc.max(right, x.to), axis-colour)
     for value in values { clearing(value.box) }
     for line in lines.rev() { if line.count > 0 { draw-line(seat.index, line, weight, dotted) } }
     for value in values { value.drawing }

@@ -30,7 +30,10 @@
     height: calc.floor(height - top - room(running)),
     top: top,
     running: running,
-    drawing: put(key-left, 0, key.drawing) + write(rising, title-size, 0, rising-top - 0.05 * title-size, width),
+    rising: rising,
+    rising-top: rising-top - 0.05 * title-size,
+    key: put(key-left, 0, key.drawing),
+    key-left: if shared and key.height > 0 { key-left } else { width },
   )
 }
 
@@ -45,7 +48,7 @@
   let head = calc.round(heading + size * if heading > 0 { 0.45 } else { 0.65 })
   // Labels are repeated under each row where that costs little.
   let repeated = down * foot <= 0.14 * stage.height
-  let between = calc.round(0.8 * size + if repeated { foot } else { 0 })
+  let between = calc.round(if repeated { foot + 1.1 * size } else { 0.7 * size })
   let height = calc.floor(calc.min(tallest-panel, share-of(stage.height - foot, down, between) - head))
   (
     fits: width >= 2 * size and height >= 1.2 * size and most(runs.map(it => it.word)) * heading-size <= width,
@@ -71,7 +74,7 @@
 }
 
 // How large a picture of the given proportions a grid's panels can hold, with a preference for full grids.
-#let roominess(grid, aspect) = calc.pow(calc.min(grid.width / aspect, grid.height), 0.6) * calc.pow(grid.width * grid.height, 0.2) * calc.pow(grid.fill, 0.3)
+#let roominess(grid, aspect) = calc.pow(calc.min(grid.width / aspect, grid.height), 0.6) * calc.pow(grid.width * grid.height, 0.2) * calc.pow(grid.fill, 0.7)
 
 // The best `plan(shape)` over the grids, each with `fits` and `merit`.
 #let best-grid(plan) = grids(panel-titles.len()).map(plan).sorted(key: it => (int(it.fits), it.merit)).last()
@@ -95,7 +98,11 @@
 
 // Draws the stage, and `panel(seat)` with its origin at each panel's top left corner.
 #let draw-facets(stage, grid, panel) = {
-  stage.drawing
+  stage.key
+  // The title ends where the labels under it do, if they leave it room.
+  let labels-end = calc.min(grid.gutter - 0.5 * title-size, stage.key-left - title-size)
+  let start = calc.max(0, labels-end - widest(stage.rising, title-size))
+  write(stage.rising, title-size, start, stage.rising-top, stage.width - start)
   for seat in grid.seats {
     put(seat.x, stage.top + seat.y, {
       let drop = grid.heading - height-of(seat.title, grid.heading-size, grid.width, exact: true)

@@ -6,7 +6,7 @@
 #let body-size = calc.max(smallest-type, 22 * type-unit)
 
 // `body(width, height)` starts on a whole pixel, so that its lines can be crisp.
-#let figure-frame(body) = frame(plated: true, title-size: 46 * type-unit / unit * if short-side < 500 { 1.1 } else { 1 }, head-share: 0.2, (width, height) => {
+#let figure-frame(body) = frame(plated: true, title-size: 46 * type-unit / unit * if crowded { 1.1 } else { 1 }, head-share: 0.2, (width, height) => {
   let (x, y) = if painted or theme.plated { (plate-padding, 0.75 * plate-padding) } else { (0, 0) }
   put(calc.ceil(x) - x, calc.ceil(y) - y, body(calc.floor(width - 1), calc.floor(height - 1)))
 })

@@ -1,7 +1,8 @@
 // What surrounds every layout: margins, the title and the foot.
 #import "kit.typ": *
 
-#let crowded = items.len() * (sheet.columns.len() + 1) > 70 or short-side < 500
+#let crowded-plot = plot != none and (panels.len() > 6 or (plot.x.categories.len() > 30 and not plot.x.ordered))
+#let crowded = crowded-plot or items.len() * (sheet.columns.len() + 1) > 70 or short-side < 500
 #let margin = calc.round(unit * if crowded { 44 } else if painted { 96 } else { 64 })
 #let plate-padding = unit * if crowded { 20 } else { 32 }
 

@@ -1,15 +1,16 @@
 // The colours of series, and the key to them.
 #import "kit.typ": *
 
-// The theme's eight colours, then the same hues turned a little and paler, then deeper.
+// The theme's eight colours, then their hues turned a little, in two other lightnesses.
 #let key-colour(index) = {
   let (ring, base) = (calc.quo(index, theme.series.len()), series-colour(index))
   if ring == 0 { return base }
   let (lightness, chroma, hue, _) = oklch(base).components()
   let on-dark = oklch(theme.ground).components().first() < 50%
-  let (shift, turn) = if calc.odd(ring) { (if on-dark { -20% } else { 18% }, 14deg) } else { (if on-dark { 13% } else { -17% }, -22deg) }
+  let (shift, turn) = if calc.odd(ring) { (if on-dark { -14% } else { 18% }, 14deg) } else { (if on-dark { 13% } else { -17% }, -22deg) }
+  let vividness = if not on-dark { 0.9 } else if shift > 0% { 0.55 } else { 1.2 }
   // Through hex, so that the colour is exactly one that a pixel can have.
-  rgb(oklch(calc.min(lightness + shift, if on-dark { 94% } else { 75% }), chroma * if shift > 0% and on-dark { 0.55 } else { 0.9 }, hue + turn).to-hex())
+  rgb(oklch(calc.min(lightness + shift, if on-dark { 94% } else { 75% }), chroma * vividness, hue + turn).to-hex())
 }
 
 #let swatch-width(shape, size) = size * if shape == "line" { 1.1 } else { 0.72 }

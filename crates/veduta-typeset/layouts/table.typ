@@ -19,34 +19,40 @@
   }
 }
 
-// The rows of each lane. A lane ends with a section if one ends nearby.
+// The rows of each lane, a heading counting as a row and a half. A lane ends with a section if one ends nearby.
 #let lanes-of(parts) = {
+  let depths = range(items.len()).map(row => row + 1 + 1.5 * sections.slice(0, row + 1).dedup().filter(it => it != none).len())
   let cuts = range(1, parts).map(part => {
-    let even = calc.ceil(part * items.len() / parts)
+    let even = 1 + depths.position(depth => depth >= part * depths.last() / parts)
     let near = (0, 1, -1, 2, -2).map(shift => even + shift).find(cut => 0 < cut and cut < items.len() and sections.at(cut) != sections.at(cut - 1))
     if near == none { even } else { near }
   })
-  (0, ..cuts, items.len()).windows(2).map(((from, to)) => range(from, to)).filter(lane => lane != ())
+  (0, ..cuts.sorted(), items.len()).windows(2).map(((from, to)) => range(from, to)).filter(lane => lane != ())
 }
 
 #let opens-section(lane, row) = sections.at(row) != none and (row == lane.first() or sections.at(row) != sections.at(row - 1))
 
-#let lane-plan(columns, headings, lanes, width, height) = (size, exact) => {
+// With `unbroken`, no cell may wrap.
+#let lane-plan(columns, headings, lanes, unbroken, width, height) = (size, exact) => {
   let roomy = size > 1.4 * smallest-type
-  let (gap, lane-gap) = (size * if roomy { 1.2 } else { 0.7 }, size * if roomy { 2.4 } else { 1.5 })
+  let (gap, lane-gap) = (size * if roomy { 1.2 } else { 0.7 }, size * if roomy { 3 } else { 1.5 })
   let lane = share-of(width, lanes.len(), lane-gap)
   let thumb = if pictured { size * clamp(1.2 * picture-aspect, 1.2, 2) } else { 0 }
   let indent = if swatched { 1.2 * size } else { 0 } + if pictured { thumb + 0.5 * size } else { 0 }
-  let fixed = indent + gap * (columns.len() - 1)
-  let least = columns.map(it => calc.max(narrowest(it.runs, size), narrowest(it.heading, size)))
+  // Numbers and the words right of them stand back to back, so they need a wider gap.
+  let gaps = columns.windows(2).map(((a, b)) => gap * if a.side == right and b.side == left { 1.5 } else { 1 })
+  let fixed = indent + total(gaps)
+  let whole = columns.map(it => calc.max(widest(it.runs, size), narrowest(it.heading, size)))
+  let least = if unbroken { whole } else { columns.map(it => calc.max(narrowest(it.runs, size), narrowest(it.heading, size))) }
   let natural = columns.map(it => calc.max(widest(it.runs, size), widest(it.heading, size)))
   // The eye loses a row across a very wide gap.
-  if lanes.len() == 1 { lane = calc.min(lane, calc.max(0.5 * width, fixed + total(natural) + 9 * size * (columns.len() - 1))) }
-  // Spare width goes between the columns, and less of it where numbers and words already turn their backs.
-  let widths = column-widths(least, natural, columns.map(_ => 1), calc.min(lane - fixed, total(natural) + 0.1))
-  let shares = columns.windows(2).map(((a, b)) => if a.side == right and b.side == left { 0.6 } else { 1 })
-  let spare = calc.max(0, lane - fixed - total(widths)) / calc.max(total(shares), 0.1)
-  let lefts = range(columns.len()).map(index => indent + total(widths.slice(0, index)) + gap * index + spare * total(shares.slice(0, index)))
+  let ample = calc.max(0.5 * width, fixed + total(natural) + 9 * size * gaps.len())
+  if lanes.len() == 1 and ample < 0.8 * width { lane = ample }
+  // Headings wrap before cells do, and spare width goes between the columns.
+  let room = calc.min(lane - fixed, total(natural) + 0.1)
+  let widths = column-widths(..if total(whole) <= room { (whole, natural) } else { (least, whole) }, columns.map(_ => 1), room)
+  let spare = calc.max(0, lane - fixed - total(widths)) / calc.max(gaps.len(), 1)
+  let lefts = range(columns.len()).map(index => indent + total(widths.slice(0, index) + gaps.slice(0, index)) + spare * index)
 
   let head = most(columns.zip(widths).map(((it, width)) => height-of(it.heading, size, width, exact: exact)))
   if head > 0 { head += 0.4 * size }
@@ -70,7 +76,7 @@
     head: head,
     rows: rows,
     section: section,
-    padding: clamp(padding, least-padding, 1.7 * size),
+    padding: clamp(padding, least-padding, 2.4 * size),
   )
 }
 
@@ -102,16 +108,18 @@
 }
 
 #let draw() = figure-frame((width, height) => {
-  let key = legend(groups.legend, groups.series.map(name => (name: name)), "square", body-size, width, 0.14 * height)
-  let top = calc.round(key.height + if key.height > 0 { 0.6 * body-size } else { 0 })
+  let key-size = calc.max(smallest-type, body-size * if crowded { 0.8 } else { 1 })
+  let key = legend(groups.legend, groups.series.map(name => (name: name)), "square", key-size, width, 0.14 * height)
+  let top = calc.round(key.height + if key.height > 0 { 0.6 * key-size } else { 0 })
   let columns = table-columns()
   let headings = groups.panels.map(title => run(title, "name"))
-  // One lane reads best, so another has to earn its place with larger type.
-  let options = range(1, clamp(calc.quo(items.len(), 5), 1, 4) + 1).map(parts => (
-    plan: lane-plan(columns, headings, lanes-of(parts), width, height - top - 2 * hairline),
-    merit: calc.pow(0.78, parts),
-  ))
-  let plan = choose(options, body-size * if items.len() <= 8 { 1.45 } else { 1.2 })
+  // One lane of unbroken rows reads best, so anything else has to earn its place with larger type.
+  let options = for parts in range(1, clamp(calc.quo(items.len(), 5), 1, 4) + 1) {
+    for (unbroken, worth) in ((true, 1), (false, 0.8)) {
+      ((plan: lane-plan(columns, headings, lanes-of(parts), unbroken, width, height - top - 2 * hairline), merit: worth * calc.pow(0.8, parts)),)
+    }
+  }
+  let plan = choose(options, body-size * if items.len() <= 5 { 1.7 } else if items.len() <= 8 { 1.45 } else { 1.2 })
   key.drawing
   for (index, lane) in plan.lanes.enumerate() { put(calc.round(index * plan.pitch), top, draw-lane(plan, columns, headings, lane)) }
 })
