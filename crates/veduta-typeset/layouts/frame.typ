@@ -17,7 +17,7 @@
   (width: used + 2 * across, height: height, draw: (x, y) => if painted { plate(x, y, used + 2 * across, height, words) } else { put(x, y, words) })
 }
 
-#let head(width, title, subtitle, high, share) = {
+#let head(width, title, subtitle, high, share: 0.15) = {
   let title = run(title, "title")
   let passage = title + run(subtitle, "subtitle")
   let room = width - if painted { 2 * plate-padding } else { 0 }
@@ -73,7 +73,7 @@
 // text and marks, which need a plate over a painting.
 #let frame(body, plated: false, margin: margin, title: sheet.title, subtitle: sheet.subtitle, title-size: 60, head-share: 0.15) = {
   let width = sheet.width - 2 * margin
-  let head = head(width, title, subtitle, title-size * unit * if crowded { 0.78 } else { 1 }, head-share)
+  let head = head(width, title, subtitle, title-size * unit * if crowded { 0.78 } else { 1 }, share: head-share)
   let foot = foot(width)
   let gap = unit * if crowded { 18 } else { 34 }
   let head-top = 0.85 * margin
