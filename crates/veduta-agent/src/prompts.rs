@@ -26,6 +26,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "locate",
         "tools/search_text",
         "tools/read_page",
+        "tools/query",
         "tools/search_images",
         "tools/search_by_image",
         "tools/inspect",
@@ -84,15 +85,17 @@ pub fn opening(episode: &Episode) -> String {
             (None, Some(carrier)) => format!(
                 "{}, composed by {}",
                 line(id),
-                veduta_core::action::Call::from(carrier.spec.clone()).arguments
+                veduta_core::action::Call::from(carrier.page.call()).arguments
             ),
             (None, None) => line(id),
         };
         let parts = veduta_core::unique(revision.pictures.iter().flat_map(|id| episode.parts(*id)));
+        let results = parts.clone().into_iter().filter_map(|id| episode.carrier(id)).flat_map(|carrier| carrier.page.results());
         json!({
             "requests": revision.earlier_requests,
             "delivered": revision.pictures,
             "pictures": parts.into_iter().map(made).collect::<Vec<_>>(),
+            "results": results.map(|id| format!("{id}: {}", episode.evidence.results[id.index()].sql)).collect::<Vec<_>>(),
             "plan": json!(revision.plan).to_string(),
             "only": revision.only,
         })

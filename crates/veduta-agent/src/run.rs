@@ -7,9 +7,10 @@ use tokio::sync::{OnceCell, watch};
 use veduta_core::action::Action;
 use veduta_core::episode::{Episode, Next, Ruling};
 use veduta_core::event::{Event, Halt, Move, Observation, Revision};
-use veduta_core::evidence::Picture;
+use veduta_core::evidence::{Picture, ResultId};
 use veduta_core::ledger::{Ledger, Usage};
 use veduta_core::settings::{Caps, Settings};
+use veduta_table::query::Answer;
 
 use crate::{Failure, Harness, Policy, tools};
 
@@ -92,6 +93,14 @@ impl Run {
 
     pub fn usage(&self) -> Usage {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner).usage(self.episode.turns.len())
+    }
+
+    /// All the rows of a result.
+    pub(crate) fn rows_of(&self, id: ResultId) -> Result<Answer, Failure> {
+        let stored = self.harness.archive.get(&self.episode.evidence.result(id)?.answer)?;
+        serde_json::from_slice(&stored).map_err(|cause| {
+            Halt::Infrastructure(format!("the stored result {id} cannot be read: {cause}")).into()
+        })
     }
 
     pub(crate) fn write(&self, events: &[Event]) -> Stored<()> {

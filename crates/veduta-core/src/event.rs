@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::action::{Call, Decision, Slot};
-use crate::evidence::{ImageId, Inspection, Passage, PassageId, Picture};
+use crate::evidence::{ImageId, Inspection, Passage, PassageId, Picture, QueryResult, ResultId};
 use crate::fact::Missing;
 use crate::ledger::{Charge, Settlement};
 use crate::settings::Settings;
@@ -23,6 +23,7 @@ pub enum Event {
     Revising(Revision),
     Called(Move),
     PassageFound(Passage),
+    Queried(QueryResult),
     PictureAdded(Picture),
     /// A candidate picture that did not become evidence.
     PictureRejected {
@@ -57,6 +58,7 @@ impl Event {
         matches!(
             self,
             Self::PassageFound(_)
+                | Self::Queried(_)
                 | Self::PictureAdded(_)
                 | Self::Inspected(_)
                 | Self::Planned { .. }
@@ -77,6 +79,9 @@ pub struct Revision {
     pub plan: Vec<Slot>,
     /// The one slot that may be painted.
     pub only: Option<String>,
+    /// What the parent's policy could not find.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Missing>,
 }
 
 /// One turn of the policy.
@@ -103,6 +108,8 @@ pub struct Observation {
     pub text: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passages: Vec<PassageId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<ResultId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pictures: Vec<ImageId>,
     /// Pictures whose pixels the policy is shown.

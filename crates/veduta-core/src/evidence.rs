@@ -64,6 +64,7 @@ macro_rules! evidence_id {
 
 evidence_id!(PassageId, "t", "a passage");
 evidence_id!(ImageId, "i", "a picture");
+evidence_id!(ResultId, "q", "a result");
 
 /// The source id of the user's own words.
 pub const REQUEST: &str = "request";
@@ -217,11 +218,24 @@ pub struct Inspection {
     pub answer: String,
 }
 
+/// What a query gave.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct QueryResult {
+    pub sql: String,
+    /// Its reading, columns and first rows, as the policy is shown them.
+    pub summary: String,
+    /// Each file read, with its SHA-256.
+    pub files: Vec<(String, String)>,
+    /// All its rows with their lineage: a [`veduta_table::query::Answer`] as JSON.
+    pub answer: Blob,
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Evidence {
     pub passages: Vec<Passage>,
     pub pictures: Vec<Picture>,
     pub inspections: Vec<Inspection>,
+    pub results: Vec<QueryResult>,
 }
 
 impl Evidence {
@@ -236,6 +250,13 @@ impl Evidence {
         self.pictures.get(id.index()).ok_or_else(|| match self.pictures.len() {
             0 => format!("there is no picture {id}: none has been found or made yet"),
             count => format!("there is no picture {id}: the pictures are i1 to i{count}"),
+        })
+    }
+
+    pub fn result(&self, id: ResultId) -> Result<&QueryResult, String> {
+        self.results.get(id.index()).ok_or_else(|| match self.results.len() {
+            0 => format!("there is no result {id}: nothing has been queried yet. Call query first"),
+            count => format!("there is no result {id}: the results are q1 to q{count}"),
         })
     }
 

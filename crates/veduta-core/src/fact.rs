@@ -15,6 +15,8 @@ pub enum Basis {
     ModelRead,
     /// The harness computed it from `inputs`.
     Computed,
+    /// A cell of a query's result.
+    Queried,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

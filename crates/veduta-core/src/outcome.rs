@@ -7,7 +7,7 @@ use crate::event::{Ending, Halt};
 use crate::evidence::{Blob, ImageId, PassageId, PictureKind};
 use crate::fact::{Fact, Missing};
 use crate::unique;
-use crate::work::{Carrier, Check, Checker, Verdict};
+use crate::work::{Carrier, Check, Checker, Drawn, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,6 +38,7 @@ pub struct Delivery {
     pub slot: Option<String>,
     pub blob: Blob,
     pub pdf: Option<Blob>,
+    pub drawn: Vec<Drawn>,
     pub checks: Vec<Check>,
     pub notes: Vec<String>,
     pub credits: Vec<String>,
@@ -155,6 +156,7 @@ impl Episode {
             slot: draft.map(|draft| draft.job.slot.clone()),
             blob: picture.blob.clone(),
             pdf: draft.map_or(carrier.map(|carrier| carrier.pdf.clone()), |draft| draft.pdf.clone()),
+            drawn: self.carriers_in(image).into_iter().flat_map(|carrier| carrier.drawn.clone()).collect(),
             checks: unique(checks),
             notes,
             credits: self.credits(image),
@@ -169,6 +171,8 @@ impl Episode {
             self.carriers_in(image).into_iter().flat_map(|carrier| &carrier.facts).flat_map(Fact::cited);
         let passages =
             facts.filter_map(|fact| self.evidence.passage(fact.source.parse::<PassageId>().ok()?).ok());
+        let results = self.carriers_in(image).into_iter().flat_map(|carrier| carrier.page.results());
+        let files = results.flat_map(|id| &self.evidence.results[id.index()].files);
         let mut used = self.parts(image);
         let mut next = 0;
         while let Some(&part) = used.get(next) {
@@ -188,6 +192,7 @@ impl Episode {
         unique(
             passages
                 .map(|passage| passage.origin.credit())
+                .chain(files.map(|(file, _)| file.clone()))
                 .chain(pictures.map(|picture| picture.origin.credit())),
         )
     }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::Job;
-use crate::evidence::{Blob, ImageId};
+use crate::action::{Job, Layout};
+use crate::evidence::{Blob, ImageId, ResultId};
 use crate::fact::{Fact, Missing};
+use crate::page::Page;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -66,11 +67,26 @@ impl std::fmt::Display for Check {
     }
 }
 
+/// The rows that a block draws.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Drawn {
+    pub layout: Layout,
+    /// How they were chosen, in words.
+    pub reading: String,
+    pub result: Option<ResultId>,
+    /// A CSV file, in the order drawn.
+    pub data: Blob,
+}
+
 /// A typeset picture.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Carrier {
     pub image: ImageId,
-    pub spec: crate::action::Compose,
+    #[serde(alias = "spec", deserialize_with = "crate::page::or_its_call")]
+    pub page: Page,
+    /// One for each block that draws data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drawn: Vec<Drawn>,
     /// What its layout was given, from which it can be set again over a painting. For free code, only its foot.
     pub sheet: serde_json::Value,
     /// Its text layer.

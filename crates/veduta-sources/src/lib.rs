@@ -4,6 +4,7 @@ mod focus;
 pub mod library;
 pub mod read;
 mod record;
+pub mod tables;
 pub mod web;
 
 use std::ops::Range;
@@ -38,6 +39,8 @@ pub struct Candidate {
 pub struct Reading {
     pub passages: Vec<Passage>,
     pub other_headings: Vec<String>,
+    /// How many more rows or entries the file has.
+    pub more: usize,
 }
 
 #[async_trait]
@@ -56,6 +59,10 @@ pub trait Source: Send + Sync {
     /// None if this source has no such page.
     async fn read_page(&self, _page: &str, _focus: &[String]) -> Result<Option<Reading>> {
         Ok(None)
+    }
+
+    fn tables(&self, _reach: tables::Reach) -> Result<tables::Tables> {
+        Ok(tables::Tables::default())
     }
 
     async fn search_images(&self, _query: &str) -> Result<Vec<Candidate>> {

@@ -22,7 +22,7 @@ use veduta_core::event::Event;
 use veduta_core::evidence::Blob;
 
 /// One step for each format version. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,5 +1,9 @@
 // Tags, by which the checker finds what stands for each value. A labelled block becomes a labelled
 // group in the laid-out page. Tags do not nest.
+//
+// Subjects: `subject:ITEM`, `value:ITEM:COLUMN`, `bar:ITEM:COLUMN` and `swatch:ITEM`.
+// Plots: `bar:ROW`, `value:ROW`, `label:ROW`, `line:PANEL:SERIES`, `dots:PANEL:SERIES`,
+// `category:PANEL:INDEX` and `tick:PANEL:AXIS:SCALE:INDEX`. Both: `key:SERIES` and `panel:PANEL`.
 
 #let labelled(name, container) = if name == none { container } else [#container#label(name)]
 

@@ -1,5 +1,7 @@
 //! Typst, run in a worker process with limits on time and memory, and checks on what it laid out.
 
+pub mod marks;
+pub mod plot;
 mod pool;
 mod protocol;
 mod sheet;
@@ -7,11 +9,14 @@ pub mod worker;
 
 pub use pool::{Typesetter, WORKER_COMMAND};
 pub use protocol::{Document, Fault, FaultKind, Job, Page, TextRun};
-pub use sheet::{Cell, Column, Entry, Placed, Sheet, Speech, Tick, Words};
+pub use sheet::{Cell, Column, Entry, Groups, Placed, Sheet, Speech, Words};
 
 #[async_trait::async_trait]
 pub trait Typeset: Send + Sync {
     async fn set(&self, job: Job) -> Result<Page, Error>;
+
+    /// Says that a job is likely, so that it can get ready meanwhile.
+    fn prepare(&self) {}
 }
 
 #[derive(Debug, thiserror::Error)]

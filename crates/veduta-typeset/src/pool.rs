@@ -62,6 +62,14 @@ impl Typesetter {
 
 #[async_trait::async_trait]
 impl crate::Typeset for Typesetter {
+    fn prepare(&self) {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        if idle.is_empty() && self.seats.available_permits() > 0 {
+            // A worker that cannot start says so when it is needed.
+            idle.extend(self.start().ok());
+        }
+    }
+
     async fn set(&self, job: Job) -> Result<Page, Error> {
         let _seat = self.seats.acquire().await;
         let warm = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
@@ -131,6 +139,7 @@ impl Worker {
             width: reply.width,
             height: reply.height,
             runs: reply.runs,
+            tags: reply.tags,
             faults: reply.faults,
         }))
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::marks::Tag;
+
 #[derive(Debug, Clone)]
 pub enum Document {
     /// A [`crate::Sheet`] as JSON, the form in which a run stores it.
@@ -30,6 +32,8 @@ pub struct Page {
     pub width: u32,
     pub height: u32,
     pub runs: Vec<TextRun>,
+    /// None where no layout set it.
+    pub tags: Option<Vec<Tag>>,
     pub faults: Vec<Fault>,
 }
 
@@ -49,6 +53,10 @@ pub enum FaultKind {
     Overlap,
     Illegible,
     MissingGlyph,
+    /// A row is left out, or drawn twice.
+    Undrawn,
+    OffScale,
+    Mislabelled,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -75,5 +83,6 @@ pub(crate) struct Reply {
     pub width: u32,
     pub height: u32,
     pub runs: Vec<TextRun>,
+    pub tags: Option<Vec<Tag>>,
     pub faults: Vec<Fault>,
 }

@@ -1,28 +1,34 @@
 //! What the layouts read, as `sheet.json`, with the job's size and language added.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Default, Serialize)]
+use crate::plot::Plot;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Sheet {
-    pub layout: &'static str,
-    pub theme: &'static str,
+    pub layout: String,
+    pub theme: String,
     pub title: String,
     pub subtitle: Option<String>,
     /// A painting, already cut to the page.
     pub background: Option<Placed>,
+    /// The heading over a table's subjects.
+    pub corner: Option<String>,
     pub columns: Vec<Column>,
     pub items: Vec<Entry>,
     /// The column that a ranking's bars or a timeline's dates come from.
     pub measure: Option<usize>,
-    /// A chart's y axis, lowest first.
-    pub ticks: Vec<Tick>,
+    pub groups: Option<Groups>,
+    /// Marks on axes, in place of `items`.
+    pub plot: Option<Plot>,
     pub notes: Vec<String>,
     pub sources: Vec<String>,
     pub words: Words,
 }
 
 /// One of the job's files.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Placed {
     pub path: String,
     pub width: u32,
@@ -31,13 +37,17 @@ pub struct Placed {
     pub cutout: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Column {
     pub label: String,
     pub note: Option<String>,
+    /// A table sets it flush right.
+    pub numeric: bool,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Entry {
     pub subject: String,
     pub note: Option<String>,
@@ -47,29 +57,34 @@ pub struct Entry {
     pub caption: Option<String>,
     pub speech: Vec<Speech>,
     pub at: Option<[f64; 2]>,
+    /// Its places in [`Groups`].
+    pub series: Option<usize>,
+    pub panel: Option<usize>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+/// A table's colours and sections.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Groups {
+    pub legend: Option<String>,
+    pub series: Vec<String>,
+    pub panels: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub text: String,
     pub note: Option<String>,
     pub number: Option<f64>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Speech {
     pub text: String,
     pub at: Option<[f64; 2]>,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub struct Tick {
-    pub value: f64,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Words {
-    pub missing: &'static str,
-    pub sources: &'static str,
+    pub missing: String,
+    pub sources: String,
 }

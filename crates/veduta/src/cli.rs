@@ -78,6 +78,16 @@ pub enum Command {
         #[arg(value_name = "JSON", allow_hyphen_values = true)]
         arguments: String,
     },
+    /// Run a SQL query on the library's tables. With none, list the tables and how each was read
+    Query {
+        /// One SELECT
+        sql: Option<String>,
+        /// A folder or file of tables; may be repeated [env: VEDUTA_LIBRARY]
+        #[arg(long = "library", value_name = "PATH")]
+        libraries: Vec<PathBuf>,
+        #[arg(long)]
+        json: bool,
+    },
     /// List runs, newest first
     Runs {
         #[arg(long, default_value_t = 30)]

@@ -187,6 +187,7 @@ export const CHINESE = {
   "Reading the request": "理解需求",
   "Searching the sources": "检索资料",
   "Reading": "阅读资料",
+  "Querying": "查询表格",
   "Finding pictures": "查找图片",
   "Finding similar pictures": "查找相似图片",
   "Looking closely": "细看图片",

@@ -10,6 +10,7 @@ export function stepName(tool) {
     [undefined, t("Reading the request")],
     ["search_text", t("Searching the sources")],
     ["read_page", t("Reading")],
+    ["query", t("Querying")],
     ["search_images", t("Finding pictures")],
     ["search_by_image", t("Finding similar pictures")],
     ["inspect", t("Looking closely")],

@@ -43,20 +43,17 @@ pub fn next(episode: &Episode, brief: &Brief) -> Call {
     let specs: Vec<Compose> =
         sheets.iter().map(|rows| spec(episode, brief, rows, &mut missing, &mut remarks)).collect();
     let carrier = |spec: &Compose| {
-        episode.carriers.iter().rfind(|carrier| carrier.spec == *spec).map(|carrier| carrier.image)
+        episode.carriers.iter().rfind(|carrier| carrier.page.call() == *spec).map(|carrier| carrier.image)
     };
     if let Some(spec) = specs.iter().skip(calls(episode, "compose")).find(|spec| carrier(spec).is_none()) {
         return spec.clone().into();
     }
     let carriers: Vec<ImageId> = specs.iter().filter_map(carrier).collect();
-    let images = match episode
-        .settings
-        .has_painter
-        .then(|| repair::next(episode, &backgrounds(episode, brief, &carriers)))
-    {
-        Some(Err(call)) => return *call,
-        Some(Ok(drafts)) if drafts.len() == carriers.len() => drafts,
-        _ => carriers,
+    let has_own_figures =
+        brief.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| cell.page.is_empty());
+    let images = match painted(episode, &brief.title, has_own_figures, carriers) {
+        Ok(images) => images,
+        Err(call) => return *call,
     };
     Finish { images, message: Some(remarks.join(" ")).filter(|message| !message.is_empty()), missing }.into()
 }
@@ -102,7 +99,7 @@ fn source_of(episode: &Episode, subject: &str, cell: &Cell) -> Option<String> {
 }
 
 /// The first that the search gave: by caption, or by content where there is an encoder.
-fn picture_of(episode: &Episode, subject: &str, kind: &str) -> Option<ImageId> {
+pub fn picture_of(episode: &Episode, subject: &str, kind: &str) -> Option<ImageId> {
     let searches = episode
         .turns
         .iter()
@@ -197,13 +194,30 @@ fn spec(
     }
 }
 
-fn backgrounds(episode: &Episode, brief: &Brief, carriers: &[ImageId]) -> Vec<(Slot, Job)> {
+/// The carriers over their paintings, where there is a painter, or the next call towards that.
+pub fn painted(
+    episode: &Episode,
+    title: &str,
+    has_own_figures: bool,
+    carriers: Vec<ImageId>,
+) -> Result<Vec<ImageId>, Box<Call>> {
+    let jobs = episode.settings.has_painter.then(|| backgrounds(episode, title, has_own_figures, &carriers));
+    let drafts = jobs.map(|jobs| repair::next(episode, &jobs)).transpose()?;
+    Ok(drafts.filter(|drafts| drafts.len() == carriers.len()).unwrap_or(carriers))
+}
+
+fn backgrounds(
+    episode: &Episode,
+    title: &str,
+    has_own_figures: bool,
+    carriers: &[ImageId],
+) -> Vec<(Slot, Job)> {
     let background = |(index, carrier): (usize, &ImageId)| {
         let id = (index + 1).to_string();
         let slot = Slot {
             id: id.clone(),
-            goal: brief.title.clone(),
-            checkpoints: vec![format!("The title reads “{}”", brief.title)],
+            goal: title.to_owned(),
+            checkpoints: vec![format!("The title reads “{title}”")],
             ..Slot::default()
         };
         if !episode.assisted() {
@@ -220,12 +234,9 @@ fn backgrounds(episode: &Episode, brief: &Brief, carriers: &[ImageId]) -> Vec<(S
             );
         }
         // A background needs none of the user's own figures, so the painter is not told them.
-        let has_own_figures =
-            brief.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| cell.page.is_empty());
         let mood = episode.user_words().replace(|c: char| has_own_figures && c.is_ascii_digit(), "");
         let prompt = format!(
-            "A calm, decorative background for a poster on this theme: {}. Keep the detail near the edges. No charts, maps, flags or tables.\nFor mood and style only, the request was: {mood}",
-            brief.title
+            "A calm, decorative background for a poster on this theme: {title}. Keep the detail near the edges. No charts, maps, flags or tables.\nFor mood and style only, the request was: {mood}"
         );
         (slot, Job { slot: id, prompt, overlay: Some(*carrier), ..Job::default() })
     };

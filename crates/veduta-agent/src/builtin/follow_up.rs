@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use veduta_core::action::Compose;
 use veduta_core::episode::Episode;
 use veduta_core::text::contains_phrase;
 use veduta_core::unique;
 
 use super::brief::Brief;
 use super::painting::{mentions, pattern, wording};
+use crate::Run;
 
 /// The old and the new wording in `Change "A" to "B"`.
 fn rewording(follow_up: &str) -> Option<(&str, &str)> {
@@ -38,7 +40,43 @@ fn follow_ups(episode: &Episode) -> Vec<&str> {
 
 /// All that the user has said about the subjects and attributes.
 pub fn about_content(episode: &Episode) -> String {
-    let mut requests = requests(episode);
+    together(requests(episode))
+}
+
+/// The same, without what was said of the theme.
+pub fn about_rows(episode: &Episode) -> String {
+    together(requests(episode).filter(|request| veduta_reader::theme(request).is_none()))
+}
+
+/// A page with the change of wording that a request asks for, if it asks for one.
+pub fn reworded(request: &str, mut page: Compose) -> Compose {
+    if let Some((old, new)) = rewording(request)
+        && let Some(text) = page.subtitle.iter_mut().chain([&mut page.title]).rfind(|text| text.contains(old))
+    {
+        *text = text.replace(old, new);
+    }
+    page
+}
+
+/// A new page in the theme and wording that earlier follow-ups chose.
+pub fn with_earlier_look(episode: &Episode, page: Compose) -> Compose {
+    let theme = requests(episode).filter_map(veduta_reader::theme).last();
+    requests(episode).fold(Compose { theme, ..page }, |page, request| reworded(request, page))
+}
+
+/// Whether the page that is being revised draws totals, which quotations cannot give.
+pub fn is_of_combined_rows(run: &Run) -> bool {
+    let results = run
+        .episode
+        .carriers
+        .last()
+        .filter(|_| run.episode.revision.is_some() && run.episode.settings.edit.is_none());
+    let mut answers =
+        results.into_iter().flat_map(|carrier| carrier.page.results()).filter_map(|id| run.rows_of(id).ok());
+    answers.any(|answer| answer.columns.iter().any(|column| column.is_summary))
+}
+
+fn together<'a>(mut requests: impl Iterator<Item = &'a str>) -> String {
     let first = requests.next().unwrap_or_default().to_owned();
     requests.filter(|request| rewording(request).is_none()).fold(first, |so_far, follow_up| {
         let (so_far, rest) = with_new_figures(so_far, follow_up);

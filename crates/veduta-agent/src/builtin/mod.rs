@@ -5,6 +5,7 @@ mod brief;
 mod cues;
 mod fact_sheet;
 mod follow_up;
+mod from_tables;
 mod inline;
 mod links;
 mod narrow;
@@ -12,6 +13,7 @@ mod painting;
 mod phrases;
 mod pool;
 mod repair;
+mod restyle;
 mod revising;
 mod roles;
 mod values;
@@ -21,7 +23,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio::sync::Mutex;
-use veduta_core::action::{Call, Finish};
+use veduta_core::action::{Call, Compose, Finish};
 use veduta_core::episode::Episode;
 use veduta_core::event::{Halt, Move};
 use veduta_sources::Source;
@@ -38,6 +40,9 @@ pub struct Builtin {
 }
 
 enum Understanding {
+    Rows(veduta_reader::Plan),
+    /// The delivered pages, with another look or wording.
+    Pages(Vec<Compose>),
     Facts(Box<Brief>),
     Painting,
     /// What to tell the user.
@@ -86,6 +91,16 @@ async fn from_sources(
 }
 
 async fn understand(run: &Run) -> Result<Understanding, Halt> {
+    if let Some(pages) = restyle::understand(&run.episode) {
+        return Ok(Understanding::Pages(pages));
+    }
+    if let Some(plan) = from_tables::understand(run).await? {
+        return Ok(Understanding::Rows(plan));
+    }
+    if follow_up::is_of_combined_rows(run) {
+        let advice = "That change was not understood. Ask for the whole chart anew, or set --policy to let a language model read it.";
+        return Ok(Understanding::Neither(advice.into()));
+    }
     let mut understood = read(run, follow_up::about_content(&run.episode)).await?;
     if let Understanding::Facts(brief) = &understood
         && let Some(request) = follow_up::restated(&run.episode, brief)
@@ -163,6 +178,8 @@ impl Policy for Builtin {
                 Finish { images: episode.best_so_far(), message: Some(why.to_owned()), missing: Vec::new() }
                     .into()
             }
+            (Understanding::Rows(plan), _) => from_tables::next(run, plan).await?,
+            (Understanding::Pages(pages), _) => restyle::next(episode, pages),
             (Understanding::Facts(brief), _) => fact_sheet::next(episode, brief),
             (Understanding::Painting, _) => painting::next(run).await,
             (Understanding::Neither(message), _) => give_up(message.clone()),

@@ -209,7 +209,7 @@ pub(super) fn composed(episode: &Episode, spec: Compose) -> Result<ImageId, Box<
     episode
         .carriers
         .iter()
-        .rfind(|carrier| carrier.spec == spec)
+        .rfind(|carrier| carrier.page.call() == spec)
         .map(|carrier| carrier.image)
         .ok_or_else(|| Box::new(spec.into()))
 }

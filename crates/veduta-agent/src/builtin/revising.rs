@@ -85,7 +85,7 @@ pub fn slots(episode: &Episode, revision: &Revision) -> Result<Vec<(Slot, Job)>,
 
 /// The old wording, and the draft's overlay with the new in its place, if the request changes any.
 fn reworded(episode: &Episode, latest: &Draft) -> Option<(String, Compose)> {
-    let mut spec = episode.carrier(latest.job.overlay.filter(|_| latest.pdf.is_some())?)?.spec.clone();
+    let mut spec = episode.carrier(latest.job.overlay.filter(|_| latest.pdf.is_some())?)?.page.call();
     let (old, new) = match wording(&episode.request)[..] {
         [old, new] => (old.to_owned(), new),
         [new] if mentions(&episode.request, &["title", "headline", "标题"]) && !spec.title.is_empty() => {

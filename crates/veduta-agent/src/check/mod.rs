@@ -107,9 +107,9 @@ pub(crate) async fn draft(run: &Run, subject: &Subject<'_>) -> Result<Vec<Check>
     let overlay = subject.job.overlay.and_then(|image| run.episode.carrier(image));
     // Painters move things, so a label set where its subject was expected may point at something else.
     let labels = overlay
-        .filter(|carrier| carrier.spec.layout == Some(Layout::Labels))
+        .filter(|carrier| carrier.page.has(Layout::Labels))
         .into_iter()
-        .flat_map(|carrier| &carrier.spec.items);
+        .flat_map(|carrier| carrier.page.items());
     let beside: Vec<String> = labels
         .map(|item| {
             format!(

@@ -4,8 +4,6 @@ use veduta_core::text::is_han;
 use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Checker};
 
-use crate::tools::compose::page;
-
 pub const REDRAWN: [&str; 4] = [
     "Every word and value of the carrier is there, as often as on the carrier",
     "The subjects keep their order",
@@ -151,9 +149,8 @@ impl Reading {
     pub fn against(&self, carrier: &Carrier, request: &str) -> Vec<Check> {
         let name = |subject: &str| {
             carrier
-                .spec
-                .items
-                .iter()
+                .page
+                .items()
                 .find(|item| item.subject == subject)
                 .and_then(|item| item.display.clone())
                 .unwrap_or_else(|| subject.to_owned())
@@ -165,9 +162,8 @@ impl Reading {
             .filter(|_| carrier.sheet["layout"] != "panels");
         let subjects: Vec<&str> =
             items.filter_map(|item| item["subject"].as_str()).filter(|subject| !subject.is_empty()).collect();
-        let wording = unique(
-            page::wording(&carrier.spec).into_iter().chain(carrier.facts.iter().map(|fact| fact.shown())),
-        );
+        let wording =
+            unique(carrier.page.wording().into_iter().chain(carrier.facts.iter().map(|fact| fact.shown())));
         let original = Self::of_transcript(&carrier.text);
         let repeated = |wanted: &&str| {
             (self.find(wanted).len() > original.find(wanted).len().max(1))
@@ -184,12 +180,12 @@ impl Reading {
             if same_line(later, earlier) { later[0] > earlier[0] } else { later[1] > earlier[1] }
         };
         let outside = |subject: &str| -> Vec<[f64; 4]> {
-            let around = self.find(&carrier.spec.title);
+            let around = self.find(&carrier.page.title);
             self.find(subject)
                 .into_iter()
                 .filter(|place| {
                     !around.iter().any(|title| {
-                        same_line(title, place) && essence(&carrier.spec.title) != essence(subject)
+                        same_line(title, place) && essence(&carrier.page.title) != essence(subject)
                     })
                 })
                 .collect()

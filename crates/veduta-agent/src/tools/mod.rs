@@ -4,6 +4,7 @@ pub(crate) mod compose;
 mod inspect;
 mod paint;
 mod pictures;
+mod query;
 mod research;
 
 use veduta_core::action::{Action, Choice, Finish, Plan, Reflect};
@@ -19,6 +20,7 @@ pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failur
     match action {
         Action::SearchText(search) => research::search_text(run, search, &mut effects).await,
         Action::ReadPage(read) => research::read_page(run, read, &mut effects).await,
+        Action::Query(query) => query::query(run, query, &mut effects).await?,
         Action::SearchImages(search) => pictures::search_images(run, search, &mut effects).await?,
         Action::SearchByImage(search) => pictures::search_by_image(run, search, &mut effects).await?,
         Action::Inspect(question) => inspect::inspect(run, question, &mut effects).await?,

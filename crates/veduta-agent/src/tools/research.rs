@@ -40,7 +40,7 @@ pub async fn search_text(run: &Run, SearchText { queries }: SearchText, effects:
                     let is_cut = passages.len() > PER_QUERY;
                     passages.into_iter().take(PER_QUERY).for_each(|passage| show(effects, passage));
                     if is_cut {
-                        effects.say("More passages match. Narrow the query, or call read_page on a file for all its rows.");
+                        effects.say("Cut: more passages match. Narrow the search, or call query for all of a table's rows.");
                     }
                 }
                 Err(why) => effects.say(format!("Search failed in {}: {why}.", source.name())),
@@ -111,11 +111,14 @@ pub async fn read_page(run: &Run, ReadPage { source, focus }: ReadPage, effects:
     for (page, reading) in source.iter().zip(readings) {
         match reading {
             Err(why) => effects.say(format!("Cannot read {page}: {why}.")),
-            Ok(Reading { passages, other_headings }) => {
+            Ok(Reading { passages, other_headings, more }) => {
                 if passages.is_empty() {
                     effects.say(format!("{page} has nothing on that."));
                 }
                 passages.into_iter().for_each(|passage| show(effects, passage));
+                if more > 0 {
+                    effects.say(format!("Cut: these are only the first of {page}, which has {more} more. Call query to count, add up, rank or filter all its rows."));
+                }
                 if !other_headings.is_empty() && effects.observation.text.len() < MAX_SHOWN_BYTES {
                     effects.say(format!("Headings of {page}: {}", other_headings.join("; ")));
                 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub use self::json_schema::schema_of;
 use self::lenient::{one_or_many, parse_arguments, text_or_number, without_nulls};
-use crate::evidence::ImageId;
+use crate::evidence::{ImageId, ResultId};
 use crate::fact::Missing;
 use crate::settings::Region;
 
@@ -59,6 +59,7 @@ macro_rules! actions {
 actions! {
     "search_text" => SearchText,
     "read_page" => ReadPage,
+    "query" => Query,
     "search_images" => SearchImages,
     "search_by_image" => SearchByImage,
     "inspect" => Inspect,
@@ -93,6 +94,12 @@ arguments! {
         pub focus: Vec<String>,
     }
 
+    #[derive(Default)]
+    pub struct Query {
+        /// One SELECT. Leave out to list the tables.
+        pub sql: Option<String>,
+    }
+
     pub struct SearchImages {
         /// One subject each, such as "flag of Kenya".
         #[serde(deserialize_with = "one_or_many")]
@@ -121,6 +128,11 @@ arguments! {
         Timeline,
         #[serde(alias = "line", alias = "line_chart")]
         Chart,
+        #[serde(alias = "bar", alias = "bar_chart")]
+        Bars,
+        Scatter,
+        Histogram,
+        Table,
         Panels,
         Poster,
         Labels,
@@ -149,7 +161,21 @@ arguments! {
         #[serde(default)]
         pub title: String,
         pub subtitle: Option<String>,
-        /// The subjects, 1 to 20.
+        /// A result id, whose rows are drawn.
+        pub data: Option<ResultId>,
+        /// With `data`: the column of labels, or along the x axis.
+        pub x: Option<String>,
+        /// With `data`: the column of values.
+        pub y: Option<String>,
+        /// With `data`: the column that gives each series its colour.
+        pub color: Option<String>,
+        /// With `data`: the column that gives each panel.
+        pub facet: Option<String>,
+        /// For bars with `color`: stacked, not side by side.
+        pub stacked: Option<bool>,
+        /// For bars: lying, not upright. By default, whichever suits the labels.
+        pub flat: Option<bool>,
+        /// The subjects, 1 to 20. With `data`, only to give rows their pictures.
         #[serde(default)]
         pub items: Vec<Item>,
         /// The label of the fact that orders the items. A ranking or timeline takes its first fit one by default.
@@ -298,6 +324,19 @@ arguments! {
         /// What was asked for but not found, beyond the values that a carrier already shows as missing.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub missing: Vec<Missing>,
+    }
+}
+
+impl Layout {
+    /// Whether it draws marks on axes.
+    pub fn is_plot(self) -> bool {
+        matches!(self, Self::Bars | Self::Chart | Self::Scatter | Self::Histogram)
+    }
+}
+
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
     }
 }
 

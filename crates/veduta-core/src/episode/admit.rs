@@ -84,12 +84,14 @@ impl Episode {
                 texts("source", &read.source)?;
                 read.focus.first().map_or(Ok(()), |_| batch("focus", read.focus.len()))?;
             }
+            Action::Query(_) => {}
             Action::SearchByImage(search) => self.known(&[search.image])?,
             Action::Inspect(inspect) => {
                 batch("images", inspect.images.len())?;
                 self.known(&inspect.images)?;
             }
             Action::Compose(compose) => {
+                compose.data.map(|id| self.evidence.result(id)).transpose()?;
                 let shown =
                     compose.items.iter().filter_map(|item| item.image).chain(compose.images.iter().copied());
                 shown.into_iter().try_for_each(|image| self.may_build_on(image, None))?;

@@ -62,6 +62,7 @@ impl Episode {
         let mut progressed = true;
         match event {
             Event::PassageFound(passage) => self.evidence.passages.push(passage.clone()),
+            Event::Queried(result) => self.evidence.results.push(result.clone()),
             Event::PictureAdded(picture) => self.evidence.pictures.push(picture.clone()),
             Event::Inspected(inspection) => self.evidence.inspections.push(inspection.clone()),
             Event::Composed(carrier) => self.carriers.push((**carrier).clone()),

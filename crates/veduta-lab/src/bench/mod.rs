@@ -24,7 +24,8 @@ const GALLERY: usize = 8;
 
 /// An arm's rollout. Each of the harness arms adds one thing to the one before; the others differ in their repair budget.
 pub fn arm(name: &str, mut rollout: Rollout) -> Result<Rollout> {
-    let research = ["compose", "inspect", "search_text", "read_page", "search_images", "search_by_image"];
+    let research =
+        ["compose", "inspect", "search_text", "read_page", "query", "search_images", "search_by_image"];
     let (withheld, conditions) = (
         |count: usize| research[..count].iter().map(|tool| (*tool).to_owned()).collect(),
         &mut rollout.conditions,
@@ -34,7 +35,7 @@ pub fn arm(name: &str, mut rollout: Rollout) -> Result<Rollout> {
         .map_or((name, None), |(kind, number)| (kind, Some(number.parse().unwrap_or(usize::MAX))))
     {
         ("painter", None) => (rollout.player, conditions.paints_each) = (Player::Direct, 1),
-        ("rewrite", None) => (conditions.withheld, conditions.paints_each) = (withheld(6), 1),
+        ("rewrite", None) => (conditions.withheld, conditions.paints_each) = (withheld(research.len()), 1),
         ("search", None) => (conditions.withheld, conditions.paints_each) = (withheld(2), 1),
         ("verify", None) => (conditions.withheld, conditions.paints_each) = (withheld(1), 1),
         ("carrier", None) => conditions.paints_each = 1,

@@ -5,13 +5,19 @@ use std::fs::{File, Metadata};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
+use itertools::Itertools;
 use rusqlite::{Connection, params};
+use sha2::{Digest, Sha256};
 use veduta_core::evidence::Origin;
 use veduta_core::text::{name_key, search_terms};
+use veduta_table::import::Imported;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{INDEX_FAULT, Library, pictures};
-use crate::read::{self, Format, MAX_FILE_BYTES};
+use super::large::INDEXED_ROWS;
+use super::{INDEX_FAULT, Library, pictures, tables};
+use crate::read::rows::{self, RowForm};
+use crate::read::{self, Format};
+use crate::tables::stored;
 use crate::{Error, Record, Result};
 
 pub const SECTION_BITS: u32 = 20;
@@ -69,6 +75,13 @@ fn is_skipped(entry: &DirEntry) -> bool {
             || is_output())
 }
 
+/// A file's pages and entries, and its tables.
+#[derive(Default)]
+struct Read {
+    records: Vec<Record>,
+    tables: Vec<(Imported, Option<RowForm>)>,
+}
+
 impl Library {
     /// Reads the files that are new or changed, and forgets those that are gone.
     pub fn refresh(&self, progress: &dyn Fn(usize, usize)) -> Result<()> {
@@ -110,11 +123,13 @@ impl Library {
                 changed.push((path, stamp));
             }
         }
-        if !known.is_empty() {
-            let removal = index.transaction()?;
-            known.keys().try_for_each(|path| forget(&removal, path))?;
-            removal.commit()?;
+        if known.is_empty() && changed.is_empty() {
+            return Ok(());
         }
+        let removal = index.transaction()?;
+        known.keys().try_for_each(|path| forget(&removal, path))?;
+        removal.execute_batch("DELETE FROM tables WHERE file IS NULL; DELETE FROM tabulated")?;
+        removal.commit()?;
         for (number, files) in changed.chunks(BATCH).enumerate() {
             let batch = index.transaction()?;
             for (done, (path, stamp)) in files.iter().enumerate() {
@@ -124,10 +139,10 @@ impl Library {
             }
             batch.commit()?;
         }
-        Ok(())
+        self.drop_unused_rows(&index)
     }
 
-    fn read_file(&self, path: &str, format: Option<Format>) -> std::result::Result<Vec<Record>, String> {
+    fn read_file(&self, path: &str, format: Option<Format>) -> std::result::Result<Read, String> {
         let file = self.root.join(path);
         let metadata = std::fs::metadata(&file).map_err(|cause| cause.to_string())?;
         let format = format.ok_or("it cannot be opened; check its permissions")?;
@@ -136,43 +151,67 @@ impl Library {
             return Err("it is a link to somewhere outside the library; add that place with --library".into());
         }
         if format == Format::Picture {
-            return Ok(Vec::new());
+            return Ok(Read::default());
         }
-        if metadata.len() > MAX_FILE_BYTES {
-            return Err(format!("it is over {} MB; split it", MAX_FILE_BYTES >> 20));
+        if metadata.len() > format.max_bytes() {
+            return Err(format!("it is over {} MB; split it", format.max_bytes() >> 20));
         }
-        let mut records = read::confined::records_within_limits(
-            format,
-            file_stem(path),
-            &std::fs::read(&file).map_err(|cause| cause.to_string())?,
-        )?;
-        let time = metadata
-            .modified()
-            .ok()
-            .and_then(|time| jiff::Timestamp::try_from(time).ok())
-            .map(|time| format!("{time:.0}"));
-        records
-            .iter_mut()
-            .for_each(|record| record.origin = Origin { time: time.clone(), ..Origin::at(path) });
-        Ok(records)
+        let bytes = std::fs::read(&file).map_err(|cause| cause.to_string())?;
+        let contents = read::confined::within_limits(format, file_stem(path), &bytes)?;
+        let hash =
+            if contents.sheets.is_empty() { String::new() } else { format!("{:x}", Sha256::digest(&bytes)) };
+        drop(bytes);
+        let mut tables: Vec<_> =
+            contents.sheets.into_iter().map(read::Sheet::tables).flatten_ok().try_collect()?;
+        if let Some(note) = contents.notes.first().filter(|_| tables.is_empty()) {
+            return Err(note.clone());
+        }
+        tables::identify(&mut tables, path, &hash, &contents.notes);
+        Ok(Read { records: contents.records, tables })
+    }
+
+    pub(super) fn origin_of(&self, path: &str) -> Origin {
+        let modified = std::fs::metadata(self.root.join(path)).and_then(|metadata| metadata.modified());
+        let time = modified.ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
+        Origin { time: time.map(|time| format!("{time:.0}")), ..Origin::at(path) }
     }
 
     fn add_file(&self, index: &Connection, path: &str, stamp: &str) -> Result<()> {
         let format = Format::of(path);
-        let records = self.read_file(path, format);
+        let read = self.read_file(path, format);
         let file = index
             .prepare_cached("INSERT INTO files (path, stamp, problem) VALUES (?, ?, ?)")?
-            .insert(params![path, stamp, records.as_ref().err()])?;
-        if format == Some(Format::Picture) && records.is_ok() {
+            .insert(params![path, stamp, read.as_ref().err()])?;
+        if format == Some(Format::Picture) && read.is_ok() {
             pictures::add(index, file, None, path, "")?;
         }
-        let records = records.unwrap_or_default();
-        for record in &records {
+        let Read { mut records, tables } = read.unwrap_or_default();
+        stored::write(&self.rows, &tables.iter().map(|(imported, _)| (imported, &[][..])).collect_vec())?;
+        for (imported, form) in &tables {
+            let id = tables::add(index, Some(file), &imported.table, form.as_ref())?;
+            if let Some(form) = form.as_ref().filter(|_| imported.height() <= INDEXED_ROWS) {
+                records.extend(rows::records(imported, form));
+                index.prepare_cached("UPDATE tables SET is_indexed = 1 WHERE id = ?")?.execute([id])?;
+            }
+        }
+        let origin = self.origin_of(path);
+        records.iter_mut().for_each(|record| record.origin = origin.clone());
+        self.add_records(index, file, path, &records)
+    }
+
+    pub(super) fn add_records(
+        &self,
+        index: &Connection,
+        file: i64,
+        path: &str,
+        records: &[Record],
+    ) -> Result<()> {
+        for record in records {
             let (collection, label) = self.collection_of(path, record, records.len());
             let body = serde_json::to_string(record).expect("a record has string keys");
             let id = index
-                .prepare_cached("INSERT INTO records (file, title, collection, label, sections, body) VALUES (?, ?, ?, ?, ?, ?)")?
-                .insert(params![file, record.title, collection, label, record.sections.len() as u32, body])?;
+                .prepare_cached("INSERT INTO records (file, title, collection, label, is_row, sections, body) VALUES (?, ?, ?, ?, ?, ?, ?)")?
+                .insert(params![file, record.title, collection, label, !record.name_column.is_empty(), record.sections.len() as u32, body])?;
             add_names(index, id, record, (records.len() == 1).then(|| file_stem(path)))?;
             add_terms(index, id, record)?;
             for shown in &record.pictures {
@@ -186,13 +225,8 @@ impl Library {
 
     /// Rows and entries belong with their table or guide, and pages with their folder.
     fn collection_of(&self, path: &str, record: &Record, records_in_file: usize) -> (String, String) {
-        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let folder_name = folder
-            .rsplit('/')
-            .next()
-            .filter(|name| !name.is_empty())
-            .unwrap_or(&self.name)
-            .replace(['_', '-'], " ");
+        let folder = folder_of(path).unwrap_or_default();
+        let folder_name = self.folder_name(folder_of(path)).replace(['_', '-'], " ");
         let has_facts = || record.fields().filter(|(_, field)| field.key.is_some()).count() >= 2;
         match record.group.as_str() {
             // The introduction to a guide or table is not a subject beside them.
@@ -201,6 +235,10 @@ impl Library {
             group => (format!("{path}#{group}"), format!("{group}: {}", record.name_column)),
         }
     }
+}
+
+pub fn folder_of(path: &str) -> Option<&str> {
+    path.rsplit_once('/').map(|(folder, _)| folder)
 }
 
 pub fn file_stem(path: &str) -> &str {

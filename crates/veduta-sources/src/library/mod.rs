@@ -1,9 +1,12 @@
 //! A folder or file of the user's, indexed on first use and then only where it changed.
 
 mod index;
+mod large;
 mod names;
+mod pages;
 mod pictures;
 mod search;
+mod tables;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,11 +17,14 @@ use sha2::{Digest, Sha256};
 use veduta_core::evidence::Passage;
 use veduta_core::text::name_key;
 
+use crate::tables::{Reach, Tables};
 use crate::{Candidate, Catalog, Collection, Error, Named, Reading, Record, Result, Source, focus};
 
 /// Part of the index file's name. The index is derived, so a change to what it holds starts a new one.
-const INDEX_VERSION: u32 = 2;
+const INDEX_VERSION: u32 = 3;
 const MAX_LOADED_BYTES: usize = 150 * 1024 * 1024;
+
+const READ_ROWS: usize = 40;
 
 const INDEX_FAULT: &str = "the library's index";
 
@@ -27,13 +33,17 @@ impl Error {
     pub fn is_of_the_index(&self) -> bool {
         self.0.starts_with(INDEX_FAULT)
     }
+
+    pub(crate) fn of_the_index(cause: impl std::fmt::Display) -> Self {
+        Self(format!(
+            "{INDEX_FAULT} failed: {cause}. Check the store's disk; deleting its `libraries` folder is safe"
+        ))
+    }
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        Self(format!(
-            "{INDEX_FAULT} failed: {cause}. Check the store's disk; deleting its `libraries` folder is safe"
-        ))
+        Self::of_the_index(cause)
     }
 }
 
@@ -45,6 +55,8 @@ pub struct Library {
     index: Mutex<Connection>,
     /// Locked by the one process that may change the index.
     lock: PathBuf,
+    /// The folder of its tables' rows.
+    rows: PathBuf,
 }
 
 /// A file that could not be read. The rest of the library is indexed without it.
@@ -52,6 +64,12 @@ pub struct Library {
 pub struct Problem {
     pub file: String,
     pub reason: String,
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} was skipped: {}", self.file, self.reason)
+    }
 }
 
 impl Library {
@@ -69,7 +87,14 @@ impl Library {
         let lock = file.with_extension("lock");
         let connection = index::take_turn(&lock).and_then(|_turn| index::connect(&file))?;
         let name = target.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let library = Self { name, root, target, index: Mutex::new(connection), lock };
+        let library = Self {
+            name,
+            root,
+            target,
+            index: Mutex::new(connection),
+            lock,
+            rows: file.with_extension("tables"),
+        };
         library.refresh(progress)?;
         Ok(library)
     }
@@ -87,13 +112,58 @@ impl Library {
             .collect::<rusqlite::Result<_>>()?)
     }
 
+    fn folder_name<'a>(&'a self, folder: Option<&'a str>) -> &'a str {
+        folder.and_then(|folder| folder.rsplit('/').next()).unwrap_or(&self.name)
+    }
+
+    /// The records of a subject or a file, and how many more it has.
+    fn page(&self, index: &Connection, page: &str) -> Result<(Vec<Record>, usize)> {
+        let key = name_key(page);
+        let (mut records, mut count) = match names::resolve(index, &key)? {
+            Some((title, _)) => {
+                let count = "SELECT count(*) FROM names WHERE key = ? AND rank = 0";
+                (
+                    titled(index, &title)?,
+                    index.query_row(count, [name_key(&title)], |row| row.get::<_, u32>(0))? as usize,
+                )
+            }
+            None => {
+                let of_file = "FROM records WHERE file = (SELECT id FROM files WHERE path = ?)";
+                let count = index
+                    .query_row(&format!("SELECT count(*) {of_file}"), [page], |row| row.get::<_, u32>(0))?;
+                (
+                    load(index, &format!("SELECT body {of_file} ORDER BY id LIMIT {READ_ROWS}"), [page])?,
+                    count as usize,
+                )
+            }
+        };
+        for large in large::unindexed(index)?.iter().filter(|large| large.table.source == page) {
+            records.extend(self.rows_with(large, &[], READ_ROWS.saturating_sub(records.len()))?);
+            count += large.table.rows;
+        }
+        if records.is_empty() {
+            records = self.search_large(index, page, 1000)?;
+            records.retain(|record| name_key(&record.title) == key);
+            count = records.len();
+            records.truncate(READ_ROWS);
+        }
+        let more = count.saturating_sub(records.len());
+        Ok((records, more))
+    }
+
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.index().query_row(
-            "SELECT NOT EXISTS (SELECT 1 FROM records) AND NOT EXISTS (SELECT 1 FROM pictures)",
+            "SELECT NOT EXISTS (SELECT 1 FROM records) AND NOT EXISTS (SELECT 1 FROM tables) AND NOT EXISTS (SELECT 1 FROM pictures)",
             [],
             |row| row.get(0),
         )?)
     }
+}
+
+fn decoded<T: serde::de::DeserializeOwned>(body: &str) -> Result<T> {
+    serde_json::from_str(body).map_err(|cause| {
+        Error(format!("the library's index is damaged ({cause}); delete the store's `libraries` folder"))
+    })
 }
 
 /// The records whose bodies a query selects.
@@ -110,9 +180,7 @@ fn load(index: &Connection, sql: &str, parameters: impl rusqlite::Params) -> Res
                 MAX_LOADED_BYTES >> 20
             )));
         }
-        records.push(serde_json::from_str(&body).map_err(|cause| {
-            Error(format!("the library's index is damaged ({cause}); delete the store's `libraries` folder"))
-        })?);
+        records.push(decoded(&body)?);
     }
     Ok(records)
 }
@@ -134,23 +202,29 @@ impl Source for Library {
 
     async fn search_text(&self, query: &str) -> Result<Vec<Passage>> {
         let index = self.index();
-        search::passages(&index, query)?.into_iter().map(|passage| names::annotate(&index, passage)).collect()
+        let rows = self.search_large(&index, query, crate::PASSAGES_SHOWN + 1)?;
+        let rows = rows.iter().map(|row| row.passage(&row.sections[0]));
+        search::passages(&index, query)?
+            .into_iter()
+            .chain(rows)
+            .map(|passage| names::annotate(&index, passage))
+            .collect()
     }
 
     async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Reading>> {
         let index = self.index();
-        let by_file = "SELECT body FROM records WHERE file = (SELECT id FROM files WHERE path = ?) ORDER BY id LIMIT 40";
-        let records = match names::resolve(&index, &name_key(page))? {
-            Some((title, _)) => titled(&index, &title)?,
-            None => load(&index, by_file, [page])?,
-        };
-        let mut reading = focus::read(&records, wanted);
+        let (records, more) = self.page(&index, page)?;
+        let mut reading = Reading { more, ..focus::read(&records, wanted) };
         reading.passages = reading
             .passages
             .into_iter()
             .map(|passage| names::annotate(&index, passage))
             .collect::<Result<_>>()?;
         Ok((!records.is_empty()).then_some(reading))
+    }
+
+    fn tables(&self, reach: Reach) -> Result<Tables> {
+        self.all_tables(reach)
     }
 
     async fn search_images(&self, query: &str) -> Result<Vec<Candidate>> {
@@ -173,6 +247,7 @@ impl Source for Library {
 #[async_trait]
 impl Catalog for Library {
     async fn names_in(&self, text: &str) -> Result<Vec<Named>> {
+        self.index_large()?;
         names::find(&self.index(), text)
     }
 
@@ -182,6 +257,7 @@ impl Catalog for Library {
     }
 
     async fn collections(&self) -> Result<Vec<Collection>> {
+        self.index_large()?;
         let index = self.index();
         let mut query = index
             .prepare_cached("SELECT collection, label, count(*) FROM records GROUP BY collection, label")?;

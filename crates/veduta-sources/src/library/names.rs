@@ -69,19 +69,32 @@ pub fn annotate(index: &Connection, mut passage: Passage) -> Result<Passage> {
         }
     }
     passage.aliases = aliases;
-    let text = format!("{}\n{}", passage.headings.join("\n"), passage.text());
-    for named in find(index, &text)? {
+    let mut found = mentions(index, &passage.text())?;
+    for mention in mentions(index, &passage.headings.join("\n"))? {
+        if !is_usual_heading(index, &own, &mention.written)? {
+            found.push(mention);
+        }
+    }
+    passage.mentions =
+        veduta_core::unique(found.into_iter().filter(|mention| name_key(&mention.subject) != own));
+    Ok(passage)
+}
+
+/// A heading that like pages share is a topic, whatever else has its name.
+fn is_usual_heading(index: &Connection, page: &str, heading: &str) -> Result<bool> {
+    let sql = "SELECT 1 FROM records WHERE collection = (SELECT collection FROM names JOIN records ON records.id = record \
+        WHERE key = ? AND rank = 0) AND NOT is_row AND instr(body, ?) LIMIT 1 OFFSET 1";
+    Ok(index.prepare_cached(sql)?.exists([page, &serde_json::json!(heading).to_string()])?)
+}
+
+/// The subjects that a text names, leaving out common words that are spelt like one.
+pub fn mentions(index: &Connection, text: &str) -> Result<Vec<Mention>> {
+    let mention = |named: Named| {
         let written = &text[named.span];
         let is_common_word =
             written.starts_with(char::is_lowercase) && !named.title.starts_with(char::is_lowercase);
-        let mention = Mention { written: written.to_owned(), subject: named.title };
-        if !is_common_word
-            && written.contains(char::is_alphabetic)
-            && name_key(&mention.subject) != own
-            && !passage.mentions.contains(&mention)
-        {
-            passage.mentions.push(mention);
-        }
-    }
-    Ok(passage)
+        (!is_common_word && written.contains(char::is_alphabetic))
+            .then(|| Mention { written: written.to_owned(), subject: named.title })
+    };
+    Ok(find(index, text)?.into_iter().filter_map(mention).collect())
 }

@@ -13,11 +13,31 @@ CREATE TABLE records (
     title TEXT NOT NULL,
     collection TEXT NOT NULL,
     label TEXT NOT NULL,
+    is_row INTEGER NOT NULL,
     sections INTEGER NOT NULL,
     body TEXT NOT NULL
 );
 CREATE INDEX records_by_file ON records (file);
 CREATE INDEX records_by_collection ON records (collection, label);
+CREATE INDEX pages_by_collection ON records (collection) WHERE NOT is_row;
+
+CREATE TABLE tables (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- Null for a table of pages.
+    file INTEGER REFERENCES files ON DELETE CASCADE,
+    stored TEXT NOT NULL,
+    rows INTEGER NOT NULL,
+    -- Whether its rows are among the records.
+    is_indexed INTEGER NOT NULL DEFAULT 0,
+    -- Null where its rows are no subjects of their own.
+    row_form TEXT,
+    body TEXT NOT NULL
+);
+CREATE INDEX tables_by_file ON tables (file);
+CREATE INDEX large_tables ON tables (id) WHERE NOT is_indexed AND row_form IS NOT NULL;
+
+-- The collections that have been looked at since the last change, and whether each made a table.
+CREATE TABLE tabulated (collection TEXT PRIMARY KEY, is_table INTEGER NOT NULL);
 
 CREATE TABLE names (
     key TEXT NOT NULL,

@@ -3,8 +3,7 @@
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
-use super::{Format, records};
-use crate::Record;
+use super::{Contents, Format, contents};
 
 /// The argument on which the program must call [`serve`].
 pub const WORKER_COMMAND: &str = "read-worker";
@@ -23,6 +22,8 @@ fn seconds_for(bytes: &[u8]) -> u64 {
 fn is_risky(format: Format, bytes: &[u8]) -> bool {
     match format {
         Format::Pdf | Format::Docx | Format::Spreadsheet => true,
+        // Its cost is in step with its size.
+        Format::Delimited => false,
         // Parsing is quadratic in the depth of nesting.
         Format::Html => bytes.len() > 30_000,
         _ => bytes.len() > 1 << 20,
@@ -51,10 +52,10 @@ fn in_worker(format: Format, name: &str, bytes: &[u8]) -> std::io::Result<Vec<u8
     Ok(answer)
 }
 
-/// As [`records`], within limits of memory and time.
-pub fn records_within_limits(format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Record>, String> {
+/// As [`contents`], within limits of memory and time.
+pub fn within_limits(format: Format, name: &str, bytes: &[u8]) -> Result<Contents, String> {
     if !is_risky(format, bytes) {
-        return records(format, name, bytes);
+        return contents(format, name, bytes);
     }
     let answer =
         in_worker(format, name, bytes).map_err(|cause| format!("its reader did not start: {cause}"))?;
@@ -82,6 +83,6 @@ pub fn serve() -> std::io::Result<()> {
         resource.set(limit, limit).ok();
     }
     let mut output = std::io::BufWriter::new(std::io::stdout().lock());
-    serde_json::to_writer(&mut output, &records(format, &name, &bytes))?;
+    serde_json::to_writer(&mut output, &contents(format, &name, &bytes))?;
     output.flush()
 }

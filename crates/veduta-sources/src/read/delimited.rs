@@ -1,6 +1,13 @@
 //! CSV and its relatives.
 
+use std::borrow::Cow;
+
+use veduta_table::figure::Figure;
+use veduta_table::grid::Grid;
+use veduta_table::period::Period;
+
 const SAMPLE_ROWS: usize = 100;
+const MAX_CELLS: usize = 100_000_000;
 
 fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
     csv::ReaderBuilder::new()
@@ -25,7 +32,22 @@ pub fn is_tab_separated(text: &str) -> bool {
         && !text.contains(":\t")
 }
 
-pub fn rows(text: &str) -> Result<Vec<Vec<String>>, String> {
+/// The empty lines that the parser skipped before the record at `start`.
+fn empty_lines(text: &[u8], start: usize) -> usize {
+    let breaks = (start..text.len()).take_while(|at| matches!(text[*at], b'\r' | b'\n'));
+    breaks.filter(|&at| text[at] == b'\r' || at == 0 || text[at - 1] != b'\r').count()
+}
+
+/// A row may be wider than the lines above it only if it is a header under a title.
+fn spills(row: &csv::StringRecord, above: usize, usual: usize) -> bool {
+    let is_amount = |cell: &str| Figure::parse(cell).is_some() && Period::parse(cell.trim()).is_none();
+    above > 1
+        && above * 2 > usual
+        && row.iter().skip(above).any(|cell| !cell.trim().is_empty())
+        && (row.len() > usual || row.iter().any(is_amount))
+}
+
+pub fn grid(text: &str) -> Result<Grid, String> {
     let declared = text
         .strip_prefix("sep=")
         .and_then(|rest| Some((*rest.as_bytes().first()?, rest.split_once('\n')?.1)));
@@ -33,31 +55,40 @@ pub fn rows(text: &str) -> Result<Vec<Vec<String>>, String> {
         // Later ones win ties, since a comma also stands inside numbers and lists.
         (b",|;\t".iter().copied().max_by_key(|separator| fit(text, *separator).0).unwrap_or(b','), text)
     });
+    let sign = separator as char;
     // A quote opens a cell only at its very start, and people type a space first.
-    let text = text.replace(&format!("{} \"", separator as char), &format!("{}\"", separator as char));
-    let (_, width) = fit(&text, separator);
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    for row in reader(&text, separator).records() {
-        let row = row.map_err(|cause| format!("it is not valid CSV ({cause})"))?;
-        let line = row.position().map_or(0, csv::Position::line);
-        let header_width = rows.iter().take(20).map(Vec::len).find(|cells| *cells > 1 && *cells * 2 > width);
-        if let Some(cells) =
-            header_width.filter(|cells| row.iter().skip(*cells).any(|cell| !cell.trim().is_empty()))
-        {
-            let sign = separator as char;
+    let spaced = format!("{sign} \"");
+    let text: Cow<str> =
+        if text.contains(&spaced) { text.replace(&spaced, &format!("{sign}\"")).into() } else { text.into() };
+    let (_, usual) = fit(&text, separator);
+    let mut grid = Grid::default();
+    grid.separator = Some(separator);
+    let (mut rows, mut row, mut widest) = (reader(&text, separator), csv::StringRecord::new(), 0);
+    while rows.read_record(&mut row).map_err(|cause| format!("it is not valid CSV ({cause})"))? {
+        let skipped = empty_lines(text.as_bytes(), row.position().map_or(0, |start| start.byte() as usize));
+        grid.move_to(grid.height() + skipped, 0);
+        let line = grid.height() + 1;
+        if row.len() > widest && spills(&row, widest, usual) && skipped == 0 {
             return Err(format!(
-                "line {line} has {} cells under a header of {cells}; put quotes around any value that holds a \"{sign}\"",
+                "line {line} has {} cells under a header of {widest}; put quotes around any value that holds a \"{sign}\"",
                 row.len()
             ));
         }
-        if width > 1
-            && row.iter().any(|cell| {
-                cell.lines().filter(|part| part.matches(separator as char).count() + 1 == width).count() > 1
-            })
+        widest = widest.max(row.len());
+        let holds_rows = |cell: &str| {
+            cell.split(['\r', '\n']).filter(|part| part.matches(sign).count() + 1 == usual).count() > 1
+        };
+        if usual > 1
+            && memchr::memchr2(b'\n', b'\r', row.as_slice().as_bytes()).is_some()
+            && row.iter().any(holds_rows)
         {
             return Err(format!("a quote on line {line} is never closed; close or remove it"));
         }
-        rows.push(row.iter().map(str::to_owned).collect());
+        row.iter().for_each(|cell| grid.push(cell));
+        grid.end_row();
+        if grid.cell_count() > MAX_CELLS {
+            return Err(format!("it has over {} million cells; split it", MAX_CELLS / 1_000_000));
+        }
     }
-    Ok(rows)
+    Ok(grid)
 }

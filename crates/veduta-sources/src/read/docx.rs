@@ -1,9 +1,11 @@
 //! Word documents.
 
+use std::collections::HashMap;
 use std::io::{Cursor, Read};
 
 use roxmltree::{Document, Node};
 
+use super::marked::{self, Cell, raised};
 use super::{Block, plain};
 use crate::Shown;
 
@@ -43,15 +45,39 @@ fn named<'a, 'x>(node: Node<'a, 'x>, name: &'static str) -> impl Iterator<Item =
     node.descendants().filter(move |inner| inner.tag_name().name() == name)
 }
 
+fn child<'a, 'x>(node: Node<'a, 'x>, name: &str) -> Option<Node<'a, 'x>> {
+    node.children().find(|inner| inner.tag_name().name() == name)
+}
+
+/// The value of one of the properties that a run, row or cell keeps under `list`. A bare one is on.
+fn property<'a>(node: Node<'a, '_>, list: &str, name: &str) -> Option<&'a str> {
+    Some(attribute(child(child(node, list)?, name)?, "val").unwrap_or("on"))
+        .filter(|value| !matches!(*value, "0" | "false" | "off"))
+}
+
+fn words(holder: Node) -> Cell {
+    let mut words = Cell::default();
+    for node in holder.descendants() {
+        let piece = match node.tag_name().name() {
+            "t" => node.text().unwrap_or_default(),
+            "tab" => " ",
+            "br" | "p" => "\n",
+            "noBreakHyphen" => "-",
+            _ => continue,
+        };
+        let font = |name: &str| property(node.parent()?, "rPr", name);
+        match font("vertAlign") {
+            _ if font("vanish").is_some() => {}
+            _ if font("strike").or(font("dstrike")).is_some() => words.struck.push_str(piece),
+            Some("superscript") => words.text.push_str(&raised(piece)),
+            _ => words.text.push_str(piece),
+        }
+    }
+    words
+}
+
 fn text(paragraph: Node) -> String {
-    let pieces = paragraph.descendants().filter_map(|node| match node.tag_name().name() {
-        "t" => node.text(),
-        "tab" => Some(" "),
-        "br" | "p" => Some("\n"),
-        "vertAlign" if attribute(node, "val") == Some("superscript") => Some("^"),
-        _ => None,
-    });
-    pieces.collect::<String>().trim().to_owned()
+    words(paragraph).text.trim().to_owned()
 }
 
 pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, String> {
@@ -104,9 +130,7 @@ pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, String> {
         body.descendants().filter(|node| matches!(node.tag_name().name(), "p" | "tbl")).filter(outside_tables)
     {
         match (node.tag_name().name(), level(node)) {
-            ("tbl", _) => blocks.push(Block::Table(
-                named(node, "tr").map(|row| named(row, "tc").flat_map(cells).collect()).collect(),
-            )),
+            ("tbl", _) => blocks.push(Block::Table(Box::new(marked::grid(rows(node))))),
             (_, Some(level)) => blocks.push(Block::Heading(level, text(node))),
             _ => blocks.extend(plain::paragraph(&text(node))),
         }
@@ -116,9 +140,37 @@ pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, String> {
     Ok(blocks)
 }
 
-/// A merged cell fills each column that it spans.
-fn cells(cell: Node) -> Vec<String> {
-    let span =
-        named(cell, "gridSpan").next().and_then(|span| attribute(span, "val")?.parse().ok()).unwrap_or(1);
-    vec![text(cell); usize::min(span, 64)]
+/// The rows or cells of a table or row, without those of a table inside it.
+fn own<'a, 'x>(holder: Node<'a, 'x>, name: &'static str) -> impl Iterator<Item = Node<'a, 'x>> {
+    let is_own = move |node: &Node| {
+        node.ancestors().find(|above| above.tag_name() == holder.tag_name()) == Some(holder)
+    };
+    named(holder, name).filter(is_own)
+}
+
+fn rows(table: Node) -> Vec<Vec<Cell>> {
+    const MAX_COLUMNS: usize = 64;
+    let count =
+        |node: Node, list, name| Some(property(node, list, name)?.parse::<usize>().ok()?.min(MAX_COLUMNS));
+    let mut rows: Vec<Vec<Cell>> = Vec::new();
+    // For each column, the row and place of the last cell that started in it.
+    let mut started: HashMap<usize, (usize, usize)> = HashMap::new();
+    for line in own(table, "tr") {
+        let mut column = count(line, "trPr", "gridBefore").unwrap_or(0);
+        let mut row = vec![Cell::default(); column];
+        for node in own(line, "tc") {
+            let across = count(node, "tcPr", "gridSpan").map_or(0, |span| span.saturating_sub(1));
+            let continues = property(node, "tcPr", "vMerge").is_some_and(|merge| merge != "restart");
+            match started.get(&column).filter(|_| continues) {
+                Some(&(top, place)) => rows[top][place].down = rows.len() - top,
+                None => {
+                    started.insert(column, (rows.len(), row.len()));
+                    row.push(Cell { across, ..words(node) });
+                }
+            }
+            column += across + 1;
+        }
+        rows.push(row);
+    }
+    rows
 }

@@ -1,18 +1,21 @@
 //! Web pages, without their menus and scripts.
 
 use dom_query::{Document, NodeRef};
+use veduta_core::text::single_spaced;
+use veduta_table::grid::Grid;
+use veduta_table::import::is_picture;
 
-use super::{Block, plain, table};
+use super::marked::{self, Cell, raised};
+use super::{Block, plain};
 use crate::Shown;
 
 const CLUTTER: &str = "script, style, noscript, template, nav, footer, button, select, svg, iframe, [hidden], [aria-hidden=true], \
     [role=navigation], [role=banner], sup.reference, .mw-editsection, [style*='display:none'], [style*='display: none']";
 const INLINE: &[&str] = &[
-    "a", "abbr", "b", "bdi", "cite", "code", "data", "em", "font", "i", "label", "mark", "nobr", "q", "s",
+    "a", "abbr", "b", "bdi", "cite", "code", "data", "em", "font", "i", "label", "mark", "nobr", "q",
     "small", "span", "strong", "sub", "time", "u", "wbr",
 ];
 const MAX_DEPTH: usize = 200;
-const MAX_SPAN: usize = 100;
 
 pub fn blocks(markup: &str) -> Vec<Block> {
     let page = Document::from(markup);
@@ -32,6 +35,7 @@ pub fn blocks(markup: &str) -> Vec<Block> {
 struct Reader {
     blocks: Vec<Block>,
     text: String,
+    struck: String,
 }
 
 impl Reader {
@@ -48,8 +52,12 @@ impl Reader {
             return self.text.push_str(&node.text().replace('\n', " "));
         }
         let Some(name) = node.node_name() else { return };
+        let style = node.attr("style").unwrap_or_default().replace(' ', "");
         match &*name {
             "br" => self.text.push('\n'),
+            "s" | "del" | "strike" => self.struck.push_str(&node.text()),
+            _ if is_struck(node) => self.struck.push_str(&node.text()),
+            _ if style.contains("vertical-align:super") => self.text.push_str(&raised(&node.text())),
             "sup" => self.text.push_str(&raised(&node.text())),
             "img" => self.blocks.extend(picture(node).map(Block::Picture)),
             "dt" => {
@@ -70,7 +78,7 @@ impl Reader {
                     && node.find(&["td"]).len() + node.find(&["th"]).len() > 1 =>
             {
                 self.flush();
-                self.blocks.push(Block::Table(rows(node, depth)));
+                self.blocks.push(Block::Table(Box::new(grid(node, depth))));
             }
             inline if INLINE.contains(&inline) => self.children(node, depth),
             _ => {
@@ -82,16 +90,8 @@ impl Reader {
     }
 }
 
-/// "km<sup>2</sup>" is km², and "5<sup>1</sup>" must not become 51.
-fn raised(text: &str) -> String {
-    let lift = |c: char| {
-        "0123456789-−"
-            .chars()
-            .zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻".chars())
-            .find(|(plain, _)| *plain == c)
-            .map_or(c, |(_, raised)| raised)
-    };
-    if text.starts_with('[') { String::new() } else { text.chars().map(lift).collect() }
+fn is_struck(node: &NodeRef) -> bool {
+    node.attr("style").is_some_and(|style| style.contains("line-through"))
 }
 
 fn picture(node: &NodeRef) -> Option<Shown> {
@@ -102,9 +102,12 @@ fn picture(node: &NodeRef) -> Option<Shown> {
     Some(Shown { target: node.attr("src")?.to_string(), caption })
 }
 
-fn cell_text(cell: &NodeRef, depth: usize) -> String {
+fn cell(cell: &NodeRef, depth: usize) -> Cell {
     let mut reader = Reader::default();
-    reader.children(cell, depth);
+    match is_struck(cell) || cell.parent().is_some_and(|row| is_struck(&row)) {
+        true => reader.struck = cell.text().to_string(),
+        false => reader.children(cell, depth),
+    }
     reader.flush();
     let lines = reader
         .blocks
@@ -115,38 +118,19 @@ fn cell_text(cell: &NodeRef, depth: usize) -> String {
         .iter()
         .find_map(|block| if let Block::Picture(shown) = block { Some(&shown.target) } else { None });
     let text = lines.collect::<Vec<_>>().join("; ");
-    shown.filter(|target| text.is_empty() && table::is_picture(target)).cloned().unwrap_or(text)
+    let text = shown.filter(|target| text.is_empty() && is_picture(target)).cloned().unwrap_or(text);
+    let more = |name: &str| {
+        cell.attr(name)
+            .and_then(|span| span.trim().parse::<usize>().ok())
+            .map_or(0, |span| span.saturating_sub(1))
+    };
+    Cell { text, struck: reader.struck, down: more("rowspan"), across: more("colspan") }
 }
 
-/// A merged cell fills each place that it spans.
-fn rows(table: &NodeRef, depth: usize) -> Vec<Vec<String>> {
-    let mut rows = Vec::new();
-    let mut hanging: Vec<(usize, String)> = Vec::new();
-    for line in table.find(&["tr"]) {
-        let mut row: Vec<String> = Vec::new();
-        let mut cells = line.element_children().into_iter();
-        loop {
-            if let Some((left, text)) = hanging.get_mut(row.len()).filter(|(left, _)| *left > 0) {
-                *left -= 1;
-                row.push(text.clone());
-                continue;
-            }
-            let Some(cell) = cells.next() else { break };
-            let span = |name: &str| {
-                cell.attr(name).and_then(|span| span.parse::<usize>().ok()).unwrap_or(1).clamp(1, MAX_SPAN)
-            };
-            let text = cell_text(&cell, depth);
-            for _ in 0..span("colspan") {
-                hanging.resize(hanging.len().max(row.len() + 1), Default::default());
-                hanging[row.len()] = (span("rowspan") - 1, text.clone());
-                row.push(text.clone());
-            }
-        }
-        // One cell across the whole table is a title or a divider.
-        if line.element_children().len() == 1 {
-            row.truncate(1);
-        }
-        rows.push(row);
-    }
-    rows
+fn grid(table: &NodeRef, depth: usize) -> Grid {
+    let cells = |line: &NodeRef| line.element_children().iter().map(|node| cell(node, depth)).collect();
+    let mut grid = marked::grid(table.find(&["tr"]).iter().map(cells).collect());
+    grid.label =
+        table.find(&["caption"]).first().map(|caption| single_spaced(&caption.text())).unwrap_or_default();
+    grid
 }

@@ -1,19 +1,19 @@
 //! JSON and JSON Lines: a list of objects is a table, and so is an object of objects.
 
 use std::collections::HashMap;
-
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 use veduta_core::evidence::Field;
+use veduta_table::grid::Grid;
+use veduta_table::import::{MAX_COLUMNS, is_picture};
+use veduta_table::names::in_words;
 
-use super::{aliases, outline, table};
+use super::{Contents, Sheet, aliases, outline};
 use crate::Record;
 
-const MAX_COLUMNS: usize = 1000;
-
-pub fn records(text: &str, name: &str) -> Result<Vec<Record>, String> {
+pub fn contents(text: &str, name: &str) -> Result<Contents, String> {
     // Python writes these for a missing number, though JSON has no such words.
     static NOT_A_NUMBER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|-?Infinity|NaN"#).expect("the pattern is valid"));
@@ -23,18 +23,18 @@ pub fn records(text: &str, name: &str) -> Result<Vec<Record>, String> {
     let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
     let mut values = values.map_err(|cause| format!("it is not valid JSON ({cause}); mend that place"))?;
     let root = if values.len() == 1 { values.remove(0) } else { Value::Array(values) };
-    let mut records = Vec::new();
+    let mut contents = Contents::default();
     let mut own = Vec::new();
-    walk(&root, name, "", &mut records, &mut own);
+    walk(&root, name, "", &mut contents.sheets, &mut own)?;
     let title = own
         .iter()
         .find(|(key, _)| matches!(key.to_lowercase().as_str(), "name" | "title" | "名称"))
         .map(|(_, title)| title.clone());
     // Loose values around a table, with no name among them, are only its envelope.
-    if !own.is_empty() && (title.is_some() || records.is_empty()) {
+    if !own.is_empty() && (title.is_some() || contents.sheets.is_empty()) {
         let mut page = Record { title: title.unwrap_or_else(|| name.to_owned()), ..Record::default() };
         for (key, text) in own {
-            if table::is_picture(&text) {
+            if is_picture(&text) {
                 page.pictures.push(crate::Shown { target: text, caption: key });
             } else {
                 outline::in_pieces(Field::keyed(key, text))
@@ -43,38 +43,75 @@ pub fn records(text: &str, name: &str) -> Result<Vec<Record>, String> {
             }
         }
         aliases::collect(&mut page);
-        records.insert(0, page);
+        contents.records.push(page);
     }
-    Ok(records)
+    Ok(contents)
 }
 
-fn walk(value: &Value, name: &str, path: &str, records: &mut Vec<Record>, own: &mut Vec<(String, String)>) {
-    let label = if path.is_empty() { name.to_owned() } else { format!("{name}: {path}") };
-    match value {
-        Value::Array(items) if items.iter().any(Value::is_object) => {
-            records.extend(table::records(
-                grid(items.iter().filter(|item| item.is_object()).map(|item| (None, item))),
-                &label,
-            ));
+fn walk(
+    value: &Value,
+    name: &str,
+    path: &str,
+    sheets: &mut Vec<Sheet>,
+    own: &mut Vec<(String, String)>,
+) -> Result<(), String> {
+    let mut grid = match value {
+        // An answer may come as its envelope and then its rows.
+        Value::Array(items) if items.iter().filter_map(Value::as_array).flatten().any(Value::is_object) => {
+            return items.iter().try_for_each(|item| walk(item, name, path, sheets, own));
         }
-        Value::Array(items) if !items.is_empty() && items.iter().all(Value::is_array) => {
-            records.extend(table::records(
-                items
-                    .iter()
-                    .filter_map(Value::as_array)
-                    .map(|row| row.iter().map(scalar).collect())
-                    .collect(),
-                &label,
-            ));
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            of_objects(items.iter().filter(|item| item.is_object()).map(|item| (None, item)))?
+        }
+        Value::Array(items) if items.iter().any(Value::is_array) => {
+            grid(items.iter().filter_map(Value::as_array).cloned())
         }
         Value::Object(entries) if are_alike(entries) => {
-            records.extend(table::records(grid(entries.iter().map(|(key, item)| (Some(key), item))), &label));
+            of_objects(entries.iter().map(|(key, item)| (Some(key), item)))?
         }
-        Value::Object(entries) => {
-            entries.iter().for_each(|(key, inner)| walk(inner, name, &joined(path, key), records, own))
+        Value::Object(entries) => match as_columns(entries) {
+            Some(grid) => grid,
+            None => {
+                return entries
+                    .iter()
+                    .try_for_each(|(key, inner)| walk(inner, name, &joined(path, key), sheets, own));
+            }
+        },
+        other => {
+            own.push((path.to_owned(), scalar(other)));
+            return Ok(());
         }
-        other => own.push((path.to_owned(), scalar(other))),
+    };
+    grid.label = path.to_owned();
+    sheets.push(Sheet::new(if path.is_empty() { name.to_owned() } else { format!("{name}: {path}") }, grid));
+    Ok(())
+}
+
+/// Lists of one length, each under its header.
+fn as_columns(entries: &Map<String, Value>) -> Option<Grid> {
+    let columns: Vec<&Vec<Value>> = entries.values().map(Value::as_array).collect::<Option<_>>()?;
+    let height = columns.first()?.len();
+    let is_column = |cells: &&Vec<Value>| {
+        cells.len() == height && !cells.iter().any(|cell| cell.is_object() || cell.is_array())
+    };
+    let header = entries.keys().map(|key| in_words(key).into()).collect();
+    let rows = (0..height).map(|row| columns.iter().map(|cells| cells[row].clone()).collect());
+    (height > 1 && columns.len() > 1 && columns.iter().all(is_column))
+        .then(|| grid(std::iter::once(header).chain(rows)))
+}
+
+fn grid(rows: impl Iterator<Item = Vec<Value>>) -> Grid {
+    let mut grid = Grid::default();
+    for row in rows {
+        for cell in row {
+            match cell.as_f64() {
+                Some(number) => grid.push_number(&scalar(&cell), number),
+                None => grid.push(&scalar(&cell)),
+            }
+        }
+        grid.end_row();
     }
+    grid
 }
 
 /// Objects that share keys are subjects, and their own keys name them.
@@ -84,16 +121,8 @@ fn are_alike(entries: &Map<String, Value>) -> bool {
         .is_some_and(|objects| objects.len() > 1 && objects[0].keys().any(|key| objects[1].contains_key(key)))
 }
 
-/// "life_span" and "lifeSpan" both read "life span".
 fn joined(path: &str, key: &str) -> String {
-    let mut label = if path.is_empty() { String::new() } else { format!("{path} ") };
-    for (previous, c) in std::iter::once(' ').chain(key.chars()).zip(key.chars()) {
-        if previous.is_lowercase() && c.is_uppercase() && !key.contains(' ') {
-            label.push(' ');
-        }
-        label.push(if c == '_' { ' ' } else { c });
-    }
-    label
+    format!("{path} {}", in_words(key)).trim().to_owned()
 }
 
 fn scalar(value: &Value) -> String {
@@ -106,46 +135,48 @@ fn scalar(value: &Value) -> String {
     }
 }
 
-fn flatten(value: &Value, path: &str, cells: &mut Vec<(String, String)>) {
+fn flatten(value: &Value, path: &str, cells: &mut Vec<(String, Value)>) {
     match value {
         Value::Object(entries)
             if entries.len() == 2 && entries.contains_key("value") && entries.contains_key("unit") =>
         {
             cells.push((
                 path.to_owned(),
-                format!("{} {}", scalar(&entries["value"]), scalar(&entries["unit"])),
+                format!("{} {}", scalar(&entries["value"]), scalar(&entries["unit"])).into(),
             ));
         }
         Value::Object(entries) => {
             entries.iter().for_each(|(key, inner)| flatten(inner, &joined(path, key), cells))
         }
-        other => cells.push((path.to_owned(), scalar(other))),
+        other => cells.push((path.to_owned(), other.clone())),
     }
 }
 
-fn grid<'a>(objects: impl Iterator<Item = (Option<&'a String>, &'a Value)>) -> Vec<Vec<String>> {
+fn of_objects<'a>(objects: impl Iterator<Item = (Option<&'a String>, &'a Value)>) -> Result<Grid, String> {
     let mut columns: HashMap<String, usize> = HashMap::new();
-    let mut rows = vec![Vec::new()];
+    let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
     for (name, object) in objects {
         let mut cells = Vec::new();
         flatten(object, "", &mut cells);
         if let Some(name) = name {
             let has_name = cells.iter().any(|(key, _)| key.eq_ignore_ascii_case("name"));
-            cells.insert(0, (if has_name { "id" } else { "name" }.to_owned(), name.clone()));
+            cells.insert(0, (if has_name { "id" } else { "name" }.to_owned(), name.as_str().into()));
         }
         let mut row = Vec::new();
-        for (key, text) in cells {
+        for (key, cell) in cells {
             let at = *columns.entry(key.to_lowercase()).or_insert_with(|| {
-                rows[0].push(key);
+                rows[0].push(key.into());
                 rows[0].len() - 1
             });
-            if at < MAX_COLUMNS {
-                row.resize(row.len().max(at + 1), String::new());
-                row[at] = text;
+            if at >= MAX_COLUMNS {
+                return Err(format!(
+                    "its objects have over {MAX_COLUMNS} different keys; give the rows of a table the same ones"
+                ));
             }
+            row.resize(row.len().max(at + 1), Value::Null);
+            row[at] = cell;
         }
         rows.push(row);
     }
-    rows[0].truncate(MAX_COLUMNS);
-    rows
+    Ok(grid(rows.into_iter()))
 }

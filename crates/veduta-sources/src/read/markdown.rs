@@ -1,6 +1,8 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use veduta_table::import::is_picture;
 
-use super::{Block, html, plain, table};
+use super::marked::{self, Cell, raised};
+use super::{Block, html, plain};
 use crate::Shown;
 
 #[derive(Default)]
@@ -9,13 +11,17 @@ struct Reader {
     text: String,
     /// The open picture's target, and where its description starts in `text`.
     picture: Option<(String, usize)>,
-    rows: Option<Vec<Vec<String>>>,
+    rows: Option<Vec<Vec<Cell>>>,
+    /// Where the open superscript or deletion starts in `text`.
+    mark: usize,
+    struck: String,
     html: String,
 }
 
 pub fn blocks(source: &str) -> Vec<Block> {
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
+        | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_WIKILINKS;
     let mut reader = Reader::default();
@@ -33,7 +39,17 @@ impl Reader {
                 self.text.push_str(if self.rows.is_some() { "; " } else { "\n" })
             }
             Event::InlineHtml(tag) if tag.starts_with("<img") => self.blocks.extend(html::blocks(&tag)),
-            Event::InlineHtml(tag) if tag.starts_with("<sup") => self.text.push('^'),
+            Event::InlineHtml(tag) => match tag.split([' ', '>']).next().unwrap_or_default() {
+                "<sup" | "<s" | "<del" => self.mark = self.text.len(),
+                "</sup" => {
+                    let mark = self.take_marked();
+                    self.text.push_str(&raised(&mark));
+                }
+                "</s" | "</del" => self.struck = self.take_marked(),
+                _ => {}
+            },
+            Event::Start(Tag::Strikethrough) => self.mark = self.text.len(),
+            Event::End(TagEnd::Strikethrough) => self.struck = self.take_marked(),
             Event::End(TagEnd::HtmlBlock) => {
                 self.blocks.extend(html::blocks(&std::mem::take(&mut self.html)))
             }
@@ -45,15 +61,18 @@ impl Reader {
                 self.blocks.push(Block::Heading(level as u8, std::mem::take(&mut self.text)))
             }
             Event::End(TagEnd::MetadataBlock(_)) => self.end_front_matter(),
-            Event::Start(Tag::Table(_)) => self.rows = Some(Vec::new()),
+            Event::Start(Tag::Table(_)) => (self.rows, self.struck) = (Some(Vec::new()), String::new()),
             Event::Start(Tag::TableHead | Tag::TableRow) => {
                 self.rows.iter_mut().for_each(|rows| rows.push(Vec::new()))
             }
             Event::End(TagEnd::TableCell) => {
-                let cell = std::mem::take(&mut self.text);
+                let (text, struck) = (std::mem::take(&mut self.text), std::mem::take(&mut self.struck));
+                let cell = Cell { text, struck, ..Cell::default() };
                 self.rows.iter_mut().flat_map(|rows| rows.last_mut()).for_each(|row| row.push(cell.clone()));
             }
-            Event::End(TagEnd::Table) => self.blocks.extend(self.rows.take().map(Block::Table)),
+            Event::End(TagEnd::Table) => {
+                self.blocks.extend(self.rows.take().map(|rows| Block::Table(Box::new(marked::grid(rows)))))
+            }
             Event::Start(Tag::List(_)) | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::CodeBlock) => {
                 self.blocks.extend(plain::paragraph(&std::mem::take(&mut self.text)));
             }
@@ -63,10 +82,15 @@ impl Reader {
         }
     }
 
+    fn take_marked(&mut self) -> String {
+        let start = self.text.floor_char_boundary(std::mem::replace(&mut self.mark, usize::MAX));
+        self.text.split_off(start)
+    }
+
     fn end_picture(&mut self) {
         let Some((target, start)) = self.picture.take() else { return };
         let caption = self.text.split_off(start.min(self.text.len()));
-        if self.rows.is_some() && table::is_picture(&target) {
+        if self.rows.is_some() && is_picture(&target) {
             self.text.push_str(&target);
         } else {
             self.blocks.push(Block::Picture(Shown { target, caption }));
@@ -81,9 +105,7 @@ impl Reader {
             let value = value.replace(['[', ']', '"'], "").trim().trim_matches('\'').to_owned();
             self.blocks.push(match key.trim() {
                 "title" => Block::Heading(1, value),
-                key if table::is_picture(&value) => {
-                    Block::Picture(Shown { target: value, caption: key.to_owned() })
-                }
+                key if is_picture(&value) => Block::Picture(Shown { target: value, caption: key.to_owned() }),
                 key => Block::Line(format!("{}: {value}", key.replace('_', " "))),
             });
         }

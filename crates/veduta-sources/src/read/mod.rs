@@ -1,30 +1,35 @@
-//! Files as people save them, read into records.
+//! Files as people save them, read into records and grids.
 
 mod aliases;
-mod cell_format;
 pub mod confined;
 mod delimited;
 mod docx;
+mod fact_box;
 mod html;
 mod json;
 mod markdown;
+mod marked;
 mod outline;
+mod pdf;
 mod plain;
+pub(crate) mod rows;
 mod spreadsheet;
-mod table;
 
 use std::borrow::Cow;
 
 pub use docx::embedded;
-pub use table::is_blank;
+pub use rows::is_blank;
+use serde::{Deserialize, Serialize};
+use veduta_table::grid::Grid;
+use veduta_table::import::{self, Imported};
 
+use self::rows::RowForm;
 use crate::Record;
 
-pub const MAX_FILE_BYTES: u64 = 100 * 1024 * 1024;
 const PICTURE_EXTENSIONS: &[&str] =
     &["png", "jpg", "jpeg", "webp", "svg", "gif", "tif", "tiff", "heic", "heif", "avif", "bmp"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {
     Markdown,
     Text,
@@ -40,6 +45,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// The size of the largest file that is read.
+    pub fn max_bytes(self) -> u64 {
+        if self == Self::Delimited { 500 << 20 } else { 100 << 20 }
+    }
+
     pub fn of(file_name: &str) -> Option<Self> {
         let extension = file_name.rsplit_once('.')?.1.to_ascii_lowercase();
         Some(match extension.as_str() {
@@ -64,8 +74,65 @@ enum Block {
     Heading(u8, String),
     /// A paragraph, or a list item or line that may be "key: value".
     Line(String),
-    Table(Vec<Vec<String>>),
+    Table(Box<Grid>),
     Picture(crate::Shown),
+}
+
+/// What a file holds.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Contents {
+    /// Its pages and entries. Rows are in `sheets`.
+    pub records: Vec<Record>,
+    pub sheets: Vec<Sheet>,
+    /// What was left out of it, and why.
+    pub notes: Vec<String>,
+}
+
+/// Cells that hold one table or several.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Sheet {
+    /// The file, page and heading that it is found under.
+    pub group: String,
+    pub grid: Grid,
+    /// Its rows are facts of its page, and no subjects of their own.
+    pub is_fact_box: bool,
+}
+
+impl Sheet {
+    fn new(group: impl Into<String>, grid: Grid) -> Self {
+        Self { group: group.into(), grid, is_fact_box: false }
+    }
+
+    /// Each table, with the form of its rows' records unless it is a fact box.
+    pub(crate) fn tables(self) -> Result<Vec<(Imported, Option<RowForm>)>, String> {
+        let with_form = |table: Imported| {
+            let form = (!self.is_fact_box).then(|| RowForm::of(&table, &self.group));
+            (table, form)
+        };
+        let tables = import::tables(self.grid)?.into_iter();
+        Ok(tables.filter(|imported| !imported.table.columns.is_empty()).map(with_form).collect())
+    }
+}
+
+impl Contents {
+    fn of_grid(name: &str, grid: Grid) -> Self {
+        Self { sheets: vec![Sheet::new(name, grid)], ..Self::default() }
+    }
+
+    /// Its pages and entries, and then the rows of its tables.
+    pub fn into_records(self) -> Result<Vec<Record>, String> {
+        let mut records = self.records;
+        for sheet in self.sheets {
+            let tables = sheet.tables()?;
+            records.extend(
+                tables
+                    .iter()
+                    .filter_map(|(table, form)| Some(rows::records(table, form.as_ref()?)))
+                    .flatten(),
+            );
+        }
+        Ok(records)
+    }
 }
 
 /// Text in whatever encoding it was saved.
@@ -76,52 +143,47 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0
 }
 
-/// The records in a file. `name` is its name without the extension.
-pub fn records(format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Record>, String> {
+/// `name` is the file's name without its extension.
+pub fn contents(format: Format, name: &str, bytes: &[u8]) -> Result<Contents, String> {
     let name = name.replace(['_', '-'], " ");
+    let lines = || Ok::<_, String>(readable(bytes)?.replace("\r\n", "\n").replace('\r', "\n"));
     let blocks = match format {
-        Format::Markdown => markdown::blocks(&readable(bytes)?),
+        Format::Markdown => markdown::blocks(&lines()?),
         Format::Text => {
-            let text = readable(bytes)?;
+            let text = lines()?;
             // Excel's "Unicode Text" is a table in a .txt file.
             if delimited::is_tab_separated(&text) {
-                return Ok(table::records(delimited::rows(&text)?, &name));
+                return Ok(Contents::of_grid(&name, delimited::grid(&text)?));
             }
             plain::blocks(&text)
         }
-        Format::Html => html::blocks(&readable(bytes)?),
-        Format::Pdf => plain::blocks(&pdf_text(bytes)?),
+        Format::Html => html::blocks(&lines()?),
+        Format::Pdf => pdf::blocks(bytes)?,
         Format::Docx => docx::blocks(bytes)?,
-        Format::Delimited => return Ok(table::records(delimited::rows(&readable(bytes)?)?, &name)),
-        Format::Spreadsheet => return spreadsheet::records(bytes, &name),
-        Format::Json => return json::records(&readable(bytes)?, &name),
-        Format::Picture => return Ok(Vec::new()),
+        Format::Delimited => return Ok(Contents::of_grid(&name, delimited::grid(&readable(bytes)?)?)),
+        Format::Spreadsheet => return spreadsheet::contents(bytes, &name),
+        Format::Json => return json::contents(&lines()?, &name),
+        Format::Picture => Vec::new(),
         Format::Unsupported => {
             return Err("Veduta does not read this format; save it as DOCX, XLSX, PDF or text".into());
         }
     };
-    Ok(outline::records(blocks, &name))
+    Ok(outline::contents(blocks, &name))
 }
 
-fn readable(bytes: &[u8]) -> Result<String, String> {
+pub fn records(format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Record>, String> {
+    contents(format, name, bytes)?.into_records()
+}
+
+fn readable(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     let text = text(bytes);
+    if !text.contains('\0') {
+        return Ok(text);
+    }
     if text.matches(|c: char| c.is_control() && !c.is_whitespace()).count() * 20 > text.len()
         && text.trim_end_matches('\0').contains('\0')
     {
         return Err("it is not text; check its extension, or save it as UTF-8".into());
     }
-    Ok(text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-fn pdf_text(bytes: &[u8]) -> Result<String, String> {
-    // The extractor panics on much that is malformed.
-    let text = std::panic::catch_unwind(|| {
-        pdf_extract::extract_text_from_mem_by_pages(bytes).map(|pages| pages.join("\n\n"))
-    })
-    .map_err(|_| "its text cannot be extracted; print it to a new PDF".to_owned())?
-    .map_err(|cause| format!("it is damaged or locked ({cause}); save an unlocked copy"))?;
-    if text.trim().is_empty() {
-        return Err("it has no text layer, as with a scan; run it through OCR first".into());
-    }
-    Ok(text)
+    Ok(text.replace('\0', "").into())
 }

@@ -1,20 +1,20 @@
-//! From a document's blocks to its subjects: the page itself, its entries if it is a guide, and its tables' rows.
+//! From a document's blocks to its subjects: the page itself, its entries if it is a guide, and its tables.
 
 use std::collections::{HashMap, HashSet};
 
 use veduta_core::evidence::Field;
 use veduta_core::text::{capitalised, name_key, single_spaced};
 
-use super::{Block, aliases, plain, table};
+use super::{Block, Contents, Sheet, aliases, fact_box, plain};
 use crate::{Record, Section, Shown};
 
 /// A passage is read whole by a model, so a long section becomes several.
 const PASSAGE_BYTES: usize = 1500;
 
-pub fn records(mut blocks: Vec<Block>, file_name: &str) -> Vec<Record> {
+pub fn contents(mut blocks: Vec<Block>, file_name: &str) -> Contents {
     let title = take_title(&mut blocks)
         .unwrap_or_else(|| file_name.split(' ').map(capitalised).collect::<Vec<_>>().join(" "));
-    let mut entries = Vec::new();
+    let (mut entries, mut sheets) = (Vec::new(), Vec::new());
     let mut own = Vec::new();
     let level = entry_level(&blocks);
     for part in split_at_level(blocks, level.map_or(0, |(level, _)| level)) {
@@ -27,14 +27,13 @@ pub fn records(mut blocks: Vec<Block>, file_name: &str) -> Vec<Record> {
                     group: format!("{file_name}: {title}"),
                     ..Record::default()
                 };
-                entries.extend(fill(entry, part.into_iter().skip(1), file_name));
+                entries.extend(fill(entry, part.into_iter().skip(1), file_name, &mut sheets));
             }
             _ => own.extend(part),
         }
     }
-    let mut found = fill(Record { title, ..Record::default() }, own.into_iter(), file_name);
-    found.extend(entries);
-    found
+    let page = fill(Record { title, ..Record::default() }, own.into_iter(), file_name, &mut sheets);
+    Contents { records: page.into_iter().chain(entries).collect(), sheets, notes: Vec::new() }
 }
 
 /// The opening heading, if it stands above all others.
@@ -74,8 +73,8 @@ fn signature(part: &[Block]) -> HashSet<String> {
     let names = part.iter().skip(1).flat_map(|block| match block {
         Block::Heading(_, text) => vec![text.clone()],
         Block::Line(line) => plain::field(line).key.into_iter().collect(),
-        Block::Table(rows) => {
-            table::as_fields(rows).into_iter().flatten().filter_map(|field| field.key).collect()
+        Block::Table(grid) => {
+            fact_box::facts(grid).into_iter().flatten().filter_map(|(_, field)| field.key).collect()
         }
         Block::Picture(_) => Vec::new(),
     });
@@ -107,9 +106,13 @@ fn entry_level(blocks: &[Block]) -> Option<(u8, usize)> {
     })
 }
 
-/// The record with its sections, followed by the rows of its tables.
-fn fill(mut record: Record, blocks: impl Iterator<Item = Block>, file_name: &str) -> Vec<Record> {
-    let mut rows = Vec::new();
+/// The record with its sections, if it has any. Its tables go to `sheets`.
+fn fill(
+    mut record: Record,
+    blocks: impl Iterator<Item = Block>,
+    file_name: &str,
+    sheets: &mut Vec<Sheet>,
+) -> Option<Record> {
     let mut path: Vec<(u8, String)> = Vec::new();
     for block in blocks {
         let fields = match block {
@@ -127,19 +130,29 @@ fn fill(mut record: Record, blocks: impl Iterator<Item = Block>, file_name: &str
                 });
                 continue;
             }
-            Block::Line(line) => vec![plain::field(&line)],
-            Block::Table(cells) => table::as_fields(&cells).unwrap_or_else(|| {
+            Block::Line(line) => vec![(None, plain::field(&line))],
+            Block::Table(mut grid) => {
                 let heading = path.last().map_or("", |(_, heading)| heading);
-                rows.extend(table::records(cells, format!("{file_name}: {} {heading}", record.title).trim()));
-                Vec::new()
-            }),
+                let facts = fact_box::facts(&grid);
+                if grid.label.is_empty() {
+                    grid.label =
+                        if heading.is_empty() && !record.group.is_empty() { &record.title } else { heading }
+                            .to_owned();
+                }
+                let sheet = Sheet::new(format!("{file_name}: {} {heading}", record.title).trim(), *grid);
+                sheets.push(Sheet { is_fact_box: facts.is_some(), ..sheet });
+                facts.unwrap_or_default()
+            }
         };
-        let headings: Vec<String> = path.iter().map(|(_, heading)| heading.clone()).collect();
-        fields.into_iter().flat_map(in_pieces).for_each(|field| add(&mut record.sections, &headings, field));
+        for (whole, field) in fields {
+            let headings: Vec<String> =
+                path.iter().map(|(_, heading)| heading.clone()).chain(whole).collect();
+            in_pieces(field).into_iter().for_each(|piece| add(&mut record.sections, &headings, piece));
+        }
     }
     aliases::collect(&mut record);
     let has_content = !record.sections.is_empty() || !record.pictures.is_empty();
-    has_content.then_some(record).into_iter().chain(rows).collect()
+    has_content.then_some(record)
 }
 
 pub fn add(sections: &mut Vec<Section>, headings: &[String], field: Field) {

@@ -3,7 +3,8 @@
 use veduta_imaging::RgbaImage;
 
 use super::fonts::INSTALL_HINT;
-use super::frames::{Bounds, Content};
+use super::frames::Content;
+use crate::marks::Bounds;
 use crate::{Fault, FaultKind, TextRun};
 
 const REPORTED: usize = 3;

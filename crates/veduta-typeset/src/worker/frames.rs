@@ -6,10 +6,9 @@ use typst::layout::{Frame, FrameItem, Point, Ratio, Transform};
 use typst::text::TextItem;
 use typst::visualize::{Image, Paint};
 
+use super::tags;
 use crate::TextRun;
-
-/// Left, top, right, bottom.
-pub type Bounds = [f64; 4];
+use crate::marks::{Bounds, Tag};
 
 #[derive(Default)]
 pub struct Content {
@@ -20,6 +19,9 @@ pub struct Content {
     pub level: Vec<bool>,
     pub missing: BTreeSet<char>,
     pub pictures: Vec<Image>,
+    pub tags: Vec<Tag>,
+    /// The tag that is being walked. Tags do not nest.
+    open: Option<Tag>,
 }
 
 pub fn read(page: &Frame, scale: f64) -> Content {
@@ -29,7 +31,7 @@ pub fn read(page: &Frame, scale: f64) -> Content {
     content
 }
 
-fn bounds(a: Point, b: Point, transform: Transform) -> Bounds {
+pub fn bounds(a: Point, b: Point, transform: Transform) -> Bounds {
     let corners =
         [a, b, Point::new(a.x, b.y), Point::new(b.x, a.y)].map(|corner| corner.transform(transform));
     corners.iter().fold([f64::MAX, f64::MAX, f64::MIN, f64::MIN], |[left, top, right, bottom], corner| {
@@ -52,10 +54,17 @@ impl Content {
                         && own[3] > own[1];
                     let [left, top, right, bottom] = container;
                     let narrowed = [left.max(own[0]), top.max(own[1]), right.min(own[2]), bottom.min(own[3])];
+                    if let Some(label) = group.label {
+                        self.open = Some(Tag { name: label.resolve().to_string(), ..Tag::default() });
+                    }
                     self.walk(&group.frame, inner, if confines { narrowed } else { container });
+                    self.tags.extend(self.open.take_if(|_| group.label.is_some()));
                 }
                 FrameItem::Text(text) => self.add(text, here, container),
                 FrameItem::Image(image, ..) => self.pictures.push(image.clone()),
+                FrameItem::Shape(shape, _) => {
+                    self.open.iter_mut().for_each(|tag| tags::add_shape(tag, shape, here))
+                }
                 _ => {}
             }
         }
@@ -77,12 +86,14 @@ impl Content {
         };
         let size = text.size.to_pt()
             * transform.ky.get().hypot(transform.sy.get()).min(transform.sx.get().hypot(transform.kx.get()));
-        self.runs.push(TextRun {
+        let run = TextRun {
             text: text.text.to_string(),
             bounds: bounds(ink.min, ink.max, transform),
             size,
             is_light,
-        });
+        };
+        self.open.iter_mut().for_each(|tag| tags::add_text(tag, &run, &text.fill));
+        self.runs.push(run);
         self.containers.push(container);
         self.level.push(transform.ky.get().abs() < 1e-3 || transform.sx.get().abs() < 1e-3);
     }

@@ -4,6 +4,7 @@ mod faults;
 mod fonts;
 mod frames;
 mod raster;
+mod tags;
 mod world;
 
 use std::io::{BufRead, Read, Write};
@@ -117,6 +118,7 @@ fn typeset(sandbox: &mut Sandbox, request: &Request) -> Result<(Reply, Vec<u8>, 
         width: pixels.width(),
         height: pixels.height(),
         runs: content.runs,
+        tags: request.markup.is_none().then_some(content.tags),
         faults,
     };
     Ok((reply, png.into(), pdf))

@@ -5,6 +5,7 @@ pub mod history;
 mod init;
 pub mod lab;
 mod make;
+mod query;
 pub mod step;
 
 use std::process::ExitCode;
@@ -35,6 +36,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
             step::start(Order { request, outside: true, ..Order::default() }, options).await
         }
         Command::Step { run, tool, arguments } => step::step(&run, tool, arguments).await,
+        Command::Query { sql, libraries, json } => query::run(sql.as_deref(), libraries, json),
         Command::Runs { limit, json } => history::runs(limit, json),
         Command::Show { run, events, output } => history::show(&run, events, &output),
         Command::Cast(command) => cast::run(command).await,

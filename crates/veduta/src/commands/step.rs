@@ -33,7 +33,9 @@ fn evidence(store: &Store, run: &Run, observation: &Observation) -> Vec<Value> {
     let pictures = observation.pictures.iter().map(|id| (id, &known.pictures[id.index()]));
     let passages = passages
         .map(|(id, passage)| json!({ "id": id, "text": format!("{}\n{}", passage.path(), passage.text()) }));
-    passages.chain(pictures.map(|(id, picture)| json!({ "id": id, "text": picture.caption, "path": store.path_of(&picture.blob) }))).collect()
+    let results =
+        observation.results.iter().map(|id| json!({ "id": id, "text": known.results[id.index()].summary }));
+    passages.chain(results).chain(pictures.map(|(id, picture)| json!({ "id": id, "text": picture.caption, "path": store.path_of(&picture.blob) }))).collect()
 }
 
 pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {

@@ -34,6 +34,7 @@ fn has_results(folder: &Path) -> bool {
             || name
                 .strip_suffix(".png")
                 .or(name.strip_suffix(".pdf"))
+                .or(name.strip_prefix("data-").and_then(|rest| rest.strip_suffix(".csv")))
                 .is_some_and(|stem| stem.parse::<u8>().is_ok())
     };
     std::fs::read_dir(folder)
@@ -81,7 +82,11 @@ impl Folder {
                 None => drop(std::fs::remove_file(self.path.join(format!("{number}.pdf")))),
             }
         }
-        Ok(())
+        record
+            .data_files()
+            .into_iter()
+            .flatten()
+            .try_for_each(|(name, drawn)| self.write(&name, &store.get(&drawn.data)?))
     }
 
     /// Writes the pictures, report and manifest, and gives the manifest.

@@ -38,20 +38,26 @@ pub fn stopped(record: &Record) -> Option<Value> {
 /// `locate` gives the place of a delivered picture's file, from its number and "png" or "pdf".
 pub fn build(record: &Record, locate: impl Fn(usize, &str) -> String) -> Value {
     let outcome = &record.outcome;
-    let images = outcome.deliveries.iter().zip(1..).map(|(delivery, number)| {
-        let picture = &record.episode.evidence.pictures[delivery.image.index()];
-        json!({
-            "path": locate(number, "png"),
-            "pdf": delivery.pdf.as_ref().map(|_| locate(number, "pdf")),
-            "id": delivery.image,
-            "slot": delivery.slot,
-            "width": picture.width,
-            "height": picture.height,
-            "ai_generated": delivery.painted,
-            "checkpoints": delivery.checks,
-            "notes": delivery.notes,
-        })
-    });
+    let images =
+        outcome.deliveries.iter().zip(1..).zip(record.data_files()).map(|((delivery, number), files)| {
+            let blocks = files.into_iter().map(|(name, drawn)| {
+                let query = drawn.result.map(|id| &record.episode.evidence.results[id.index()].sql);
+                json!({ "layout": drawn.layout, "reading": drawn.reading, "query": query, "data": name })
+            });
+            let picture = &record.episode.evidence.pictures[delivery.image.index()];
+            json!({
+                "path": locate(number, "png"),
+                "pdf": delivery.pdf.as_ref().map(|_| locate(number, "pdf")),
+                "id": delivery.image,
+                "slot": delivery.slot,
+                "width": picture.width,
+                "height": picture.height,
+                "ai_generated": delivery.painted,
+                "blocks": blocks.collect::<Vec<_>>(),
+                "checkpoints": delivery.checks,
+                "notes": delivery.notes,
+            })
+        });
     json!({
         "run": record.id,
         "status": record.status(),

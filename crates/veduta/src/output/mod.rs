@@ -1,6 +1,7 @@
 //! What a run leaves for its user: files, a manifest, a report, and words on the terminal.
 
 pub mod folder;
+mod lineage;
 pub mod manifest;
 pub mod report;
 pub mod terminal;
@@ -10,6 +11,7 @@ use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_core::ledger::{Ledger, Usage};
 use veduta_core::outcome::{Delivery, Outcome};
+use veduta_core::work::Drawn;
 use veduta_imaging::Provenance;
 use veduta_store::{Archive, Store};
 
@@ -43,6 +45,22 @@ impl Record {
             .map(|halt| format!("Stopped: {halt}."));
         Some(self.outcome.message.iter().cloned().chain(stopped).collect::<Vec<_>>().join(" "))
             .filter(|message| !message.is_empty())
+    }
+
+    /// The name and stored file of each block's rows, for each delivered picture.
+    pub fn data_files(&self) -> Vec<Vec<(String, &Drawn)>> {
+        let mut numbers = 1..;
+        let deliveries = self.outcome.deliveries.iter();
+        deliveries
+            .map(|delivery| {
+                delivery
+                    .drawn
+                    .iter()
+                    .zip(&mut numbers)
+                    .map(|(drawn, number)| (format!("data-{number}.csv"), drawn))
+                    .collect()
+            })
+            .collect()
     }
 
     pub fn status(&self) -> &'static str {

@@ -5,13 +5,13 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 use veduta_core::event::Event;
 use veduta_core::evidence::{PassageId, PictureKind};
-use veduta_core::fact::Fact;
+use veduta_core::fact::{Basis, Fact};
 use veduta_core::settings::Scope;
 use veduta_core::text::clip;
 use veduta_imaging::{Mask, RgbaImage};
 use veduta_store::{Archive, Store};
 
-use super::{Record, terminal};
+use super::{Record, lineage, terminal};
 
 fn data_url(pixels: &RgbaImage, edge: u32) -> String {
     let small = veduta_imaging::shrink(pixels, edge);
@@ -75,8 +75,8 @@ pub fn render(store: &Store, record: &Record) -> Result<String> {
     });
     let values = json!({
         "lang": episode.language().code(), "run": record.id, "request": episode.request, "status": record.status(), "message": record.message(),
-        "receipt": terminal::receipt(&record.usage), "delivered": delivered.collect::<Vec<_>>(), "facts": outcome.facts.iter().map(quoted).collect::<Vec<_>>(),
-        "missing": outcome.missing, "passages": passages.collect::<Vec<_>>(), "pictures": found.collect::<Vec<_>>(), "rejected": rejected.collect::<Vec<_>>(),
+        "receipt": terminal::receipt(&record.usage), "delivered": delivered.collect::<Vec<_>>(), "facts": outcome.facts.iter().filter(|fact| fact.basis != Basis::Queried).map(quoted).collect::<Vec<_>>(),
+        "results": lineage::results(store, record)?, "missing": outcome.missing, "passages": passages.collect::<Vec<_>>(), "pictures": found.collect::<Vec<_>>(), "rejected": rejected.collect::<Vec<_>>(),
         "drafts": drafts.collect::<Vec<_>>(), "turns": turns.collect::<Vec<_>>(), "credits": outcome.credits, "mask": mask_preview(store, record),
     });
     let mut templates = Environment::new();

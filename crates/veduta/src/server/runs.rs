@@ -217,7 +217,16 @@ pub async fn file(server: Shared, Path((run, name)): Path<(String, String)>) -> 
             (_, "report.html") => {
                 tokio::task::block_in_place(|| report::render(store, &record))?.into_bytes()
             }
-            _ => return Err(failure::not_found().await),
+            _ => match record
+                .data_files()
+                .into_iter()
+                .flatten()
+                .find(|(own, _)| *own == name)
+                .map(|(_, drawn)| drawn.data.clone())
+            {
+                Some(rows) => store.get(&rows)?,
+                None => return Err(failure::not_found().await),
+            },
         };
     let policy =
         "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; frame-ancestors 'none'";

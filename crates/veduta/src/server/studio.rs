@@ -22,6 +22,7 @@ const EXAMPLE_REQUESTS: &str = include_str!("../../../../examples/requests.txt")
 pub fn media_type(name: &str) -> &'static str {
     match name.rsplit('.').next().unwrap_or_default() {
         "html" => "text/html; charset=utf-8",
+        "csv" => "text/csv; charset=utf-8",
         "css" => "text/css; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
         "json" => "application/json",

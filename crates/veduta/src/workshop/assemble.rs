@@ -116,7 +116,7 @@ fn encoder(setup: &Setup, _: &Store) -> Result<Option<Arc<dyn Encoder>>> {
     }
 }
 
-fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
+pub fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
     let bar = terminal::bar("Indexing");
     // The index of uploaded documents lies beside them, and goes when they do.
     let indexes = if path.starts_with(store.uploads()) {
@@ -135,6 +135,10 @@ fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
 impl Workshop {
     pub fn new(store: Arc<Store>, setup: Setup) -> Result<Self> {
         let mut harness = Harness::new(store.clone(), Arc::new(Typesetter::new(std::env::current_exe()?)));
+        // It starts while the library is read.
+        if !setup.library.is_empty() {
+            harness.typesetter.prepare();
+        }
         harness.downloads = Some(store.clone());
         let policy_model = setup.chat("policy", setup.policy.as_ref())?;
         harness.vision = setup.chat("vision", setup.vision.as_ref())?;
@@ -179,12 +183,7 @@ impl Workshop {
     pub fn warnings(&self) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for library in &self.libraries {
-            warnings.extend(
-                library
-                    .problems()?
-                    .into_iter()
-                    .map(|problem| format!("{} was skipped: {}", problem.file, problem.reason)),
-            );
+            warnings.extend(library.problems()?.into_iter().map(|problem| problem.to_string()));
             if library.is_empty()? {
                 warnings.push(format!("the library {} has nothing that Veduta reads: Markdown, text, CSV, TSV, JSON, HTML, PDF, DOCX, XLSX or pictures", library.name()));
             }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+pub use assemble::open_library;
 pub use jobs::{AT_ONCE, Full, Jobs, deliver};
 pub use order::{Order, Upload};
 use serde::{Deserialize, Serialize};

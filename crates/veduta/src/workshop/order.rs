@@ -248,7 +248,14 @@ impl Workshop {
             .collect();
         start.revises = Some((
             events,
-            Revision { parent: parent.to_owned(), earlier_requests, pictures, plan: earlier.plan, only },
+            Revision {
+                parent: parent.to_owned(),
+                earlier_requests,
+                pictures,
+                plan: earlier.plan,
+                only,
+                missing: earlier.ending.map(|ending| ending.missing).unwrap_or_default(),
+            },
         ));
         Ok(())
     }

@@ -1,15 +1,16 @@
 //! Items by labels, with every value through the gate.
 
-use veduta_core::action::{Compose, Item, Layout};
+use veduta_core::action::{Item, Layout};
 use veduta_core::episode::Episode;
 use veduta_core::fact::{Fact, Missing};
 use veduta_core::gate::{Gate, check_name};
+use veduta_core::page::{Block, Page};
 use veduta_core::text::name_key;
 
-const MAX_ITEMS: usize = 20;
-const MAX_LABELS: usize = 12;
+pub const MAX_ITEMS: usize = 20;
+pub const MAX_LABELS: usize = 12;
 const MAX_POINTS: usize = 24;
-const MAX_TEXT_CHARS: usize = 600;
+pub const MAX_TEXT_CHARS: usize = 600;
 
 pub struct Grid<'a> {
     pub labels: Vec<String>,
@@ -48,27 +49,21 @@ pub fn refuse(reasons: Vec<String>) -> Result<(), String> {
     }
 }
 
-pub fn gated<'a>(episode: &Episode, spec: &'a Compose, layout: Layout) -> Result<Grid<'a>, String> {
-    let least = usize::from(layout != Layout::Poster || spec.title.trim().is_empty());
-    if !(least..=MAX_ITEMS).contains(&spec.items.len()) {
+pub fn gated<'a>(
+    episode: &Episode,
+    page: &Page,
+    block: &'a Block,
+    layout: Layout,
+) -> Result<Grid<'a>, String> {
+    let least = usize::from(layout != Layout::Poster || page.title.trim().is_empty());
+    if !(least..=MAX_ITEMS).contains(&block.items.len()) {
         return Err(format!(
             "a layout takes 1 to {MAX_ITEMS} `items`, not {}; split a longer list over several carriers",
-            spec.items.len()
-        ));
-    }
-    if !spec.images.is_empty() {
-        return Err("`images` goes with `code`; with a layout, give each item its `image`".into());
-    }
-    if let Some(long) =
-        super::page::wording(spec).into_iter().find(|text| text.chars().count() > MAX_TEXT_CHARS)
-    {
-        return Err(format!(
-            "\"{}\" is over {MAX_TEXT_CHARS} characters; shorten it",
-            veduta_core::text::clip(long, 40)
+            block.items.len()
         ));
     }
     let mut labels: Vec<String> = Vec::new();
-    for claim in spec.items.iter().flat_map(|item| &item.facts) {
+    for claim in block.items.iter().flat_map(|item| &item.facts) {
         if !labels.iter().any(|label| name_key(label) == name_key(&claim.label)) {
             labels.push(claim.label.trim().to_owned());
         }
@@ -80,7 +75,7 @@ pub fn gated<'a>(episode: &Episode, spec: &'a Compose, layout: Layout) -> Result
             labels.len()
         ));
     }
-    let gate = Gate::new(episode, spec.items.iter().map(|item| item.subject.as_str()));
+    let gate = Gate::new(episode, block.items.iter().map(|item| item.subject.as_str()));
     let mut refusals = Vec::new();
     let mut row = |item: &'a Item| {
         let subject = item.subject.trim();
@@ -105,7 +100,7 @@ pub fn gated<'a>(episode: &Episode, spec: &'a Compose, layout: Layout) -> Result
         }
         Row { item, cells }
     };
-    let rows = spec.items.iter().map(&mut row).collect();
+    let rows = block.items.iter().map(&mut row).collect();
     refuse(refusals).map(|()| Grid { labels, rows })
 }
 

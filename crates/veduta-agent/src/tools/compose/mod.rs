@@ -1,85 +1,173 @@
-//! `compose`: facts through the gate, into a layout, onto a page.
+//! `compose`: a result's rows, or facts through the gate, into a layout and onto a page.
 
+mod bound;
+mod channels;
+mod data_file;
+mod figures;
 mod grid;
+mod listing;
 mod order;
 pub(crate) mod page;
+mod plot;
 mod sheet;
+mod wording;
 
-use serde_json::json;
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
 use veduta_core::action::{Compose, Item, Layout};
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
-use veduta_core::evidence::{Origin, Picture, PictureKind};
+use veduta_core::evidence::{ImageId, Origin, Picture, PictureKind};
 use veduta_core::fact::{Basis, Fact, Missing};
-use veduta_core::gate::{Gate, unbacked_numbers};
-use veduta_core::quantity::{self, Notation, Quantity};
+use veduta_core::gate::Gate;
+use veduta_core::page::{Block, Content, Page};
 use veduta_core::settings::Size;
-use veduta_core::text::contains_phrase;
+use veduta_core::text::clip;
 use veduta_core::unique;
-use veduta_core::work::{Carrier, Check, Checker};
+use veduta_core::work::{Carrier, Check, Drawn};
+use veduta_typeset::{Sheet, marks};
 
+use self::data_file::DataFile;
+use self::grid::MAX_TEXT_CHARS;
 use crate::effects::Effects;
 use crate::{Failure, Run};
 
-pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Result<(), Failure> {
-    let episode = &run.episode;
-    let size = spec.size.as_deref().map(str::parse::<Size>).transpose()?.unwrap_or(episode.settings.page());
-    let shows = unique(spec.items.iter().filter_map(|item| item.image).chain(spec.images.iter().copied()));
-    let (sheet, mut facts, missing) = match (spec.layout, &spec.code) {
-        (Some(_), Some(_)) => return Err("give `layout` or `code`, not both".to_owned().into()),
-        (None, Some(_)) => {
-            let (facts, missing) = loose_facts(episode, &spec, &spec.items)?;
-            (json!({ "foot": sheet::foot(episode, &facts, &shows) }), facts, missing)
+/// What a block puts on its page.
+struct Filled {
+    layout: Layout,
+    /// Each with its mark, where the layout decides whether that gets its value printed.
+    facts: Vec<(Option<usize>, Fact)>,
+    missing: Vec<Missing>,
+    /// Its reading and its rows, if it draws data.
+    data: Option<(String, DataFile)>,
+    checks: Vec<Check>,
+}
+
+fn document(call: Compose) -> Result<Page, String> {
+    let channels = [&call.x, &call.y, &call.color, &call.facet];
+    let mistake = match (&call.code, call.data) {
+        (Some(_), _) if call.layout.is_some() || call.data.is_some() => {
+            "give `layout` or `code`, not both; `data` goes with a layout"
         }
-        (layout, None) => {
-            let layout = layout.unwrap_or(Layout::Comparison);
-            let mut grid = grid::gated(episode, &spec, layout)?;
-            let measure = order::arrange(&mut grid, &spec, layout)?;
-            let (loose, lacking) = loose_facts(episode, &spec, &[])?;
-            let facts = [grid.facts(), loose].concat();
-            (
-                sheet::build(
-                    episode,
-                    &spec,
-                    layout,
-                    &grid,
-                    measure,
-                    sheet::sources(episode, &facts, &shows),
-                )?,
-                facts,
-                [grid.missing(), lacking].concat(),
-            )
+        (None, _) if !call.images.is_empty() => {
+            "`images` goes with `code`; with a layout, give each item its `image`"
+        }
+        (_, None)
+            if channels.iter().any(|column| column.is_some()) || call.stacked.or(call.flat).is_some() =>
+        {
+            "`x`, `y`, `color`, `facet`, `stacked` and `flat` go with `data`, the id of a query's result"
+        }
+        _ => "",
+    };
+    let page = Page::from(call);
+    match page
+        .wording()
+        .into_iter()
+        .find(|text| text.chars().count() > MAX_TEXT_CHARS && page.code().is_none())
+    {
+        _ if !mistake.is_empty() => Err(mistake.into()),
+        Some(long) => Err(format!("\"{}\" is over {MAX_TEXT_CHARS} characters; shorten it", clip(long, 40))),
+        None => Ok(page),
+    }
+}
+
+fn of_items(episode: &Episode, sheet: &mut Sheet, page: &Page, block: &Block) -> Result<Filled, String> {
+    let (layout, language) = (block.layout.unwrap_or(Layout::Comparison), episode.language());
+    let mut grid = grid::gated(episode, page, block, layout)?;
+    let measure = order::arrange(&mut grid, block, layout)?;
+    sheet::fill(sheet, episode, layout, &grid, measure);
+    let facts = grid.facts();
+    let unit = |fact: &&Fact| fact.quantity.as_ref().map(|quantity| quantity.unit.clone());
+    let data = match facts.iter().unique_by(unit).next_tuple() {
+        Some((one, other)) if matches!(layout, Layout::Chart | Layout::Bars) => {
+            return Err(format!(
+                "a chart needs numbers in one unit, and has \"{}\" beside \"{}\"",
+                other.value, one.value
+            ));
+        }
+        _ if layout.is_plot() => plot::from_items(sheet, layout, language)?,
+        _ => DataFile::of_items(&grid, measure.filter(|_| layout == Layout::Ranking)),
+    };
+    let (labels, subjects) = (
+        grid.labels.join(language.pick(", ", "、")),
+        grid.rows.iter().map(|row| &row.item.subject).join(language.pick(", ", "、")),
+    );
+    let reading = language
+        .pick(format!("{labels} of {subjects}, each as cited"), format!("{subjects}的{labels}，均引自来源"));
+    let data = (!facts.is_empty()).then_some((reading, data));
+    Ok(Filled {
+        layout,
+        facts: facts.into_iter().map(|fact| (None, fact)).collect(),
+        missing: grid.missing(),
+        data,
+        checks: Vec::new(),
+    })
+}
+
+/// The sheet that the typesetter is given, and what is on it.
+fn fill(run: &Run, page: &Page, shows: &[ImageId]) -> Result<(Value, Filled), Failure> {
+    let (episode, block) = (&run.episode, &page.blocks[0]);
+    let mut sheet = sheet::blank(episode, page);
+    let mut filled = match &block.content {
+        Content::Items => of_items(episode, &mut sheet, page, block)?,
+        Content::Result { id, channels } => {
+            bound::fill(episode, &mut sheet, block, channels, *id, run.rows_of(*id)?)?
+        }
+        Content::Code { .. } => {
+            let (facts, missing) = loose_facts(episode, page, &block.items)?;
+            let foot = json!({ "foot": sheet::foot(episode, &facts, shows) });
+            let facts = facts.into_iter().map(|fact| (None, fact)).collect();
+            return Ok((
+                foot,
+                Filled { layout: Layout::Poster, facts, missing, data: None, checks: Vec::new() },
+            ));
         }
     };
-    let page = page::set(run, &spec, &sheet, &shows, size.pair(), None).await?;
-    let text = page::text_of(&page);
-    let mut checks = page::checks(&page);
-    if spec.code.is_some() {
-        let printed = quantity::find_all(&text, Notation::DecimalPoint);
-        let is_rounded = |exact: &Quantity| printed.iter().any(|number| number.quantity.rounds(exact.value));
-        facts.retain(|fact| {
-            contains_phrase(&text, fact.shown()) || fact.quantity.as_ref().is_some_and(is_rounded)
-        });
-        checks.extend(labels_shown(&facts, &text));
-        checks.extend(small_print_shown(&facts, &text));
-    }
-    checks.extend(
-        (!facts.is_empty())
-            .then(|| Check::by(Checker::Code, "Every value stands in the source that it cites", None)),
-    );
-    let is_read = |fact: &Fact| fact.basis == Basis::ModelRead;
-    if !episode.settings.has_vision
-        && facts.iter().any(|fact| is_read(fact) || fact.inputs.iter().any(is_read))
-    {
-        checks.push(Check::unchecked(
-            None,
-            "Each value read from a picture is in it",
-            "no vision model; set --vision",
-        ));
-    }
-    checks.push(numbers_backed(episode, &spec, &facts, &text, sheet["foot"].as_str().unwrap_or_default()));
+    let (loose, lacking) = loose_facts(episode, page, &[])?;
+    filled.facts.extend(loose.into_iter().map(|fact| (None, fact)));
+    filled.missing.extend(lacking);
+    let cited = filled
+        .facts
+        .iter()
+        .map(|(_, fact)| fact)
+        .filter(|fact| fact.basis != Basis::Queried)
+        .cloned()
+        .collect_vec();
+    sheet.sources = unique(sheet.sources.into_iter().chain(sheet::sources(episode, &cited, shows)));
+    sheet.layout = filled.layout.to_string();
+    Ok((json!(sheet), filled))
+}
 
-    let title = if spec.title.is_empty() { "carrier" } else { &spec.title };
+pub async fn compose(run: &Run, call: Compose, effects: &mut Effects<'_>) -> Result<(), Failure> {
+    let episode = &run.episode;
+    let size = call.size.as_deref().map(str::parse::<Size>).transpose()?.unwrap_or(episode.settings.page());
+    let shows = unique(call.items.iter().filter_map(|item| item.image).chain(call.images.iter().copied()));
+    let document = document(call)?;
+    let (sheet, Filled { layout, facts, missing, data, checks: of_rows }) = fill(run, &document, &shows)?;
+    let (page, mut checks) = page::set(run, document.code(), &sheet, &shows, size.pair(), None).await?;
+    let text = page::text_of(&page);
+    let valued: HashSet<usize> = marks::valued(page.tags.as_deref().unwrap_or_default()).collect();
+    let mut facts = facts
+        .into_iter()
+        .filter(|(mark, _)| mark.is_none_or(|mark| valued.contains(&mark)))
+        .map(|(_, fact)| fact)
+        .collect_vec();
+    if document.code().is_some() {
+        checks.extend(wording::of_code(&mut facts, &text));
+    }
+    checks.extend(of_rows);
+    checks.extend(wording::sourced(episode, &facts));
+    let own_words = data.as_ref().map_or(sheet["foot"].as_str().unwrap_or_default(), |(reading, _)| reading);
+    checks.push(wording::numbers_backed(episode, &document, &facts, &text, own_words));
+    let drawn = data.map(|(reading, rows)| {
+        let data = run.harness.archive.put(&rows.bytes(), "csv")?;
+        Ok::<_, Failure>(Drawn { layout, reading, result: document.results().next(), data })
+    });
+    let drawn = drawn.into_iter().try_collect()?;
+
+    let title = if document.title.is_empty() { "carrier" } else { &document.title };
     let (image, is_new) = effects.picture(Picture {
         kind: PictureKind::Carrier,
         blob: run.harness.archive.put(&page.png, "png")?,
@@ -95,7 +183,8 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
     let carrier = Carrier {
         image,
         pdf: run.harness.archive.put(&page.pdf, "pdf")?,
-        spec,
+        page: document,
+        drawn,
         sheet,
         text,
         facts,
@@ -108,7 +197,7 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
         effects.observation.previews.push(image);
     }
     if is_new
-        || !episode.own_carriers().iter().any(|known| known.image == image && known.spec == carrier.spec)
+        || !episode.own_carriers().iter().any(|known| known.image == image && known.page == carrier.page)
     {
         effects.events.push(Event::Composed(Box::new(carrier)));
     }
@@ -116,12 +205,8 @@ pub async fn compose(run: &Run, spec: Compose, effects: &mut Effects<'_>) -> Res
 }
 
 /// The facts that no layout places: the call's own, and those of `items`.
-fn loose_facts(
-    episode: &Episode,
-    spec: &Compose,
-    items: &[Item],
-) -> Result<(Vec<Fact>, Vec<Missing>), String> {
-    let loose = spec.facts.iter().map(|claim| (claim.subject.as_deref().unwrap_or_default(), claim));
+fn loose_facts(episode: &Episode, page: &Page, items: &[Item]) -> Result<(Vec<Fact>, Vec<Missing>), String> {
+    let loose = page.facts.iter().map(|claim| (claim.subject.as_deref().unwrap_or_default(), claim));
     let claims: Vec<_> = loose
         .chain(items.iter().flat_map(|item| item.facts.iter().map(|claim| (item.subject.as_str(), claim))))
         .collect();
@@ -140,72 +225,19 @@ fn loose_facts(
     grid::refuse(refusals).map(|()| (facts, missing))
 }
 
-/// A layout prints the source's own label where it differs. Free code has to do so itself.
-fn labels_shown(facts: &[Fact], text: &str) -> Option<Check> {
-    let differing: Vec<&Fact> = facts.iter().filter(|fact| fact.notes.contains(&fact.source_label)).collect();
-    let is_shown = |fact: &&&Fact| {
-        fact.source_label.split(" › ").all(|part| part == "total" || contains_phrase(text, part))
-    };
-    let hidden = differing.iter().find(|fact| !is_shown(fact));
-    let fault = hidden.map(|fact| {
-        format!(
-            "the source calls {} \"{}\", not \"{}\"; print that, or use it as the label",
-            fact.value, fact.source_label, fact.label
-        )
-    });
-    (!differing.is_empty())
-        .then(|| Check::by(Checker::Code, "Each value is labelled as its source labels it", fault))
-}
-
-/// The hedges and quotations without which a value would say more than its source does.
-fn small_print_shown(facts: &[Fact], text: &str) -> Option<Check> {
-    let needed = |fact: &'_ Fact| {
-        let is_needed =
-            |note: &&String| note.ends_with(" …") || note.starts_with('“') || fact.basis == Basis::ModelRead;
-        let words = |note: &String| (fact.value.clone(), note.trim_matches(['“', '”', '…', ' ']).to_owned());
-        fact.notes.iter().filter(is_needed).map(words).collect::<Vec<_>>()
-    };
-    let notes: Vec<_> = facts.iter().flat_map(needed).collect();
-    let hidden = notes.iter().find(|(_, words)| !contains_phrase(text, words));
-    let fault = hidden.map(|(value, words)| format!("print \"{words}\" with {value}"));
-    (!notes.is_empty()).then(|| Check::by(Checker::Code, "Each value keeps its source's qualifiers", fault))
-}
-
-fn numbers_backed(episode: &Episode, spec: &Compose, facts: &[Fact], page_text: &str, foot: &str) -> Check {
-    // A layout's own numbers, such as a chart's scale, are ours; only the policy's wording needs backing.
-    let wording = if spec.code.is_some() { page_text.to_owned() } else { page::wording(spec).join("\n") };
-    let request = episode.user_words();
-    let mut backing = vec![request.as_str(), foot];
-    backing.extend(facts.iter().flat_map(|fact| {
-        [fact.subject.as_str(), fact.context.as_str()]
-            .into_iter()
-            .take(1 + usize::from(fact.quantity.is_none()))
-    }));
-    backing.extend(episode.evidence.passages.iter().map(|passage| passage.title.as_str()));
-    backing.extend(
-        episode
-            .evidence
-            .passages
-            .iter()
-            .flat_map(|passage| passage.fields.iter().filter_map(|field| field.key.as_deref())),
-    );
-    let subjects = unique(facts.iter().map(|fact| &fact.subject)).len();
-    let unbacked = unbacked_numbers(&wording, facts, &backing, spec.items.len().max(subjects));
-    let fault = (!unbacked.is_empty())
-        .then(|| format!("nothing backs {}; cite each as a fact, or take it out", unbacked.join(", ")));
-    Check::by(Checker::Code, "Every number comes from a fact or the request", fault)
-}
-
 fn describe(carrier: &Carrier, (width, height): (u32, u32), effects: &mut Effects) {
     effects.say(format!(
         "{} is the carrier: {width}x{height}, {} facts.",
         carrier.image,
         carrier.facts.len()
     ));
+    for drawn in carrier.drawn.iter().filter(|drawn| drawn.result.is_some()) {
+        effects.say(format!("It draws, as {}: {}.", drawn.layout, drawn.reading));
+    }
     let relabelled = carrier
         .facts
         .iter()
-        .filter(|fact| fact.notes.contains(&fact.source_label) && carrier.spec.code.is_none());
+        .filter(|fact| fact.notes.contains(&fact.source_label) && carrier.page.code().is_none());
     for (label, theirs) in
         unique(relabelled.map(|fact| (&fact.label, &fact.source_label))).into_iter().take(6)
     {

@@ -1,7 +1,8 @@
 //! Sorting by parsed quantities and dates, never by how they are written.
 
-use veduta_core::action::{Compose, Layout, Order};
+use veduta_core::action::{Layout, Order};
 use veduta_core::date;
+use veduta_core::page::Block;
 use veduta_core::text::name_key;
 
 use super::grid::Grid;
@@ -39,8 +40,8 @@ pub fn dates(grid: &Grid, column: usize) -> Result<Vec<Option<f64>>, String> {
 }
 
 /// Sorts the rows as the layout and the call ask, and gives the column that they are measured by.
-pub fn arrange(grid: &mut Grid, spec: &Compose, layout: Layout) -> Result<Option<usize>, String> {
-    let named = spec.sort_by.as_ref().map(|wanted| {
+pub fn arrange(grid: &mut Grid, block: &Block, layout: Layout) -> Result<Option<usize>, String> {
+    let named = block.sort_by.as_ref().map(|wanted| {
         let position = grid.labels.iter().position(|label| name_key(label) == name_key(wanted));
         position.ok_or_else(|| {
             format!("`sort_by` is \"{wanted}\", but the labels are: {}", grid.labels.join(", "))
@@ -63,7 +64,7 @@ pub fn arrange(grid: &mut Grid, spec: &Compose, layout: Layout) -> Result<Option
         (None, _) => return Ok(None),
     };
     let order =
-        spec.order.unwrap_or(if layout == Layout::Timeline { Order::Ascending } else { Order::Descending });
+        block.order.unwrap_or(if layout == Layout::Timeline { Order::Ascending } else { Order::Descending });
     let keys = match layout {
         Layout::Timeline if order == Order::Given => return Ok(Some(column)),
         Layout::Timeline => dates(grid, column)?,

@@ -1,43 +1,36 @@
 //! Setting a carrier, by itself or over a painting, and checking the page.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
-use veduta_core::action::{Compose, Layout};
+use veduta_core::action::Layout;
 use veduta_core::evidence::ImageId;
 use veduta_core::work::{Check, Checker};
 use veduta_imaging::RgbaImage;
-use veduta_typeset::{Document, FaultKind, Job, Page};
+use veduta_typeset::{Document, FaultKind, Job, Page, Sheet, marks};
 
 use crate::{Failure, Run, in_background};
 
 pub const GLYPHS: &str = "Every character has a glyph";
 
-/// All that the policy wrote for a layout to print, values aside.
-pub fn wording(spec: &Compose) -> Vec<&str> {
-    let of_items = spec.items.iter().flat_map(|item| {
-        let name = Some(item.display.as_ref().unwrap_or(&item.subject))
-            .filter(|_| spec.layout != Some(Layout::Panels));
-        name.into_iter()
-            .chain(&item.caption)
-            .chain(item.speech.iter().map(|speech| &speech.text))
-            .chain(item.facts.iter().map(|claim| &claim.label))
-    });
-    std::iter::once(&spec.title)
-        .chain(&spec.subtitle)
-        .chain(of_items)
-        .map(String::as_str)
-        .filter(|text| !text.trim().is_empty())
-        .collect()
+/// A stored sheet as today's layouts read it. Format 1 kept a chart's lines as items.
+fn current(run: &Run, stored: &Value) -> Result<Sheet, String> {
+    let mut sheet = Sheet::deserialize(stored)
+        .map_err(|cause| format!("the page cannot be set again ({cause}); compose it anew"))?;
+    if sheet.layout == "chart" && sheet.plot.is_none() {
+        super::plot::from_items(&mut sheet, Layout::Chart, run.episode.language())?;
+    }
+    Ok(sheet)
 }
 
-/// Sets `spec` at `size`, over `art` if there is any.
+/// Sets a page's `code`, or else its sheet, at `size` and over any `art`. Gives the verdicts on it too.
 pub async fn set(
     run: &Run,
-    spec: &Compose,
+    code: Option<&str>,
     sheet: &Value,
     shows: &[ImageId],
     size: (u32, u32),
     art: Option<RgbaImage>,
-) -> Result<Page, Failure> {
+) -> Result<(Page, Vec<Check>), Failure> {
     let mut files = Vec::new();
     for &image in shows {
         let picture = run.episode.evidence.picture(image)?;
@@ -46,7 +39,9 @@ pub async fn set(
             run.harness.archive.get(picture.vector.as_ref().unwrap_or(&picture.blob))?,
         ));
     }
-    let document = spec.code.clone().map_or_else(|| Document::Sheet(sheet.clone()), Document::Code);
+    let laid_out = current(run, sheet)?;
+    let document =
+        code.map_or_else(|| Document::Sheet(json!(laid_out)), |code| Document::Code(code.to_owned()));
     files.extend(sheet["foot"].as_str().map(|foot| ("foot.txt".to_owned(), foot.into())));
     let mut job = Job {
         document,
@@ -63,7 +58,7 @@ pub async fn set(
         match &mut job.document {
             // A panel that has no picture yet takes the painting as its own.
             Document::Sheet(sheet)
-                if sheet["layout"] == "panels" && spec.items.len() == 1 && shows.is_empty() =>
+                if laid_out.layout == "panels" && laid_out.items.len() == 1 && shows.is_empty() =>
             {
                 sheet["items"][0]["image"] = placed
             }
@@ -85,7 +80,13 @@ pub async fn set(
         job.files
             .push(("background".into(), in_background(move || veduta_imaging::png(&art).bytes.into()).await));
     }
-    Ok(run.harness.typesetter.set(job).await?)
+    let mut page = run.harness.typesetter.set(job).await?;
+    let read_back =
+        page.tags.as_ref().filter(|_| marks::apply_to(&laid_out)).map(|tags| marks::check(&laid_out, tags));
+    let has_marks = read_back.is_some();
+    page.faults.extend(read_back.into_iter().flatten());
+    let checks = checks(&page, has_marks);
+    Ok((page, checks))
 }
 
 /// The text layer, with runs that touch joined up.
@@ -108,12 +109,17 @@ pub fn text_of(page: &Page) -> String {
     text
 }
 
-pub fn checks(page: &Page) -> Vec<Check> {
+fn checks(page: &Page, has_marks: bool) -> Vec<Check> {
     let promises = [
         (FaultKind::Overflow, "All text fits"),
         (FaultKind::Overlap, "No text overlaps"),
         (FaultKind::Illegible, "All text is large and clear enough to read"),
         (FaultKind::MissingGlyph, GLYPHS),
+    ];
+    let of_marks = [
+        (FaultKind::Undrawn, "Every row is drawn once"),
+        (FaultKind::OffScale, "Every mark is to scale"),
+        (FaultKind::Mislabelled, "Every mark stands with its own label"),
     ];
     let check = |(kind, text): (FaultKind, &str)| {
         let remedy = if kind == FaultKind::MissingGlyph {
@@ -129,5 +135,5 @@ pub fn checks(page: &Page) -> Vec<Check> {
             .collect();
         Check::by(Checker::Code, text, (!details.is_empty()).then(|| details.join("; ") + remedy))
     };
-    promises.map(check).into()
+    promises.into_iter().chain(of_marks.into_iter().filter(|_| has_marks)).map(check).collect()
 }

@@ -1,28 +1,37 @@
 //! From a gated grid to what a layout reads.
 
-use serde_json::Value;
-use veduta_core::action::{Compose, Layout, Theme};
+use veduta_core::action::{Layout, Theme};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{ImageId, PassageId, PictureKind, REQUEST};
 use veduta_core::fact::Fact;
-use veduta_core::text::{Language, clip, name_key};
-use veduta_core::{date, quantity, unique};
-use veduta_typeset::{Cell, Column, Entry, Placed, Sheet, Speech, Tick, Words};
+use veduta_core::page::Page;
+use veduta_core::text::{clip, name_key};
+use veduta_core::unique;
+use veduta_typeset::{Cell, Column, Entry, Placed, Sheet, Speech, Words};
 
 use super::grid::{Grid, Row};
 use super::order;
 
-const MAX_SERIES: usize = 8;
+/// A page's title and look, with nothing on it yet.
+pub fn blank(episode: &Episode, page: &Page) -> Sheet {
+    let (missing, sources) = episode.language().pick(("No data", "Sources"), ("无数据", "来源"));
+    let theme = match episode.settings.theme.or(page.theme).unwrap_or_default() {
+        Theme::Light => "light",
+        Theme::Dark => "dark",
+        Theme::Paper => "paper",
+        Theme::Bright => "bright",
+    };
+    Sheet {
+        theme: theme.into(),
+        title: page.title.clone(),
+        subtitle: page.subtitle.clone().filter(|subtitle| !subtitle.trim().is_empty()),
+        words: Words { missing: missing.into(), sources: sources.into() },
+        ..Sheet::default()
+    }
+}
 
-pub fn build(
-    episode: &Episode,
-    spec: &Compose,
-    layout: Layout,
-    grid: &Grid,
-    measure: Option<usize>,
-    sources: Vec<String>,
-) -> Result<Value, String> {
-    let language = episode.language();
+/// Gives a sheet its items and columns.
+pub fn fill(sheet: &mut Sheet, episode: &Episode, layout: Layout, grid: &Grid, measure: Option<usize>) {
     // Small print that every value of a column shares is said once, at its head.
     let shared: Vec<Vec<&String>> = (0..grid.labels.len())
         .map(|column| {
@@ -62,65 +71,31 @@ pub fn build(
                 .map(|speech| Speech { text: speech.text.clone(), at: speech.at })
                 .collect(),
             at: item.at,
+            ..Entry::default()
         }
     };
     let reworded = grid.facts().iter().any(|fact| fact.policy_wording)
-        || spec.items.iter().any(|item| item.display.is_some() && !item.facts.is_empty());
-    let marked = language.pick(
+        || grid.rows.iter().any(|row| row.item.display.is_some() && !row.item.facts.is_empty());
+    let marked = episode.language().pick(
         "Translations are the model's wording; the source's own is in small type.",
         "译名由模型给出，小字为来源原文。",
     );
-    let mut sheet = Sheet {
-        layout: name_of(layout),
-        theme: match episode.settings.theme.or(spec.theme).unwrap_or_default() {
-            Theme::Light => "light",
-            Theme::Dark => "dark",
-            Theme::Paper => "paper",
-            Theme::Bright => "bright",
-        },
-        title: spec.title.clone(),
-        subtitle: spec.subtitle.clone().filter(|subtitle| !subtitle.trim().is_empty()),
-        columns: grid
-            .labels
-            .iter()
-            .zip(&shared)
-            .map(|(label, notes)| Column { label: label.clone(), note: small_print(notes.iter().copied()) })
-            .collect(),
-        items: grid.rows.iter().enumerate().map(entry).collect(),
-        measure,
-        notes: reworded.then(|| marked.to_owned()).into_iter().collect(),
-        sources,
-        words: language.pick(
-            Words { missing: "No data", sources: "Sources" },
-            Words { missing: "无数据", sources: "来源" },
-        ),
-        ..Sheet::default()
+    let column = |((label, notes), numbers): ((&String, &Vec<&String>), &Option<_>)| Column {
+        label: label.clone(),
+        note: small_print(notes.iter().copied()),
+        numeric: numbers.is_some(),
     };
-    if layout == Layout::Chart {
-        as_chart(&mut sheet, grid, language)?;
-    }
-    serde_json::to_value(sheet).map_err(|cause| cause.to_string())
-}
-
-fn name_of(layout: Layout) -> &'static str {
-    match layout {
-        Layout::Comparison => "comparison",
-        Layout::Ranking => "ranking",
-        Layout::Profile => "profile",
-        Layout::Sheet => "sheet",
-        Layout::Timeline => "timeline",
-        Layout::Chart => "chart",
-        Layout::Panels => "panels",
-        Layout::Poster => "poster",
-        Layout::Labels => "labels",
-    }
+    sheet.columns = grid.labels.iter().zip(&shared).zip(&numbers).map(column).collect();
+    sheet.items = grid.rows.iter().enumerate().map(entry).collect();
+    sheet.measure = measure;
+    sheet.notes.extend(reworded.then(|| marked.to_owned()));
 }
 
 fn small_print<'a>(notes: impl Iterator<Item = &'a String>) -> Option<String> {
     Some(notes.map(String::as_str).collect::<Vec<_>>().join(" · ")).filter(|note| !note.is_empty())
 }
 
-fn placed(episode: &Episode, image: ImageId) -> Placed {
+pub fn placed(episode: &Episode, image: ImageId) -> Placed {
     let picture = &episode.evidence.pictures[image.index()];
     Placed {
         path: image.to_string(),
@@ -163,77 +138,4 @@ pub fn foot(episode: &Episode, facts: &[Fact], shows: &[ImageId]) -> Option<Stri
     let sources = sources(episode, facts, shows);
     (!sources.is_empty())
         .then(|| format!("{}{}", episode.language().pick("Sources: ", "来源："), sources.join(" · ")))
-}
-
-/// Puts all series on one scale. Where the subjects are the times, the labels become the series.
-fn as_chart(sheet: &mut Sheet, grid: &Grid, language: Language) -> Result<(), String> {
-    let facts = grid.facts();
-    let unit = |fact: &Fact| fact.quantity.as_ref().map(|quantity| quantity.unit.clone());
-    let first = facts.first().ok_or("a chart needs facts whose values are numbers")?;
-    if let Some(odd) = facts.iter().find(|fact| fact.quantity.is_none() || unit(fact) != unit(first)) {
-        return Err(format!(
-            "a chart needs numbers in one unit, and has \"{}\" beside \"{}\"",
-            odd.value, first.value
-        ));
-    }
-    let is_time = |name: &String| date::is_period(name);
-    if grid.rows.len() > 1
-        && (grid.labels.len() == 1
-            || sheet.items.iter().all(|item| is_time(&item.subject)) && !grid.labels.iter().all(is_time))
-    {
-        let series = |(at, column): (usize, &Column)| Entry {
-            subject: column.label.clone(),
-            note: column.note.clone(),
-            cells: sheet.items.iter().map(|item| item.cells[at].clone()).collect(),
-            ..Entry::default()
-        };
-        let lines = sheet.columns.iter().enumerate().map(series).collect();
-        sheet.columns = std::mem::replace(&mut sheet.items, lines)
-            .into_iter()
-            .map(|item| Column { label: item.subject, note: None })
-            .collect();
-    }
-    if sheet.items.len() > MAX_SERIES {
-        return Err(format!("a chart has room for {MAX_SERIES} lines, not {}", sheet.items.len()));
-    }
-    let values: Vec<f64> = facts.iter().filter_map(|fact| Some(fact.quantity.as_ref()?.value)).collect();
-    sheet.ticks = ticks(&values, &unit(first).unwrap_or_default(), language);
-    Ok(())
-}
-
-/// Round steps that cover the values, from zero unless that would flatten them.
-fn ticks(values: &[f64], unit: &str, language: Language) -> Vec<Tick> {
-    let (mut low, mut high) =
-        values.iter().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(*value), high.max(*value)));
-    if low < high * 0.6 || low == high {
-        (low, high) = (low.min(0.0), high.max(0.0));
-    }
-    let rough = if high > low { (high - low) / 5.0 } else { 1.0 };
-    let power = 10f64.powf(rough.log10().floor());
-    let step = [1.0, 2.0, 2.5, 5.0]
-        .map(|factor| factor * power)
-        .into_iter()
-        .find(|step| *step >= rough)
-        .unwrap_or(10.0 * power);
-    let scales: &[(f64, &str)] =
-        language.pick(&[(1e12, "tn"), (1e9, "bn"), (1e6, "M")], &[(1e12, "万亿"), (1e8, "亿"), (1e4, "万")]);
-    let (scale, word) = scales
-        .iter()
-        .copied()
-        .find(|(scale, _)| step >= scale / 10.0 && high.max(-low) >= *scale)
-        .unwrap_or((1.0, ""));
-    let first = (low / step).floor() as i64;
-    let tick = |count: i64| {
-        let value = count as f64 * step;
-        let figure = format!("{}{}", quantity::written(value / scale), if count == 0 { "" } else { word });
-        let text = match unit {
-            "$" | "€" | "£" | "¥" => {
-                format!("{unit}{figure}").replace(&format!("{unit}−"), &format!("−{unit}"))
-            }
-            "%" => format!("{figure}%"),
-            _ => figure,
-        };
-        Tick { value, text }
-    };
-    (first..=((high / step).ceil() as i64).max(first + 1)).map(tick).collect()
 }

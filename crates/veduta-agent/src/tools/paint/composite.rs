@@ -91,9 +91,10 @@ pub async fn composite(run: &Run, prepared: &mut Prepared, painted: RgbaImage) -
         if let Some(carrier) = overlay.filter(|_| inset.is_none()) {
             let ground = fitted(pixels, size, prepared.edit.is_some());
             art = Some(png(&ground));
-            let page =
-                page::set(run, &carrier.spec, &carrier.sheet, &carrier.shows, size, Some(ground)).await?;
-            checks.extend(page::checks(&page));
+            let (page, verdicts) =
+                page::set(run, carrier.page.code(), &carrier.sheet, &carrier.shows, size, Some(ground))
+                    .await?;
+            checks.extend(verdicts);
             (text_layer, pixels, pdf) = (Some(page::text_of(&page)), decoded(&page.png)?, Some(page.pdf));
         } else if pixels.dimensions() != size {
             art = Some(png(&pixels));
@@ -121,16 +122,16 @@ async fn set_inside(
     checks: &mut Vec<Check>,
 ) -> Result<String, Failure> {
     let region @ [left, top, width, height] = mask.bounds().unwrap_or_default();
-    let page = page::set(
+    let (page, verdicts) = page::set(
         run,
-        &carrier.spec,
+        carrier.page.code(),
         &carrier.sheet,
         &carrier.shows,
         (width, height),
         Some(crop(pixels, region)),
     )
     .await?;
-    checks.extend(page::checks(&page));
+    checks.extend(verdicts);
     for (x, y, pixel) in fitted(decoded(&page.png)?, (width, height), true).enumerate_pixels() {
         if mask.is_open(left + x, top + y) {
             pixels.put_pixel(left + x, top + y, *pixel);

@@ -165,9 +165,8 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
             .push("Paint no text, letters, numbers or logos: exact wording is set on top afterwards.".into());
     }
     request.prompt = prompt.join("\n\n");
-    let is_design = |image: &ImageId| {
-        episode.carrier(*image).is_some_and(|carrier| carrier.spec.layout != Some(Layout::Sheet))
-    };
+    let is_design =
+        |image: &ImageId| episode.carrier(*image).is_some_and(|carrier| !carrier.page.has(Layout::Sheet));
     let redrawn = job.references.iter().map(|reference| reference.image).find(is_design);
     let redrawn = redrawn
         .or_else(|| episode.draft(job.base?).filter(|draft| draft.job.overlay.is_none())?.carrier)

@@ -1,11 +1,10 @@
 //! Each reference is sent, packed into a sheet, or reported. None is dropped in silence.
 
-use veduta_core::action::{Compose, Layout, Reference};
+use veduta_core::action::{Layout, Reference};
 use veduta_core::evidence::PictureKind;
 use veduta_imaging::Encoded;
 use veduta_typeset::{Document, Entry, Job, Placed, Sheet};
 
-use crate::tools::compose::page;
 use crate::{Failure, Run};
 
 const REFERENCE_EDGE: u32 = 1536;
@@ -24,8 +23,11 @@ pub struct Sent {
 fn role(run: &Run, reference: &Reference) -> String {
     let picture = &run.episode.evidence.pictures[reference.image.index()];
     reference.role.clone().unwrap_or_else(|| {
-        match (picture.kind, run.episode.carrier(reference.image).and_then(|carrier| carrier.spec.layout)) {
-            (PictureKind::Carrier, Some(Layout::Sheet)) => {
+        match (
+            picture.kind,
+            run.episode.carrier(reference.image).map(|carrier| carrier.page.has(Layout::Sheet)),
+        ) {
+            (PictureKind::Carrier, Some(true)) => {
                 "a reference sheet; use what it shows, and copy none of its captions or frames".into()
             }
             (PictureKind::Carrier, _) => {
@@ -69,7 +71,7 @@ pub async fn gather(
         match run.episode.carrier(reference.image) {
             Some(carrier)
                 if carrier.facts.len() > DENSE_FACTS
-                    || carrier.spec.layout == Some(Layout::Sheet) && carrier.shows.len() > PER_SHEET =>
+                    || carrier.page.has(Layout::Sheet) && carrier.shows.len() > PER_SHEET =>
             {
                 notes.push(format!(
                     "{} is denser than painters redraw well; split it, or use it as `overlay`",
@@ -81,10 +83,9 @@ pub async fn gather(
         let sheet = run
             .episode
             .carrier(reference.image)
-            .map(|carrier| &carrier.spec)
-            .filter(|spec| spec.layout == Some(Layout::Sheet));
-        sent.captions
-            .extend(sheet.into_iter().flat_map(|spec: &Compose| page::wording(spec)).map(str::to_owned));
+            .map(|carrier| &carrier.page)
+            .filter(|page| page.has(Layout::Sheet));
+        sent.captions.extend(sheet.into_iter().flat_map(|page| page.wording()).map(str::to_owned));
     }
     for group in packed.chunks(packed.len().div_ceil(sheets.max(1)).max(1)) {
         let captions: Vec<String> =
@@ -119,8 +120,8 @@ async fn sheet(run: &Run, group: &[&Reference], captions: &[String]) -> Result<E
         files.push((caption.clone(), bytes.into()));
     }
     let document = Document::Sheet(serde_json::json!(Sheet {
-        layout: "sheet",
-        theme: "light",
+        layout: "sheet".into(),
+        theme: "light".into(),
         items,
         ..Sheet::default()
     }));

@@ -2,6 +2,8 @@
 
 use calamine::{Data, ExcelDateTime};
 use veduta_core::quantity;
+use veduta_table::Value;
+use veduta_table::grid::Grid;
 
 /// A number format's first section.
 #[derive(Default)]
@@ -43,21 +45,18 @@ impl Format {
     }
 }
 
-/// Fifteen digits is all that a spreadsheet keeps; the rest is binary noise.
-fn exact(value: f64) -> f64 {
-    format!("{value:.14e}").parse().unwrap_or(value)
-}
-
-fn number(value: f64, code: &str) -> String {
+/// As it is shown, and unrounded. A percentage is its points.
+fn number(value: f64, code: &str) -> (String, f64) {
     let Format { before, digits, after, is_percent } = Format::parse(code);
+    let value = Value::without_noise(value * if is_percent { 100.0 } else { 1.0 });
     // For exponents, fractions, phone numbers and scaling by thousands, the plain value is never wrong.
     if digits.is_empty() || digits.ends_with(',') || after.contains(['0', '#', '?']) {
-        return exact(value).to_string();
+        return (format!("{value}{}", if is_percent { "%" } else { "" }), value);
     }
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     let (most, least) = (fraction.len().min(15), fraction.matches('0').count());
     let scale = 10f64.powi(most as i32);
-    let size = exact(value.abs() * if is_percent { 100.0 } else { 1.0 } * scale).round() / scale;
+    let size = Value::without_noise(value.abs() * scale).round() / scale;
     let fixed = format!("{size:.most$}");
     let (units, decimals) = fixed.split_once('.').unwrap_or((&fixed, ""));
     let units = if whole.contains(',') {
@@ -67,13 +66,16 @@ fn number(value: f64, code: &str) -> String {
     };
     let decimals = format!("{:0<least$}", decimals.trim_end_matches('0'));
     let (sign, point) = (if value < 0.0 { "-" } else { "" }, if decimals.is_empty() { "" } else { "." });
-    format!("{sign}{}{units}{point}{decimals}{}", before.trim_start(), after.trim_end())
+    (format!("{sign}{}{units}{point}{decimals}{}", before.trim_start(), after.trim_end()), value)
+}
+
+fn clock(seconds: i64) -> String {
+    format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
 fn moment(moment: &ExcelDateTime, code: &str) -> String {
     if moment.is_duration() {
-        let seconds = (moment.as_f64() * 86400.0).round() as i64;
-        return format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        return clock((moment.as_f64() * 86400.0).round() as i64);
     }
     let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
     let time = if second == 0 {
@@ -82,7 +84,7 @@ fn moment(moment: &ExcelDateTime, code: &str) -> String {
         format!("{hour:02}:{minute:02}:{second:02}")
     };
     match ['y', 'm', 'd'].map(|part| code.to_ascii_lowercase().contains(part)) {
-        _ if moment.as_f64() < 1.0 => time,
+        _ if moment.as_f64() < 1.0 => format!("{hour:02}:{minute:02}:{second:02}"),
         [true, false, false] => year.to_string(),
         [true, true, false] => format!("{year}-{month:02}"),
         _ if time == "00:00" => format!("{year}-{month:02}-{day:02}"),
@@ -90,12 +92,17 @@ fn moment(moment: &ExcelDateTime, code: &str) -> String {
     }
 }
 
-pub fn shown(cell: &Data, code: &str) -> String {
-    match cell {
+pub fn push(grid: &mut Grid, cell: &Data, code: &str) {
+    let (shown, exact) = match cell {
         Data::Float(value) => number(*value, code),
         Data::Int(value) => number(*value as f64, code),
-        Data::DateTime(time) => moment(time, code),
-        Data::Error(_) => String::new(),
-        other => other.to_string(),
-    }
+        Data::DateTime(time) => return grid.push(&moment(time, code)),
+        Data::DurationIso(span) => {
+            let seconds = span.parse::<jiff::SignedDuration>().map(|span| clock(span.as_secs()));
+            return grid.push(seconds.as_ref().unwrap_or(span));
+        }
+        Data::Error(_) => return grid.push(""),
+        other => return grid.push(&other.to_string()),
+    };
+    grid.push_number(&shown, exact);
 }

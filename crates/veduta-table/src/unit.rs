@@ -43,8 +43,18 @@ static SCALES: LazyLock<PhraseBook<f64>> = LazyLock::new(|| {
     book
 });
 
-pub(crate) fn is_currency_sign(c: char) -> bool {
+pub fn is_currency_sign(c: char) -> bool {
     "$€£¥￥₹₩₽".contains(c)
+}
+
+/// A currency's sign or code, as it stands before an amount.
+pub fn is_currency(written: &str) -> bool {
+    const CODES: &str =
+        "USD EUR GBP CNY RMB JPY CHF CAD AUD NZD INR SEK NOK DKK PLN BRL MXN ZAR HKD SGD KRW Rs kr";
+    let has_sign = written
+        .strip_suffix(is_currency_sign)
+        .is_some_and(|country| country.len() <= 2 && country.bytes().all(|b| b.is_ascii_uppercase()));
+    has_sign || CODES.split(' ').any(|code| code == written)
 }
 
 /// The scale and unit that follow a number, or that a column's header gives.
@@ -182,7 +192,31 @@ pub fn in_header(header: &str) -> Option<(&str, &str, Measure)> {
     Some((name.trim(), written, whole_measure(written.split([',', '，']).next()?)?))
 }
 
-fn whole_measure(written: &str) -> Option<Measure> {
+/// The scale and unit of a figure, if they are all that stands around its digits.
+pub(crate) fn of_figure(currency: &str, after: &str) -> Option<Measure> {
+    if is_currency(after.trim()) && currency.is_empty() {
+        return Some(Measure { scale: 1.0, unit: name_of(after.trim()) });
+    }
+    let reading = read(after, Some(currency).filter(|sign| !sign.is_empty()));
+    after[reading.sure_bytes..].trim().is_empty().then_some(reading.measure)
+}
+
+/// The unit that `factor` times a value in `from` is in: metres, for 1,000 and kilometres.
+pub(crate) fn converted_by(from: &str, factor: f64) -> Option<&'static str> {
+    let names = lines(include_str!("../words/units.txt")).filter_map(|line| line.split([':', ',']).nth(1));
+    names
+        .map(str::trim)
+        .find(|to| conversion(from, to).is_some_and(|exact| (exact / factor - 1.0).abs() < 2e-3))
+}
+
+/// A scale and unit with nothing else: "€m", "thousands", "current US$".
+pub fn whole_measure(written: &str) -> Option<Measure> {
+    // What a share is of, and which year's money, change no unit.
+    let written = written.strip_prefix("current ").unwrap_or(written);
+    let written = if written.starts_with("% of ") { "%" } else { written };
+    if is_currency(written) {
+        return Some(Measure { scale: 1.0, unit: name_of(written) });
+    }
     if matches!(written, "000s" | "'000" | "'000s") {
         return Some(Measure { scale: 1e3, unit: String::new() });
     }

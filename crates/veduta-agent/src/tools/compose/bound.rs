@@ -1,0 +1,227 @@
+//! A block whose data is a query's result. Nobody copies a value: each comes from its cell.
+
+use itertools::Itertools;
+use veduta_core::action::{Layout, Order};
+use veduta_core::episode::Episode;
+use veduta_core::evidence::ResultId;
+use veduta_core::fact::{Basis, Fact, Missing};
+use veduta_core::gate::Gate;
+use veduta_core::page::{Block, Channels};
+use veduta_core::quantity::{self, Notation};
+use veduta_core::text::{Language, clip, contains_phrase, name_key};
+use veduta_core::work::{Check, Checker};
+use veduta_table::query::Answer;
+use veduta_table::{Kind, Value};
+use veduta_typeset::Sheet;
+
+use super::{Filled, channels, figures, listing, plot, sheet};
+
+const MAX_READING_CHARS: usize = 400;
+
+/// Puts the rows in the order that the block asks for, if it asks.
+fn sort(answer: &mut Answer, block: &Block) -> Result<(), String> {
+    let named =
+        block.sort_by.as_deref().map(|wanted| channels::column(answer, "sort_by", wanted)).transpose()?;
+    answer.is_ordered |= block.order.or(named.map(|_| Order::Given)).is_some();
+    let fits = |at: &usize| {
+        if block.layout == Some(Layout::Timeline) {
+            answer.columns[*at].ty.kind.is_date()
+        } else {
+            channels::is_amount(answer, *at)
+        }
+    };
+    let by = named.or_else(|| block.order.and((0..answer.columns.len()).find(fits)));
+    let Some(at) = by.filter(|_| block.order != Some(Order::Given)) else { return Ok(()) };
+    let kind = answer.columns[at].ty.kind;
+    let is_descending = block.order.map_or(kind.is_measure(), |order| order == Order::Descending);
+    let rows = answer.rows.drain(..).zip(answer.lineage.drain(..)).sorted_by(|(a, _), (b, _)| {
+        let places = figures::position(&a[at], kind).zip(figures::position(&b[at], kind));
+        let order = places.map_or_else(|| a[at].text().cmp(&b[at].text()), |(a, b)| a.total_cmp(&b));
+        a[at].is_blank().cmp(&b[at].is_blank()).then(if is_descending { order.reverse() } else { order })
+    });
+    (answer.rows, answer.lineage) = rows.unzip();
+    Ok(())
+}
+
+fn default_layout(answer: &Answer) -> Layout {
+    let amounts = (0..answer.columns.len()).filter(|at| channels::is_amount(answer, *at)).count();
+    match (amounts, answer.columns.len(), answer.columns[0].ty.kind) {
+        (1, 2 | 3, Kind::Date(_)) if answer.rows.len() > 3 => Layout::Chart,
+        (1, 2 | 3, _) => Layout::Bars,
+        _ => Layout::Table,
+    }
+}
+
+fn fact(
+    answer: &Answer,
+    id: ResultId,
+    (row, column): (usize, usize),
+    subject: &str,
+    printed: &str,
+    language: Language,
+) -> Fact {
+    let (heading, lineage, written) =
+        (&answer.columns[column], &answer.lineage[row], answer.written(row, column));
+    let value = written.map_or(printed, veduta_table::figure::without_marks);
+    let count = quantity::written(lineage.count as f64);
+    let rows = match &lineage.rows[..] {
+        [only] if lineage.count == 1 => only.place.clone(),
+        _ => language.pick(format!("{count} rows"), format!("{count}行")),
+    };
+    let exact = answer.rows[row][column].number().filter(|_| heading.ty.kind.is_measure());
+    let quantity = exact.zip(quantity::parse(printed, Notation::DecimalPoint, None));
+    Fact {
+        subject: subject.to_owned(),
+        label: heading.name.clone(),
+        value: value.to_owned(),
+        source: id.to_string(),
+        quote: written.map_or_else(|| answer.rows[row][column].to_string(), str::to_owned),
+        context: [answer.conditions_of(row, language), rows]
+            .iter()
+            .filter(|part| !part.is_empty())
+            .join(language.pick("; ", "；")),
+        location: lineage.rows.iter().map(|row| &row.file).unique().join(", "),
+        basis: Basis::Queried,
+        source_label: heading.meaning.clone(),
+        display: (printed != value).then(|| printed.to_owned()),
+        quantity: quantity
+            .map(|(exact, shown)| quantity::Quantity { value: exact * heading.ty.scale, ..shown }),
+        ..Fact::default()
+    }
+}
+
+/// The blanks of subjects that the user named.
+fn missing(episode: &Episode, answer: &Answer, blanks: &[(usize, usize)]) -> Vec<Missing> {
+    let request = episode.user_words();
+    // A subject with other values lacks nothing that was asked for by its name alone.
+    let is_lone = |subject: &str| {
+        answer.rows.iter().filter(|row| row.iter().any(|value| value.text() == Some(subject))).count() <= 1
+    };
+    let of_rows = blanks.iter().flat_map(|&(row, at)| {
+        answer.rows[row]
+            .iter()
+            .filter_map(Value::text)
+            .map(move |subject| (subject, &answer.columns[at].name))
+    });
+    let passed_over = answer.blanks.iter().map(|(subject, column)| (subject.as_str(), column));
+    let named = of_rows.chain(passed_over).unique().filter(|(subject, _)| {
+        request.to_lowercase().contains(&subject.to_lowercase())
+            && contains_phrase(&request, subject)
+            && is_lone(subject)
+    });
+    named.map(|(subject, label)| Missing { subject: subject.to_owned(), label: label.clone() }).collect()
+}
+
+/// Gives rows the pictures of `items`.
+fn add_pictures(episode: &Episode, block: &Block, sheet: &mut Sheet) -> Result<(), String> {
+    let gate = Gate::new(episode, block.items.iter().map(|item| item.subject.as_str()));
+    for item in &block.items {
+        let image = item
+            .image
+            .filter(|_| item.facts.is_empty())
+            .ok_or("with `data`, an item has only a `subject` and its `image`")?;
+        gate.check_picture(&item.subject, image)?;
+        let rows = sheet.items.iter_mut().map(|row| (&row.subject, &mut row.image));
+        let series = sheet
+            .plot
+            .iter_mut()
+            .flat_map(|plot| &mut plot.series)
+            .map(|series| (&series.name, &mut series.image));
+        let (_, place) = rows
+            .chain(series)
+            .find(|(name, _)| name_key(name) == name_key(&item.subject))
+            .ok_or_else(|| format!("no row or series is called \"{}\"", item.subject))?;
+        *place = Some(sheet::placed(episode, image));
+    }
+    Ok(())
+}
+
+pub fn fill(
+    episode: &Episode,
+    sheet: &mut Sheet,
+    block: &Block,
+    channels: &Channels,
+    id: ResultId,
+    mut answer: Answer,
+) -> Result<Filled, String> {
+    if answer.rows.is_empty() {
+        return Err(format!("{id} has no rows; query again with wider conditions"));
+    }
+    sort(&mut answer, block)?;
+    let (language, layout) = (episode.language(), block.layout.unwrap_or_else(|| default_layout(&answer)));
+    let (facts, blanks, data, undrawn) = match layout {
+        Layout::Sheet | Layout::Panels | Layout::Poster | Layout::Labels => {
+            return Err(format!(
+                "the layout {layout} draws no result; use bars, chart, scatter, histogram, table, ranking, comparison, profile or timeline"
+            ));
+        }
+        _ if layout.is_plot() => {
+            let mut plotted = plot::from_rows(&answer, layout, channels, language)?;
+            let marks = plotted
+                .plot
+                .panels
+                .iter()
+                .flat_map(|panel| &panel.marks)
+                .filter_map(|mark| Some((mark, mark.text.as_ref()?, plotted.cells[mark.row].as_ref()?)));
+            let facts = marks
+                .map(|(mark, text, (row, column, subject))| {
+                    (Some(mark.row), fact(&answer, id, (*row, *column), subject, text, language))
+                })
+                .collect_vec();
+            plotted
+                .plot
+                .x
+                .title
+                .take_if(|title| layout == Layout::Bars && contains_phrase(&sheet.title, title));
+            sheet.plot = Some(plotted.plot);
+            (facts, plotted.blanks.clone(), plotted.data, plotted.blanks)
+        }
+        _ => {
+            let listed = listing::fill(sheet, &answer, layout, channels, language)?;
+            let cells = sheet.items.iter().zip(&listed.rows).flat_map(|(item, row)| {
+                item.cells
+                    .iter()
+                    .zip(&listed.columns)
+                    .map(move |(cell, column)| (item, cell, (*row, *column)))
+            });
+            let facts = cells
+                .filter_map(|(item, cell, at)| {
+                    Some((None, fact(&answer, id, at, &item.subject, &cell.as_ref()?.text, language)))
+                })
+                .collect_vec();
+            let undrawn =
+                listed.blanks.iter().copied().filter(|(row, _)| !listed.rows.contains(row)).collect();
+            (facts, listed.blanks, listed.data, undrawn)
+        }
+    };
+    add_pictures(episode, block, sheet)?;
+    let is_told = |column: &str| {
+        answer.reading.contains(&language.pick(format!("a blank {column}"), format!("{column}为空")))
+    };
+    let counts = undrawn
+        .iter()
+        .counts_by(|(_, at)| *at)
+        .into_iter()
+        .sorted()
+        .map(|(at, count)| (&answer.columns[at].name, count));
+    let left_out = counts.filter(|(column, _)| !is_told(column)).map(|(column, count)| {
+        language.pick(
+            format!("{count} with a blank {column} not drawn"),
+            format!("未画出{column}为空的{count}项"),
+        )
+    });
+    let reading = std::iter::once(clip(&answer.reading, MAX_READING_CHARS))
+        .chain(left_out)
+        .join(language.pick("; ", "；"));
+    sheet.subtitle = Some(sheet.subtitle.take().map_or(reading.clone(), |own| format!("{own} · {reading}")));
+    sheet.sources = answer.files.iter().map(|(file, _)| file.clone()).collect();
+    let doubt = (!answer.doubts.is_empty()).then(|| answer.doubts.join("; "));
+    let checks = vec![Check::by(Checker::Code, "The rows can be read in only one way", doubt)];
+    Ok(Filled {
+        layout,
+        facts,
+        missing: missing(episode, &answer, &blanks),
+        data: Some((reading, data)),
+        checks,
+    })
+}

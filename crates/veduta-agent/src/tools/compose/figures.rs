@@ -1,0 +1,132 @@
+//! Values in the words that a page prints.
+
+use veduta_core::quantity::written;
+use veduta_core::text::{Language, capitalised, contains_phrase};
+use veduta_table::period::{Grain, Period};
+use veduta_table::query::Heading;
+use veduta_table::{Kind, Type, Value, names};
+
+/// The unit as a sign before or after each figure, where it is one.
+fn signs(ty: &Type) -> (&str, &str) {
+    match ty.unit.as_str() {
+        _ if ty.scale != 1.0 => ("", ""),
+        "%" => ("", "%"),
+        sign if sign.ends_with(veduta_table::unit::is_currency_sign) => (sign, ""),
+        _ => ("", ""),
+    }
+}
+
+fn clock(seconds: f64) -> String {
+    let (sign, whole) = (if seconds < 0.0 { "−" } else { "" }, seconds.abs().round() as u64);
+    format!("{sign}{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
+}
+
+/// One way to write all the numbers of a column or an axis.
+pub struct Figures<'a> {
+    ty: &'a Type,
+    divisor: f64,
+    word: &'static str,
+    decimals: usize,
+}
+
+impl<'a> Figures<'a> {
+    /// With `digits` significant in the largest, or fewer where those say all. Only `short` ones use a word for millions.
+    pub fn of(ty: &'a Type, numbers: &[f64], digits: i32, short: Option<Language>) -> Self {
+        let peak = numbers.iter().fold(0f64, |peak, number| peak.max(number.abs()));
+        let words: &[(f64, f64, &str)] = match short.filter(|_| ty.scale == 1.0) {
+            Some(Language::English) => &[(1e12, 1e12, "tn"), (1e9, 1e9, "bn"), (1e6, 1e6, "M")],
+            Some(Language::Chinese) => &[(1e12, 1e12, "万亿"), (1e8, 1e8, "亿"), (1e5, 1e4, "万")],
+            None => &[],
+        };
+        let (_, divisor, word) =
+            words.iter().copied().find(|(least, ..)| peak >= *least).unwrap_or((0.0, 1.0, ""));
+        let most =
+            if peak > 0.0 { (digits - 1 - (peak / divisor).log10().floor() as i32).clamp(0, 12) } else { 0 };
+        let says_all = |decimals: &i32| {
+            numbers
+                .iter()
+                .all(|number| Value::without_noise(number / divisor * 10f64.powi(*decimals)).fract() == 0.0)
+        };
+        Self { ty, divisor, word, decimals: (0..most).find(says_all).unwrap_or(most) as usize }
+    }
+
+    pub fn write(&self, number: f64) -> String {
+        if self.ty.kind == Kind::Duration {
+            return clock(number);
+        }
+        let (size, scale) = (number.abs() / self.divisor, 10f64.powi(self.decimals as i32));
+        let steps = Value::without_noise(size * scale);
+        let digits = match steps.round() / scale {
+            _ if number == 0.0 => "0".to_owned(),
+            // A small value beside large ones keeps digits of its own.
+            _ if steps < 10.0 && steps.fract() != 0.0 && size * self.divisor < 1e4 => {
+                written(format!("{:.1e}", number.abs()).parse().unwrap_or(size))
+            }
+            _ if steps < 10.0 && steps.fract() != 0.0 => {
+                format!("{}{}", written(format!("{size:.1e}").parse().unwrap_or(size)), self.word)
+            }
+            rounded => {
+                let fixed = format!("{rounded:.*}", self.decimals);
+                format!(
+                    "{}{}{}",
+                    written(rounded.trunc()),
+                    &fixed[fixed.find('.').unwrap_or(fixed.len())..],
+                    self.word
+                )
+            }
+        };
+        let (before, after) = signs(self.ty);
+        format!("{}{before}{digits}{after}", if number < 0.0 { "−" } else { "" })
+    }
+}
+
+/// A value that names a row, a series or a panel.
+pub fn label(value: &Value, column: &Heading, language: Language) -> String {
+    match (value, column.ty.kind, column.bin) {
+        (Value::Blank, ..) => language.pick("(blank)", "（空白）").into(),
+        (Value::Number(flag), Kind::YesNo, _) => {
+            if *flag == 0.0 { language.pick("No", "否") } else { language.pick("Yes", "是") }.into()
+        }
+        (Value::Number(seconds), Kind::Duration, _) => clock(*seconds),
+        (Value::Number(low), _, Some(width)) => format!("{low}–{}", Value::without_noise(low + width)),
+        (Value::Text(month), Kind::Date(Grain::Month), _) => Period::parse(month)
+            .map_or(month.clone(), |month| {
+                month.start.strftime(language.pick("%b %Y", "%Y年%-m月")).to_string()
+            }),
+        _ => value.to_string(),
+    }
+}
+
+/// A column's name as words, with its unit unless each figure shows that.
+pub fn heading(column: &Heading, language: Language) -> String {
+    let name = capitalised(&names::in_words(&column.name));
+    let is_shown = |unit: &String| {
+        signs(&column.ty) != ("", "")
+            || column.ty.kind == Kind::Duration
+            || contains_phrase(&name, unit)
+            || veduta_table::unit::in_header(&name).is_some()
+    };
+    match column.ty.unit_in(language).filter(|unit| !is_shown(unit)) {
+        Some(unit) => language.pick(format!("{name} ({unit})"), format!("{name}（{unit}）")),
+        None => name,
+    }
+}
+
+/// A date's or number's place on an axis. Dates finer than years are in days.
+pub fn position(value: &Value, kind: Kind) -> Option<f64> {
+    match (value, kind) {
+        (Value::Number(number), _) => Some(*number),
+        (Value::Text(name), Kind::Date(Grain::Named)) => {
+            veduta_table::period::calendar_position(name).map(f64::from)
+        }
+        (Value::Text(span), Kind::Date(Grain::Span)) => span.get(..4)?.parse().ok(),
+        (Value::Text(date), Kind::Date(_)) => Period::parse(date).map(|period| days(period.start)),
+        _ => None,
+    }
+}
+
+pub const EPOCH: jiff::civil::DateTime = jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+
+pub fn days(moment: jiff::civil::DateTime) -> f64 {
+    moment.duration_since(EPOCH).as_secs_f64() / 86400.0
+}

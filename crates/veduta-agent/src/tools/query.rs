@@ -1,0 +1,150 @@
+//! `query`: the tables that a run has, or the rows that a query gives.
+
+use itertools::Itertools;
+use veduta_core::action::Query;
+use veduta_core::episode::Episode;
+use veduta_core::event::{Event, Halt};
+use veduta_core::evidence::{QueryResult, ResultId};
+use veduta_core::quantity::written;
+use veduta_core::text::{clip, contains_phrase};
+use veduta_sources::Error;
+use veduta_sources::tables::{Reach, Tables};
+use veduta_table::query::Answer;
+use veduta_table::{Column, Table};
+
+use crate::effects::Effects;
+use crate::{Failure, Run, in_background};
+
+const SHOWN_ROWS: usize = 20;
+const SHOWN_COLUMNS: usize = 400;
+const SHOWN_VALUES: usize = 4;
+/// History only grows, so neither a listing nor a result's rows may add more.
+const MAX_SHOWN_BYTES: usize = 20_000;
+
+fn described(column: &Column) -> String {
+    let unit = column
+        .ty
+        .unit_in(veduta_core::text::Language::English)
+        .map(|unit| format!(" in {unit}"))
+        .unwrap_or_default();
+    let more = if column.values.len() > SHOWN_VALUES { ", …" } else { "" };
+    let values = column.values.iter().take(SHOWN_VALUES).map(|value| clip(value, 24)).join(", ");
+    format!(
+        "\"{}\" ({}{unit}{}{values}{more})",
+        column.name,
+        column.ty.kind.name(),
+        if values.is_empty() { "" } else { ": " }
+    )
+}
+
+fn list(tables: &Tables, effects: &mut Effects) {
+    if tables.list.is_empty() {
+        effects.say("This run has no tables. Use search_text.");
+    }
+    let mut unshown = Vec::new();
+    // Tables that stand for several others come last, and matter most where there are many.
+    let is_many = tables.list.len() > 20;
+    for table in tables.list.iter().sorted_by_key(|table| is_many && table.parts.len() == 1) {
+        if effects.observation.text.len() > MAX_SHOWN_BYTES {
+            unshown.push(table.name.as_str());
+            continue;
+        }
+        let Table { name, source, rows, columns, .. } = &**table;
+        let shown = match columns.len() {
+            ..=60 => columns.iter().map(described).join(", "),
+            _ => columns.iter().take(SHOWN_COLUMNS).map(|column| format!("\"{}\"", column.name)).join(", "),
+        };
+        let cut = (columns.len() > SHOWN_COLUMNS)
+            .then(|| format!(" (cut: {} more)", columns.len() - SHOWN_COLUMNS))
+            .unwrap_or_default();
+        effects.say(format!("\"{name}\" ({source}, {} rows): {shown}{cut}", written(*rows as f64)));
+        table.notes.iter().take(3).for_each(|note| effects.say(format!("  {note}")));
+    }
+    if !unshown.is_empty() {
+        effects.say(format!(
+            "Cut: {} more tables, whose columns SELECT * shows: {}",
+            unshown.len(),
+            clip(&unshown.join(", "), 2000)
+        ));
+    }
+    tables.unread.iter().take(10).for_each(|why| effects.say(why));
+}
+
+fn summary(answer: &Answer) -> String {
+    let lines = answer
+        .rows
+        .iter()
+        .take(SHOWN_ROWS)
+        .map(|row| row.iter().map(|value| clip(&value.to_string(), 80)).join(" | "));
+    let mut bytes = 0;
+    let lines = lines.take_while_inclusive(|line| {
+        bytes += line.len();
+        bytes < MAX_SHOWN_BYTES / 4
+    });
+    let lines = lines.collect_vec();
+    let count = match answer.rows.len() {
+        all if all > lines.len() => {
+            format!("Cut: the first {} of {} rows. Compose draws them all.", lines.len(), written(all as f64))
+        }
+        all => format!("Rows: {all}."),
+    };
+    let header = answer.columns.iter().map(|column| &column.name).join(" | ");
+    let doubts =
+        answer.doubts.iter().map(|doubt| format!("In doubt, so a picture of it is partial: {doubt}."));
+    [answer.reading.clone(), header].into_iter().chain(lines).chain([count]).chain(doubts).join("\n")
+}
+
+/// A result is worked out again when a query selects from it, which is only the same while its files are.
+fn stale(episode: &Episode, sql: &str, answer: &Answer) -> Option<String> {
+    let mut named = episode
+        .evidence
+        .results
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| contains_phrase(sql, &ResultId::from_index(*at).to_string()));
+    named.find_map(|(at, result)| {
+        let (file, _) = result
+            .files
+            .iter()
+            .find(|old| !answer.files.contains(old) && answer.files.iter().any(|(file, _)| *file == old.0))?;
+        Some(format!(
+            "{file} has changed since {} was read from it; query its table again",
+            ResultId::from_index(at)
+        ))
+    })
+}
+
+fn failure(error: Error) -> Failure {
+    if error.is_of_the_index() { Halt::Infrastructure(error.0).into() } else { error.0.into() }
+}
+
+pub async fn query(run: &Run, Query { sql }: Query, effects: &mut Effects<'_>) -> Result<(), Failure> {
+    let (episode, sources) = (&run.episode, run.harness.sources.clone());
+    let Some(sql) = sql.filter(|sql| !sql.trim().is_empty()) else {
+        list(
+            &in_background(move || Tables::of(&sources, Reach::FilesAndPages)).await.map_err(failure)?,
+            effects,
+        );
+        return Ok(());
+    };
+    let results = &episode.evidence.results;
+    let earlier = results
+        .iter()
+        .enumerate()
+        .map(|(at, result)| (ResultId::from_index(at).to_string(), result.sql.clone()))
+        .collect_vec();
+    let (text, request, language) = (sql.clone(), episode.user_words(), episode.language());
+    let answer = in_background(move || Tables::ask(&sources, &text, &earlier, &request, language))
+        .await
+        .map_err(failure)?;
+    stale(episode, &sql, &answer).map_or(Ok(()), Err)?;
+    let stored =
+        run.harness.archive.put(&serde_json::to_vec(&answer).expect("an answer has string keys"), "json")?;
+    let result = QueryResult { sql, summary: summary(&answer), files: answer.files, answer: stored };
+    let known = results.iter().position(|known| *known == result);
+    let id = ResultId::from_index(known.unwrap_or(results.len()));
+    effects.say(format!("[{id}] {}", result.summary));
+    effects.observation.results.push(id);
+    effects.events.extend(known.is_none().then_some(Event::Queried(result)));
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! A request and some tables to a query and a page, with no model. Nothing here does I/O.
+//!
+//! Every word of a request is taken by a rule or is filler. One that is neither is handed back, never dropped.
+
+mod grammar;
+mod lexer;
+mod resolve;
+mod words;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+pub use resolve::{Plan, Probe};
+use veduta_core::action::Theme;
+use veduta_core::text::{Kind, tokens};
+use veduta_table::{Form, Table};
+
+use self::words::Word;
+
+/// The plan for a request that one of `tables` answers better than the rest.
+pub fn read(request: &str, tables: &[Arc<Table>], probe: Probe) -> Option<Plan> {
+    let parses = tables.iter().filter_map(|table| Some((&**table, grammar::parse(request, table)?)));
+    let best = parses.min_set_by_key(|(table, parse)| {
+        (parse.leftover.len(), parse.loose_matches, !parse.names_table, table.form != Form::Stacked)
+    });
+    let (table, parse) = best.into_iter().exactly_one().ok()?;
+    resolve::plan(request, table, parse, probe)
+}
+
+/// The theme that a request asks for, if it asks for nothing else.
+pub fn theme(request: &str) -> Option<Theme> {
+    let (tokens, mut themes, mut at) = (tokens(request), Vec::new(), 0);
+    while let Some(token) = tokens.get(at) {
+        let (length, word) =
+            words::at(&tokens[at..]).or((token.kind == Kind::Mark).then_some((1, Word::Filler)))?;
+        match word {
+            Word::Theme(theme) => themes.push(theme),
+            Word::Filler | Word::Look => {}
+            _ => return None,
+        }
+        at += length;
+    }
+    themes.into_iter().exactly_one().ok()
+}

@@ -1,0 +1,296 @@
+//! From a parse to a query and a page. Whether rows must be combined is learnt from the rows themselves.
+
+use itertools::Itertools;
+use veduta_core::action::Layout;
+use veduta_core::text::{Language, capitalised, split_bracket};
+use veduta_table::period::Grain;
+use veduta_table::query::{Answer, quoted};
+use veduta_table::{Kind, Table, names};
+
+use crate::grammar::{Condition, Parse, only_date};
+use crate::words;
+
+const MAX_RANKED: usize = 20;
+const MAX_DATED_BARS: usize = 24;
+
+/// Runs a query, to learn something of the rows. None if it is refused.
+pub type Probe<'a> = &'a mut dyn FnMut(&str) -> Option<Answer>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plan {
+    pub sql: String,
+    pub title: String,
+    /// Each row of the result combines several of the table's.
+    pub is_grouped: bool,
+    /// The words that were not understood.
+    pub leftover: Vec<String>,
+    named_layout: Option<Layout>,
+    runs_in_time: bool,
+}
+
+impl Plan {
+    /// For a result of so many rows.
+    pub fn layout(&self, rows: usize) -> Layout {
+        match self.named_layout {
+            Some(layout) => layout,
+            None if self.runs_in_time && rows > MAX_DATED_BARS => Layout::Chart,
+            None if self.is_grouped || self.runs_in_time || rows > MAX_RANKED => Layout::Bars,
+            None => Layout::Ranking,
+        }
+    }
+}
+
+struct Resolver<'a> {
+    table: &'a Table,
+    parse: Parse,
+}
+
+impl Resolver<'_> {
+    fn name(&self, column: usize) -> String {
+        quoted(&self.table.columns[column].name, '"')
+    }
+
+    fn key(&self, &(column, step): &(usize, Option<Grain>)) -> String {
+        let name = self.name(column);
+        match step {
+            None => name,
+            Some(Grain::Year) => format!("year({name})"),
+            Some(Grain::Quarter) => format!("date_trunc('quarter', {name})"),
+            Some(Grain::Month) => format!("date_trunc('month', {name})"),
+            Some(_) => format!("date_trunc('day', {name})"),
+        }
+    }
+
+    fn condition(&self, condition: &Condition) -> String {
+        match condition {
+            Condition::Among { column, values, is_negated } => {
+                let (name, listed) =
+                    (self.name(*column), values.iter().map(|value| quoted(value, '\'')).join(", "));
+                match (values.len(), is_negated) {
+                    (1, false) => format!("{name} = {listed}"),
+                    (1, true) => format!("{name} <> {listed}"),
+                    _ => format!("{name} {}IN ({listed})", if *is_negated { "NOT " } else { "" }),
+                }
+            }
+            Condition::Compared { column, sign, value } => format!("{} {sign} {value}", self.name(*column)),
+        }
+    }
+
+    /// Beside an aggregate, a bound on the measure itself is a bound on each group's.
+    fn bounds_measure(&self, condition: &Condition) -> bool {
+        matches!(condition, Condition::Compared { column, .. } if Some(*column) == self.parse.measure)
+    }
+
+    fn source(&self, with_bounds: bool) -> String {
+        let conditions =
+            self.parse.conditions.iter().filter(|condition| with_bounds || !self.bounds_measure(condition));
+        let filter = conditions.map(|condition| self.condition(condition)).join(" AND ");
+        format!(
+            "FROM {}{}{filter}",
+            quoted(&self.table.name, '"'),
+            if filter.is_empty() { "" } else { " WHERE " }
+        )
+    }
+
+    fn repeats(&self, keys: &[(usize, Option<Grain>)], probe: Probe) -> Option<bool> {
+        let is_key =
+            |(column, step): &(usize, Option<Grain>)| step.is_none() && self.table.columns[*column].is_key;
+        if keys.iter().any(is_key) {
+            return Some(false);
+        }
+        let keys = keys.iter().map(|key| self.key(key)).join(", ");
+        Some(
+            !probe(&format!(
+                "SELECT {keys} {} GROUP BY {keys} HAVING COUNT(*) > 1 LIMIT 1",
+                self.source(false)
+            ))?
+            .rows
+            .is_empty(),
+        )
+    }
+
+    fn is_pinned(&self, column: usize) -> bool {
+        self.parse.conditions.iter().any(|condition| match condition {
+            Condition::Among { column: own, values, is_negated } => {
+                *own == column && values.len() == 1 && !is_negated
+            }
+            Condition::Compared { column: own, sign, .. } => *own == column && *sign == "=",
+        })
+    }
+
+    /// Fills in the groups and the measure that a request leaves to the table.
+    fn complete(&mut self) -> Option<()> {
+        let (table, parse) = (self.table, &mut self.parse);
+        let is_date = |column: usize| table.columns[column].ty.kind.is_date();
+        // Things that are counted are no group.
+        let counted = table.naming_column().filter(|at| {
+            parse.counts
+                && parse.groups.len() > 1
+                && table.columns[*at].values.len() * 4 >= table.rows.min(2000) * 3
+        });
+        parse.groups.retain(|(column, _)| Some(*column) != counted);
+        if parse.wants_line && !parse.groups.iter().any(|(column, _)| is_date(*column)) {
+            parse.groups.push((only_date(table)?, None));
+        }
+        let several = parse.conditions.iter().filter_map(|condition| match condition {
+            Condition::Among { column, values, is_negated: false } if values.len() > 1 => Some(*column),
+            _ => None,
+        });
+        let lacks_subjects = parse.groups.iter().all(|(column, _)| is_date(*column));
+        let of_rows = table.naming_column().filter(|_| {
+            parse.groups.is_empty() && parse.names_table && parse.aggregate.is_none() && !parse.counts
+        });
+        let subjects = several
+            .exactly_one()
+            .ok()
+            .filter(|_| lacks_subjects && (parse.ranks || parse.wants_line || parse.wants_bars))
+            .or(of_rows);
+        parse.groups.extend(subjects.map(|column| (column, None)));
+        parse.groups.sort_by_key(|(column, _)| !is_date(*column));
+        if parse.measure.is_none() && !parse.counts {
+            let only =
+                table.columns.iter().positions(|column| column.ty.kind.is_measure()).exactly_one().ok();
+            parse.measure = Some(only.filter(|_| {
+                parse.leftover.is_empty()
+                    && (parse.wants_line || parse.names_table && parse.aggregate.is_some())
+            })?);
+        }
+        // "The number of visitors" is their sum, where visitors are a column.
+        if parse.counts && parse.measure.is_some() {
+            (parse.counts, parse.aggregate) = (false, parse.aggregate.or(Some("SUM")));
+        }
+        (parse.groups.len() <= 2 && (!parse.counts || parse.aggregate.is_none_or(|name| name == "SUM")))
+            .then_some(())
+    }
+
+    /// The column that tells apart the few rows that share a name, as two towns may.
+    fn namesakes(&self) -> Option<usize> {
+        let [(column, None)] = self.parse.groups[..] else { return None };
+        let names = self.table.columns[column].values.len();
+        let are_few = names * 4 >= self.table.rows.min(veduta_table::Column::MAX_LISTED) * 3
+            && self.table.naming_column() == Some(column);
+        let other = self
+            .table
+            .columns
+            .iter()
+            .enumerate()
+            .position(|(at, other)| at != column && matches!(other.ty.kind, Kind::Text | Kind::YEAR));
+        other.filter(|_| are_few && self.parse.aggregate.is_none())
+    }
+
+    /// How rows are combined, if they are. None where that cannot be told.
+    fn aggregate(&self, probe: Probe) -> Option<Option<&'static str>> {
+        let (table, parse) = (self.table, &self.parse);
+        let Some(measure) = parse.measure.map(|at| &table.columns[at]) else { return Some(Some("COUNT")) };
+        let names_a_row = parse.conditions.iter().any(
+            |condition| matches!(condition, Condition::Among { column, .. } if table.columns[*column].is_key),
+        );
+        if parse.groups.is_empty() {
+            return parse
+                .aggregate
+                .filter(|_| {
+                    !names_a_row && parse.leftover.is_empty() && table.form == veduta_table::Form::AsWritten
+                })
+                .map(Some);
+        }
+        let must_repeat = parse.conditions.is_empty()
+            && matches!(parse.groups[..], [(column, None)] if (1..table.rows.min(veduta_table::Column::MAX_LISTED)).contains(&table.columns[column].values.len()));
+        if !must_repeat && !self.repeats(&parse.groups, probe)? || self.namesakes().is_some() {
+            return Some(None);
+        }
+        let is_share = measure.ty.unit == "%";
+        let usual = if is_share { Some("AVG") } else { words::convention(&names::in_words(&measure.name)) };
+        // One value for each subject and year is a series, and nobody means its mean unless they say so.
+        let free_date = only_date(table)
+            .filter(|at| !self.is_pinned(*at) && parse.groups.iter().all(|(own, _)| own != at));
+        let is_series = |probe: Probe| {
+            free_date.is_some_and(|date| {
+                self.repeats(&[&parse.groups[..], &[(date, None)]].concat(), probe) == Some(false)
+            })
+        };
+        parse
+            .aggregate
+            .or_else(|| usual.filter(|name| *name == "SUM" || !parse.wants_line && !is_series(probe)))
+            .map(Some)
+    }
+
+    /// From the columns' own names, for a request whose words cannot be the title.
+    fn plain_title(&self, aggregate: Option<&str>, language: Language) -> String {
+        let name = |column: usize| names::in_words(split_bracket(&self.table.columns[column].name).0);
+        let measure = self.parse.measure.map_or(language.pick("Count", "数量").to_owned(), name);
+        let measure = match aggregate {
+            Some("AVG") => format!("{}{measure}", language.pick("Average ", "平均")),
+            _ => measure,
+        };
+        let groups =
+            self.parse.groups.iter().map(|(column, _)| name(*column)).join(language.pick(" and ", "和"));
+        if groups.is_empty() {
+            measure
+        } else {
+            language.pick(format!("{measure} by {groups}"), format!("各{groups}的{measure}"))
+        }
+    }
+}
+
+pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<Plan> {
+    let mut resolver = Resolver { table, parse };
+    resolver.complete()?;
+    let aggregate = resolver.aggregate(probe)?;
+    let parse = &resolver.parse;
+    let measure = parse.measure.map_or("*".to_owned(), |at| resolver.name(at));
+    let value = aggregate.map_or(measure.clone(), |name| format!("{name}({measure})"));
+    let keys = parse.groups.iter().map(|key| resolver.key(key)).collect_vec();
+    let is_ranked = parse.ranks || parse.limit.is_some();
+    let runs_in_time =
+        parse.groups.first().is_some_and(|(column, _)| table.columns[*column].ty.kind != Kind::Text)
+            && !is_ranked;
+    if is_ranked && (parse.wants_line || keys.len() != 1) {
+        return None;
+    }
+    let apart = resolver
+        .namesakes()
+        .filter(|_| aggregate.is_none() && !table.columns[parse.groups[0].0].is_key && !parse.wants_bars);
+    let apart = apart
+        .filter(|_| parse.limit.map_or(table.rows, |limit| limit as usize) <= MAX_RANKED)
+        .map(|column| resolver.name(column));
+    let mut sql = format!(
+        "SELECT {} {}",
+        keys.iter().chain([&value]).chain(&apart).join(", "),
+        resolver.source(aggregate.is_none())
+    );
+    if aggregate.is_some() && !keys.is_empty() {
+        sql += &format!(" GROUP BY {}", keys.join(", "));
+    }
+    let bound = |condition: &Condition| resolver.condition(condition).replacen(&measure, &value, 1);
+    let bounds = parse
+        .conditions
+        .iter()
+        .filter(|condition| aggregate.is_some() && resolver.bounds_measure(condition))
+        .map(bound)
+        .join(" AND ");
+    if !bounds.is_empty() {
+        sql += &format!(" HAVING {}", Some(bounds).filter(|_| !keys.is_empty())?);
+    }
+    // Dates are put in order as they are drawn.
+    if keys.len() == 1 && !runs_in_time {
+        sql += &format!(" ORDER BY {value}{}", if parse.is_low { "" } else { " DESC" });
+    }
+    sql.extend(parse.limit.map(|limit| format!(" LIMIT {limit}")));
+    let topic = &request[parse.topic.clone()];
+    let is_title = parse.leftover.is_empty() && !topic.contains('\n') && topic.chars().count() <= 90;
+    Some(Plan {
+        title: capitalised(&if is_title {
+            topic.to_owned()
+        } else {
+            resolver.plain_title(aggregate, Language::of(request))
+        }),
+        sql,
+        is_grouped: aggregate.is_some(),
+        leftover: parse.leftover.clone(),
+        named_layout: parse
+            .wants_line
+            .then_some(Layout::Chart)
+            .or((parse.wants_bars && aggregate.is_some()).then_some(Layout::Bars)),
+        runs_in_time,
+    })
+}

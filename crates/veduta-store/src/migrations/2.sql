@@ -1,0 +1,1 @@
+-- Events gain results and page documents, which format 1 cannot read. The tables stay as they are.

@@ -1,0 +1,268 @@
+//! A column's type, decided on all its cells, and each cell's value.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::dates;
+use super::numbers::{self, Hint};
+use crate::figure;
+use crate::grid::Grid;
+use crate::quantity::Notation;
+use crate::{Column, Kind, Type, Value};
+
+/// A query names the odd cells that it meets among this many of a column's.
+const MAX_ODD: usize = 1000;
+const PICTURE_EXTENSIONS: [&str; 12] =
+    ["png", "jpg", "jpeg", "webp", "svg", "gif", "tif", "tiff", "heic", "heif", "avif", "bmp"];
+
+pub struct Source<'a> {
+    pub grid: &'a Grid,
+    pub rows: &'a [usize],
+    pub column: usize,
+    pub header: &'a str,
+    pub hint: Hint,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cell<'a> {
+    Blank,
+    Number(f64),
+    Text(&'a str),
+}
+
+pub enum Cells {
+    /// NaN for a blank.
+    Numbers(Vec<f64>),
+    /// Each row's place among the values.
+    Coded(Vec<u32>, Vec<Value>),
+}
+
+impl Cells {
+    pub fn get(&self, row: usize) -> Cell<'_> {
+        match self {
+            Self::Numbers(numbers) if numbers[row].is_nan() => Cell::Blank,
+            Self::Numbers(numbers) => Cell::Number(numbers[row]),
+            Self::Coded(codes, values) => match &values[codes[row] as usize] {
+                Value::Blank => Cell::Blank,
+                Value::Number(number) => Cell::Number(*number),
+                Value::Text(text) => Cell::Text(text),
+            },
+        }
+    }
+}
+
+/// One of the different things that a column's cells hold.
+pub struct Spelling<'a> {
+    pub text: &'a str,
+    pub exact: Option<f64>,
+    pub count: usize,
+    /// The grid's first row that has it.
+    pub row: usize,
+}
+
+/// A column read as one type.
+#[derive(Default)]
+pub struct Typed {
+    pub ty: Type,
+    /// One for each spelling; none where it is not of the type.
+    pub values: Vec<Option<Value>>,
+    /// One for each spelling, where their units differ.
+    pub units: Option<Vec<String>>,
+    pub notation: Notation,
+    pub doubt: Option<String>,
+    pub note: Option<String>,
+}
+
+pub struct Read {
+    pub column: Column,
+    pub cells: Cells,
+    /// The grid's rows whose cells are not of the column's type.
+    pub odd: Vec<usize>,
+    /// Each row's unit and the different ones, where they differ.
+    pub units: Option<(Cells, Vec<String>)>,
+    pub notation: Notation,
+    pub note: Option<String>,
+}
+
+/// Whether two thirds of the cells that hold anything have a value.
+pub fn is_mostly<T>(spellings: &[Spelling], values: &[Option<T>]) -> bool {
+    let (mut read, mut odd) = (0, 0);
+    for (spelling, value) in spellings.iter().zip(values) {
+        match value {
+            Some(_) => read += spelling.count,
+            None if !figure::is_blank(spelling.text) => odd += spelling.count,
+            None => {}
+        }
+    }
+    read > 0 && read >= odd * 2
+}
+
+/// Each spelling as `parse` reads it, if most can be read. A long column of another type is given up early.
+pub fn parsed<T>(spellings: &[Spelling], parse: impl Fn(&Spelling) -> Option<T>) -> Option<Vec<Option<T>>> {
+    let mut spare = spellings.iter().map(|spelling| spelling.count).sum::<usize>() / 3;
+    let mut values = Vec::new();
+    for spelling in spellings {
+        values.push(parse(spelling));
+        if values[values.len() - 1].is_none() && !figure::is_blank(spelling.text) {
+            spare = spare.checked_sub(spelling.count)?;
+        }
+    }
+    is_mostly(spellings, &values).then_some(values)
+}
+
+fn simple(spellings: &[Spelling], kind: Kind, parse: impl Fn(&str) -> Option<Value>) -> Option<Typed> {
+    Some(Typed {
+        values: parsed(spellings, |spelling| parse(spelling.text))?,
+        ty: kind.into(),
+        ..Typed::default()
+    })
+}
+
+pub fn is_picture(cell: &str) -> bool {
+    cell.rsplit_once('.')
+        .is_some_and(|(_, end)| PICTURE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(end)))
+}
+
+/// Words as written, except that one category typed in two cases is one category.
+fn words(source: &Source, spellings: &[Spelling]) -> Typed {
+    let is_category = spellings.len() <= Column::MAX_LISTED && !crate::names::is_code(source.header);
+    let mut usual = FxHashMap::<String, &Spelling>::default();
+    let is_plain = |text: &str| text.len() > 3 && !text.contains(|c: char| c.is_ascii_digit());
+    for spelling in spellings.iter().filter(|spelling| is_category && is_plain(spelling.text)) {
+        let best = usual.entry(spelling.text.to_lowercase()).or_insert(spelling);
+        *best = if spelling.count > best.count { spelling } else { best };
+    }
+    // Dots before a name indent it.
+    let is_indented =
+        spellings.iter().filter(|spelling| spelling.text.starts_with('.')).count() * 2 > spellings.len();
+    let mut note = None;
+    let mut value = |spelling: &Spelling| {
+        let usual = if usual.is_empty() { None } else { usual.get(&spelling.text.to_lowercase()) };
+        let text = usual.map_or(spelling.text, |usual| usual.text);
+        if text != spelling.text {
+            let place = source.grid.place(spelling.row, source.column);
+            note.get_or_insert_with(|| {
+                format!(
+                    "Words that differ only in case are one value, such as \"{}\" in {place} and \"{text}\".",
+                    spelling.text
+                )
+            });
+        }
+        let text = if is_indented { text.trim_start_matches(['.', ' ']) } else { text };
+        Some(if figure::is_empty(text) { Value::Blank } else { Value::Text(text.to_owned()) })
+    };
+    let values = spellings.iter().map(&mut value).collect();
+    Typed { values, note, ..Typed::default() }
+}
+
+fn typed(source: &Source, spellings: &[Spelling]) -> Typed {
+    let per_part = if source.header.to_lowercase().contains("hour") || source.header.contains("hh:mm") {
+        60.0
+    } else {
+        1.0
+    };
+    let seconds = |cell: &str| {
+        Some(figure::duration(cell)? * if cell.matches(':').count() == 1 { per_part } else { 1.0 })
+    };
+    let has_both = || {
+        [true, false].iter().all(|answer| {
+            spellings.iter().any(|it| figure::yes_or_no(it.text) == Some(*answer) || it.text.len() > 1)
+        })
+    };
+    dates::read(source, spellings)
+        .or_else(|| numbers::read(source, spellings))
+        .or_else(|| simple(spellings, Kind::Duration, |cell| seconds(cell).map(Value::Number)))
+        .or_else(|| {
+            let answers = simple(spellings, Kind::YesNo, |cell| {
+                Some(Value::Number(u8::from(figure::yes_or_no(cell)?).into()))
+            });
+            // "Maybe" is a third answer, and no fault.
+            let is_whole = |typed: &Typed| {
+                typed
+                    .values
+                    .iter()
+                    .zip(spellings)
+                    .all(|(value, it)| value.is_some() || figure::is_empty(it.text))
+            };
+            answers.filter(|typed| is_whole(typed) && has_both())
+        })
+        .or_else(|| {
+            simple(spellings, Kind::Picture, |cell| is_picture(cell).then(|| Value::Text(cell.to_owned())))
+        })
+        .unwrap_or_else(|| words(source, spellings))
+}
+
+pub fn read(source: &Source) -> Read {
+    let named = Column { name: source.header.to_owned(), ..Column::default() };
+    if let Some((ty, numbers)) = numbers::plain(source) {
+        let column = Column { ty, blanks: numbers.iter().filter(|number| number.is_nan()).count(), ..named };
+        return Read {
+            column,
+            cells: Cells::Numbers(numbers),
+            odd: Vec::new(),
+            units: None,
+            notation: Notation::DecimalPoint,
+            note: None,
+        };
+    }
+    let Source { grid, rows, column, .. } = *source;
+    let mut seen = IndexMap::<(&str, Option<u64>), (usize, usize), FxBuildHasher>::default();
+    let code = |&row: &usize| {
+        let entry = seen.entry((grid.cell(row, column), grid.exact(row, column).map(f64::to_bits)));
+        let code = entry.index() as u32;
+        entry.or_insert((0, row)).0 += 1;
+        code
+    };
+    let codes = rows.iter().map(code).collect_vec();
+    let spelling = |((text, exact), (count, row)): ((_, Option<u64>), _)| Spelling {
+        text,
+        exact: exact.map(f64::from_bits),
+        count,
+        row,
+    };
+    let spellings = seen.into_iter().map(spelling).collect_vec();
+    let Typed { ty, values, units, notation, doubt, note } = typed(source, &spellings);
+
+    let is_odd = values
+        .iter()
+        .zip(&spellings)
+        .map(|(value, it)| value.is_none() && !figure::is_blank(it.text))
+        .collect_vec();
+    let odd = rows
+        .iter()
+        .zip(&codes)
+        .filter(|(_, code)| is_odd[**code as usize])
+        .map(|(row, _)| *row)
+        .take(MAX_ODD + 1)
+        .collect_vec();
+    let doubt = doubt.or_else(|| {
+        let first = *odd.first().filter(|_| odd.len() > MAX_ODD)?;
+        Some(format!(
+            "over {MAX_ODD} of its cells are no {}, such as \"{}\" in {}",
+            ty.kind.name(),
+            grid.cell(first, column),
+            grid.place(first, column)
+        ))
+    });
+    let values = values.into_iter().map(Option::unwrap_or_default).collect_vec();
+    let given = || values.iter().zip(&spellings).filter(|(value, _)| !value.is_blank());
+    let listed = given()
+        .filter_map(|(value, _)| value.text())
+        .filter(|_| matches!(ty.kind, Kind::Text | Kind::Date(crate::period::Grain::Named)));
+    let column = Column {
+        blanks: rows.len() - given().map(|(_, spelling)| spelling.count).sum::<usize>(),
+        is_key: given().all(|(_, spelling)| spelling.count == 1) && note.is_none(),
+        values: listed.unique().take(Column::MAX_LISTED).map(str::to_owned).collect(),
+        ty,
+        doubt,
+        ..named
+    };
+    let units = units.map(|units| {
+        let different = units.iter().filter(|unit| !unit.is_empty()).unique().cloned().collect();
+        let units =
+            units.into_iter().map(|unit| if unit.is_empty() { Value::Blank } else { Value::Text(unit) });
+        (Cells::Coded(codes.clone(), units.collect()), different)
+    });
+    Read { column, cells: Cells::Coded(codes, values), odd, units, notation, note }
+}

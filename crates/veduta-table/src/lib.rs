@@ -1,0 +1,19 @@
+//! Values, units and dates; typed tables; and the query plan with its checks and its reading. Nothing here does I/O.
+
+pub mod date;
+pub mod derive;
+pub mod figure;
+pub mod grid;
+pub mod import;
+pub mod lexicon;
+pub mod names;
+pub mod period;
+pub mod quantity;
+pub mod query;
+mod table;
+pub mod text;
+pub mod unit;
+mod value;
+
+pub use table::{Column, Field, Form, OddCell, Part, Reason, SetAside, Table};
+pub use value::{Kind, Type, Value};

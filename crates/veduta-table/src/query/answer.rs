@@ -1,0 +1,259 @@
+//! Running a checked query, and what comes of it.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::plan::{ColumnOf, Expr, Op, Plan, Relation};
+use super::probes::{Blanks, Prober};
+use super::reading::{Words, say};
+use super::sql::{SAMPLED_ROWS, Writer};
+use super::{Context, Engine, MAX_RESULT_ROWS, check};
+use crate::quantity::written;
+use crate::text::Language;
+use crate::{Field, Kind, Reason, Type, Value};
+
+/// How many source rows are kept in all, from the result's first rows on.
+const MAX_SOURCE_ROWS: usize = 5000;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub columns: Vec<Heading>,
+    pub rows: Vec<Vec<Value>>,
+    /// One for each row.
+    pub lineage: Vec<Lineage>,
+    pub reading: String,
+    /// What picks the source rows, in words.
+    pub conditions: Option<String>,
+    /// The query chose the order of its rows.
+    pub is_ordered: bool,
+    /// Each file read, with its SHA-256.
+    pub files: Vec<(String, String)>,
+    /// Why it may not be what the files mean.
+    pub doubts: Vec<String>,
+    /// Subjects that were passed over, each with the column in which it is blank.
+    pub blanks: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heading {
+    pub name: String,
+    /// What it is, in the words of the reading.
+    pub meaning: String,
+    pub ty: Type,
+    /// Rows were grouped by it.
+    pub is_group: bool,
+    /// It was worked out over several rows.
+    pub is_summary: bool,
+    /// The table's column that it repeats unchanged.
+    pub source: Option<String>,
+    /// The width of the bins whose lower edges it holds.
+    pub bin: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lineage {
+    /// How many source rows stand behind a row.
+    pub count: usize,
+    /// The first of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<SourceRow>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceRow {
+    pub file: String,
+    /// Its sheet, if it has one, and its row.
+    pub place: String,
+    /// The columns that the query uses, with the cells as the file writes them.
+    pub cells: Vec<(String, String)>,
+}
+
+impl Answer {
+    /// What picks the source rows of one row of the result.
+    pub fn conditions_of(&self, row: usize, language: Language) -> String {
+        let words = Words(language);
+        let keys = self.columns.iter().zip(&self.rows[row]).filter(|(column, _)| column.is_group);
+        let keys = keys.map(|(column, value)| {
+            say!(words, "{} is {}", "{}为{}", column.meaning, words.value(value, column.ty.kind))
+        });
+        keys.chain(self.conditions.clone()).join(language.pick(" and ", "且"))
+    }
+
+    /// A cell as its file writes it, where it is one cell of the file.
+    pub fn written(&self, row: usize, column: usize) -> Option<&str> {
+        let heading = &self.columns[column];
+        let source = heading.source.as_ref().filter(|_| self.lineage[row].count == 1)?;
+        let cells = self.lineage[row].rows.iter().flat_map(|row| &row.cells);
+        cells.filter(|(name, _)| name == source).exactly_one().ok().map(|(_, text)| text.as_str())
+    }
+}
+
+/// The expression behind an output, and the plan that computes it.
+fn behind<'a>(plan: &'a Plan, expr: &'a Expr) -> (&'a Plan, &'a Expr) {
+    match &expr.op {
+        Op::Column(ColumnOf { relation: Relation::Plan(inner), at, .. }) if plan.groups.is_none() => {
+            behind(inner, &inner.outputs[*at].expr)
+        }
+        _ => (plan, expr),
+    }
+}
+
+fn headings(plan: &Plan, words: Words) -> Vec<Heading> {
+    let heading = |output: &super::plan::Output| {
+        let (owner, expr) = behind(plan, &output.expr);
+        Heading {
+            name: output.name.clone(),
+            meaning: words.expr(expr),
+            ty: expr.ty.clone(),
+            is_group: owner.is_distinct || owner.groups.as_ref().is_some_and(|groups| groups.contains(expr)),
+            is_summary: expr.is_summary(),
+            source: expr.source_column().map(|column| column.name.clone()),
+            bin: if let Op::Bin(width) = expr.op { Some(width) } else { None },
+        }
+    };
+    plan.outputs.iter().map(heading).collect()
+}
+
+fn source_row(prober: &mut Prober, plans: &[&Plan], id: u64) -> Result<Option<SourceRow>, String> {
+    let Some((table, part, row)) = prober.writer.row_of(id) else { return Ok(None) };
+    let stored = prober.engine.written(&part.stored, row)?;
+    let inputs =
+        plans.iter().flat_map(|plan| plan.tables()).filter(|(_, own)| std::sync::Arc::ptr_eq(own, table));
+    let used = inputs.flat_map(|(input, _)| prober.writer.used_columns(input)).sorted().dedup();
+    let cell = |at: usize| {
+        let text = match &part.fields[at] {
+            Field::Stored(column) => stored.get(*column).cloned().unwrap_or_default(),
+            Field::Constant(value) => value.to_string(),
+        };
+        (table.columns[at].name.clone(), text)
+    };
+    let place = match (part.is_turned, table.form) {
+        (true, _) => format!("column {}", crate::grid::column_letters(row as usize - 1)),
+        (_, crate::Form::Pages) => String::new(),
+        _ => format!("row {row}"),
+    };
+    // A page's own file is stored after its cells.
+    let file = stored.last().filter(|_| table.form == crate::Form::Pages).unwrap_or(&part.file).clone();
+    Ok(Some(SourceRow {
+        file,
+        place: [part.sheet.as_str(), &place].iter().filter(|part| !part.is_empty()).join(", "),
+        cells: used.map(cell).collect(),
+    }))
+}
+
+/// How many rows it rests on, and what it leaves out.
+fn remarks(writer: &Writer, plan: &Plan, answer: &Answer, blanks: &[Blanks], words: Words) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if plan.keeps_ties() && plan.limit.is_some_and(|limit| answer.rows.len() as u64 > limit) {
+        remarks.push(say!(words, "{} with a tie at the cut", "因并列共{}项", answer.rows.len()));
+    }
+    let used: usize = answer.lineage.iter().map(|lineage| lineage.count).sum();
+    let all = writer.tables().map(|table| table.rows).max().unwrap_or(0);
+    let [used_text, all_text] = [used, all].map(|count| written(count as f64));
+    remarks.push(match used {
+        1 if all <= 1 => words.0.pick("1 row", "共1行").into(),
+        _ if used >= all => say!(words, "{used_text} rows", "共{used_text}行"),
+        _ => say!(words, "{used_text} of {all_text} rows", "{all_text}行中的{used_text}行"),
+    });
+    let inputs = plan.plans().into_iter().flat_map(Plan::tables).collect_vec();
+    let count = |why: Reason| {
+        writer
+            .tables()
+            .flat_map(|table| &table.set_aside_counts)
+            .filter(|(own, _)| *own == why)
+            .map(|(_, count)| count)
+            .sum::<usize>()
+    };
+    let names_all_totals =
+        inputs.iter().any(|(_, table)| table.columns.iter().any(|column| !column.totals.is_empty()))
+            && inputs.iter().all(|(input, table)| writer.totals(*input, table).next().is_none());
+    let aside = [
+        (Reason::Total, count(Reason::Total) > 0 && !names_all_totals, "totals", "合计行"),
+        (Reason::Hidden, count(Reason::Hidden) > 0, "hidden rows", "隐藏行"),
+        (Reason::StruckOut, count(Reason::StruckOut) > 0, "struck-out rows", "划掉的行"),
+    ];
+    let aside = aside
+        .into_iter()
+        .filter(|(_, is_there, ..)| *is_there)
+        .map(|(.., english, chinese)| words.0.pick(english, chinese).to_owned());
+    let blank = blanks.iter().map(|blanks| {
+        say!(words, "{0} with a blank {1}", "{1}为空的{0}行", written(blanks.count as f64), blanks.column)
+    });
+    let left_out = words.list(blank.chain(aside), (" and ", "和"));
+    remarks.extend((!left_out.is_empty()).then(|| say!(words, "{left_out} left out", "未计入{left_out}")));
+    remarks
+}
+
+/// Checks a query, runs it, and traces each of its rows. The error says what to mend.
+pub fn answer(sql: &str, context: Context, engine: &mut dyn Engine) -> Result<Answer, String> {
+    let plan = &check(sql, context)?.0;
+    let (writer, plans, words) = (Writer::of(plan), plan.plans(), Words(context.language));
+    let parts = || writer.tables().flat_map(|table| &table.parts);
+    parts().map(|part| &part.stored).unique().try_for_each(|stored| engine.load(stored))?;
+    let mut prober = Prober { writer: &writer, engine, context };
+    let (mut doubts, mut blanks) = (Vec::new(), Vec::new());
+    for plan in plans.iter().rev() {
+        prober.values_occur(plan)?;
+        prober.joins_hold(plan)?;
+        prober.units_agree(plan)?;
+        doubts.extend(prober.doubts(plan)?);
+        blanks.extend(prober.blanks(plan)?);
+    }
+    let blanks = blanks.into_iter().unique_by(|blanks| blanks.column.clone()).collect_vec();
+    let most = MAX_RESULT_ROWS.min(20 * MAX_RESULT_ROWS / plan.outputs.len());
+    let rows = prober.engine.rows(&writer.statement(plan), most + 1)?;
+    if rows.len() > most {
+        return Err(format!(
+            "the result has over {} rows; group or filter them, or add LIMIT",
+            written(most as f64)
+        ));
+    }
+    let mut answer = Answer {
+        columns: headings(plan, words),
+        conditions: words.conditions(plan),
+        is_ordered: plan.is_ordered(),
+        files: parts().map(|part| (part.file.clone(), part.hash.clone())).unique().collect(),
+        doubts: doubts.into_iter().unique().collect(),
+        blanks: blanks
+            .iter()
+            .flat_map(|blanks| blanks.subjects.iter().map(|subject| (subject.clone(), blanks.column.clone())))
+            .collect(),
+        ..Answer::default()
+    };
+    let each = (MAX_SOURCE_ROWS / rows.len().max(1)).clamp(1, SAMPLED_ROWS).max(plan.inputs.len());
+    let mut units = Vec::new();
+    for (at, mut row) in rows.into_iter().enumerate() {
+        let [count, sample, unit] =
+            <[Value; 3]>::try_from(row.split_off(plan.outputs.len())).unwrap_or_default();
+        let ids = sample.text().unwrap_or_default().split(',').filter_map(|id| id.parse().ok()).unique();
+        let traced = ids
+            .take(if at < MAX_SOURCE_ROWS { each } else { 0 })
+            .filter_map(|id| source_row(&mut prober, &plans, id).transpose());
+        answer
+            .lineage
+            .push(Lineage { count: count.number().unwrap_or(0.0) as usize, rows: traced.try_collect()? });
+        for value in &mut row {
+            if let Value::Number(number) = *value {
+                *value = if number.is_finite() {
+                    Value::Number(Value::without_noise(number))
+                } else {
+                    Value::Blank
+                };
+            }
+        }
+        answer.rows.push(row);
+        units.extend(unit.text().map(str::to_owned));
+    }
+    // Units differ in the table, but the rows that were picked may share one.
+    if let Ok(shared) = units.iter().all_equal_value() {
+        let measure = crate::unit::whole_measure(shared).or_else(|| Some(crate::unit::in_header(shared)?.2));
+        for column in answer.columns.iter_mut().filter(|column| column.ty.is_mixed) {
+            let (unit, scale) =
+                measure.clone().map_or((String::new(), 1.0), |measure| (measure.unit, measure.scale));
+            column.ty = Type { unit, scale: scale * column.ty.scale, ..Kind::Number.into() };
+        }
+    }
+    let remarks = remarks(&writer, plan, &answer, &blanks, words);
+    answer.reading = std::iter::once(words.plan(plan)).chain(remarks).join(context.language.pick("; ", "；"));
+    Ok(answer)
+}

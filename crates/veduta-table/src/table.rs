@@ -1,0 +1,147 @@
+//! What is known of a table, apart from its rows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, Type, Value};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    pub name: String,
+    /// Its sheet, or the heading that it stands under. Empty for a file's only table.
+    pub label: String,
+    /// The lines above its header.
+    pub title: String,
+    /// Its file or folder, inside the library.
+    pub source: String,
+    pub form: Form,
+    pub rows: usize,
+    pub columns: Vec<Column>,
+    /// The rows of the file that make its header, from 1.
+    pub header: Vec<u32>,
+    /// The first of the rows that are no data.
+    pub set_aside: Vec<SetAside>,
+    /// How many rows were set aside, for each reason.
+    pub set_aside_counts: Vec<(Reason, usize)>,
+    /// Whatever else was decided in reading it.
+    pub notes: Vec<String>,
+    /// Its rows are those of each part in turn.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    #[default]
+    AsWritten,
+    /// Columns for periods, turned into rows.
+    Long,
+    /// Tables with one header, one under another. The first column names the table that a row came from.
+    Stacked,
+    /// A row for each page of a folder, or for each link between them.
+    Pages,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub ty: Type,
+    /// How many rows have no value.
+    pub blanks: usize,
+    /// No two rows have the same value. Known for text and dates.
+    pub is_key: bool,
+    /// A text column's different values, as far as [`Self::MAX_LISTED`].
+    pub values: Vec<String>,
+    /// Labels of rows that sum up others. Those rows are left out unless a query names them.
+    pub totals: Vec<String>,
+    /// The column that gives each row's unit.
+    pub unit_column: Option<usize>,
+    /// Why it can be read two ways.
+    pub doubt: Option<String>,
+}
+
+impl Column {
+    pub const MAX_LISTED: usize = 2000;
+}
+
+/// Stored rows, as some or all of a table's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// The name under which an engine finds the rows.
+    pub stored: String,
+    pub file: String,
+    pub sheet: String,
+    /// The SHA-256 of the file.
+    pub hash: String,
+    /// Its rows are the file's columns.
+    pub is_turned: bool,
+    /// One for each of the table's columns.
+    pub fields: Vec<Field>,
+    pub odd: Vec<OddCell>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Field {
+    Stored(usize),
+    Constant(Value),
+}
+
+/// A cell that is not of its column's type. It has no value, and a query that meets it says so.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OddCell {
+    pub row: u32,
+    /// Among the stored columns.
+    pub column: usize,
+    pub place: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SetAside {
+    pub place: String,
+    pub why: Reason,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reason {
+    Title,
+    Note,
+    Total,
+    Hidden,
+    #[serde(rename = "struck out")]
+    StruckOut,
+    #[serde(rename = "repeated header")]
+    RepeatedHeader,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Title => "title",
+            Self::Note => "note",
+            Self::Total => "total",
+            Self::Hidden => "hidden",
+            Self::StruckOut => "struck out",
+            Self::RepeatedHeader => "repeated header",
+        }
+    }
+}
+
+impl Table {
+    /// The column that tells rows apart in words, or comes nearest to it.
+    pub fn naming_column(&self) -> Option<usize> {
+        let skipped = usize::from(self.form == Form::Stacked);
+        let worded = || {
+            (skipped..self.columns.len()).filter(|&at| {
+                let column = &self.columns[at];
+                column.ty.kind == Kind::Text && (column.values.len() > 1 || self.rows == 1)
+            })
+        };
+        let is_code = |at: &usize| crate::names::is_code(&self.columns[*at].name);
+        worded()
+            .find(|&at| crate::names::is_name(&self.columns[at].name))
+            .or_else(|| worded().filter(|at| !is_code(at)).take(2).find(|&at| self.columns[at].is_key))
+            .or_else(|| worded().find(|at| !is_code(at)))
+            .or_else(|| worded().next())
+    }
+}
