@@ -29,7 +29,7 @@ def subjects(manifest):
 
 def sheet(veduta, manifest):
     *_, carrier = (event for event in veduta.events(manifest["run"]) if event["event"] == "composed")
-    return carrier["spec"]
+    return carrier["page"]
 
 
 @pytest.mark.parametrize(

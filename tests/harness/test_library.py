@@ -101,7 +101,7 @@ def test_a_search_that_leaves_matches_out_says_so(veduta):
     table = "Name,Height\n" + "".join(f"Tower {number},{number} m\n" for number in range(30))
     answer = search(veduta, write_library(veduta.folder / "library", {"towers.csv": table}), "height")
     assert len(answer["evidence"]) < 30
-    assert "read_page" in answer["observation"]
+    assert "Cut" in answer["observation"] and "query" in answer["observation"]
 
 
 def test_read_page_cannot_leave_the_library(veduta, towers):

@@ -71,7 +71,7 @@ def test_a_store_from_a_later_version_is_refused_and_left_alone(veduta):
 
 def test_a_damaged_library_index_says_how_to_have_it_built_again(veduta):
     veduta.make("Diameter of Mars", *OPTIONS[:-1])
-    [index] = (veduta.folder / "home" / "libraries").rglob("*.sqlite")
+    [index] = (veduta.folder / "home" / "libraries").glob("*.sqlite")
     index.write_bytes(b"damaged " * 999)
     assert "`libraries` folder" in veduta("make", "Diameter of Mars", *OPTIONS).stderr
     shutil.rmtree(veduta.folder / "home" / "libraries")

@@ -67,7 +67,7 @@ def column(manifest, name):
 
 def layout(veduta, manifest):
     *_, carrier = (event for event in veduta.events(manifest["run"]) if event["event"] == "composed")
-    return carrier["spec"]["layout"]
+    return carrier["page"]["blocks"][0]["layout"]
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,6 @@ def of_size(size):
 CALLS = {
     "items": ("1 to 20", 20, lambda count: sheet("ranking", items=count)),
     "labels": ("room for 12", 12, lambda count: sheet("profile", labels=count)),
-    "chart lines": ("room for 8", 8, lambda count: sheet("chart", items=count, labels=2)),
     "chart points": ("room for 24", 24, lambda count: sheet("chart", labels=count)),
     "title": ("600 characters", 600, lambda count: ("compose", {"layout": "poster", "title": "é" * count})),
     "caption": ("600 characters", 600, lambda count: sheet("profile", caption="é" * count)),

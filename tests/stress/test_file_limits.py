@@ -51,8 +51,7 @@ DOCUMENTS = {
     "large.md": ("over 100 MB; split it", lambda path: sparse(path, 100 * MB + 1)),
     "packed.docx": ("400 MB; split it", lambda path: packed(path, "word/document.xml", 400 * MB + 1)),
     "packed.xlsx": ("400 MB; split it", lambda path: packed(path, "xl/workbook.xml", 400 * MB + 1)),
-    "far cell.xlsx": ("cells", workbook_with_a_far_cell),
-    "packed.pdf": (" MB", pdf_that_unpacks_to_a_gigabyte),
+    "packed.pdf": ("no text layer", pdf_that_unpacks_to_a_gigabyte),
 }
 
 
@@ -61,6 +60,12 @@ def test_a_document_that_is_too_large_is_named_and_the_rest_of_the_library_is_us
     said, write = DOCUMENTS[name]
     write(library / name)
     assert_refused(veduta("make", SHOPS), 0, f"{name} was skipped", said)
+
+
+def test_a_cell_far_from_the_rest_does_not_keep_a_workbook_from_being_read(veduta, library):
+    workbook_with_a_far_cell(library / "far cell.xlsx")
+    done = veduta("make", SHOPS)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_library_of_over_a_million_files_is_refused(veduta, library):

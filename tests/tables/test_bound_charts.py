@@ -299,7 +299,7 @@ def test_with_no_model_a_plain_request_on_a_ledger_gives_the_right_bars(veduta, 
     assert_passed(manifest)
     assert block(manifest)["layout"] in ("bars", "ranking") and "10,000" in block(manifest)["reading"]
     arranged = list if words.startswith("top") else sorted
-    assert arranged(drawn(manifest)) == [pytest.approx(row, rel=1e-6) for row in arranged(REQUESTS[words])]
+    assert arranged(drawn(manifest)) == [[name, pytest.approx(value)] for name, value in arranged(REQUESTS[words])]
 
 
 SHOPS = {

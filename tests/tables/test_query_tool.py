@@ -85,7 +85,7 @@ def test_a_tie_at_the_cut_is_kept_whole_and_said(library, ending, fees, tie):
 def test_a_file_is_imported_again_only_when_it_changes(veduta, library):
     def stored():
         files = [path for path in (veduta.folder / "home" / "libraries").rglob("*") if path.is_file()]
-        return {path: path.stat().st_mtime_ns for path in files if not path.name.endswith(("-shm", "-wal"))}
+        return {path: path.stat().st_mtime_ns for path in files if not path.name.endswith(("-shm", "-wal", ".lock"))}
 
     assert library.rows(BY_DOCK) == TAKINGS
     before = stored()
@@ -133,7 +133,9 @@ def test_a_result_stays_as_it_was_when_its_file_changes(veduta):
     analyst = Analyst(veduta, HIRES)
     analyst.query(BY_DOCK)
     write_library(analyst.library, {"hires.csv": HIRES["hires.csv"].replace(",80,", ",900,")})
-    assert drawn(analyst.draw("SELECT * FROM q1")) == TAKINGS
+    refused = analyst.step("query", sql="SELECT * FROM q1")
+    assert not refused["ok"] and "has changed" in refused["observation"]
+    assert drawn(analyst.deliver(analyst.step("compose", title="Docks", layout="bars", data="q1"))) == TAKINGS
 
 
 @pytest.mark.parametrize(("factor", "ok"), [("1.2", True), ("1.3", False)])

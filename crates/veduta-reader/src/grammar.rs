@@ -38,6 +38,8 @@ pub struct Parse {
     pub limit: Option<u32>,
     /// The low end is wanted.
     pub is_low: bool,
+    /// It says which end is wanted, which "top" does not.
+    pub has_direction: bool,
     pub ranks: bool,
     pub wants_bars: bool,
     pub wants_line: bool,
@@ -142,6 +144,11 @@ impl Parser<'_> {
                 self.parse.measure = self.parse.measure.or(Some(*at));
                 Some(3)
             }
+            [Term::Column { at, .. }, Term::Word(Word::When(sign)), period @ Term::Period(_), ..]
+                if self.kind(*at).is_date() && !follows_by =>
+            {
+                self.compare(*at, sign, period).map(|()| 3)
+            }
             [Term::Word(Word::When(sign)), period @ Term::Period(_), ..] => {
                 self.compare(only_date(self.table)?, sign, period).map(|()| 2)
             }
@@ -180,7 +187,11 @@ impl Parser<'_> {
                 _ => None,
             }
             .map(|()| 1),
-            [Term::Column { at, .. }, ..] => self.group(*at, None).map(|()| 1),
+            // Any other column is one more to show, which this grammar cannot.
+            [Term::Column { at, .. }, ..] if follows_by || self.parse.groups.is_empty() => {
+                self.group(*at, None).map(|()| 1)
+            }
+            [Term::Column { .. }, ..] => None,
             [Term::Word(Word::And), next, ..]
                 if is_group(next) && !self.parse.groups.is_empty()
                     || matches!(
@@ -217,7 +228,10 @@ pub fn parse(request: &str, table: &Table) -> Option<Parse> {
     let mut parser = Parser { table, parse: Parse::default(), has_most: false, has_order: false };
     let (mut at, mut untaken) = (0, Vec::new());
     while at < terms.len() {
-        let follows_by = at > 0 && matches!(terms[at - 1], Term::Word(Word::By));
+        let follows_by = matches!(
+            terms[..at],
+            [.., Term::Word(Word::By)] | [.., Term::Word(Word::By), _, Term::Word(Word::And)]
+        );
         let taken = parser.take(&terms[at..], follows_by);
         untaken.extend(taken.is_none().then(|| lexemes[at].span.clone()));
         at += taken.unwrap_or(1);
@@ -228,6 +242,7 @@ pub fn parse(request: &str, table: &Table) -> Option<Parse> {
     if parse.limit.is_some() != (has_most || has_top) || has_order && parse.limit.is_some() {
         return None;
     }
+    parse.has_direction = has_most || has_order;
     let joined = untaken.into_iter().coalesce(|a, b| {
         if request[a.end..b.start].trim().is_empty() { Ok(a.start..b.end) } else { Err((a, b)) }
     });

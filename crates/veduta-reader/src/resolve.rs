@@ -5,7 +5,7 @@ use veduta_core::action::Layout;
 use veduta_core::text::{Language, capitalised, split_bracket};
 use veduta_table::period::Grain;
 use veduta_table::query::{Answer, quoted};
-use veduta_table::{Kind, Table, names};
+use veduta_table::{Form, Kind, Table, names};
 
 use crate::grammar::{Condition, Parse, only_date};
 use crate::words;
@@ -24,6 +24,8 @@ pub struct Plan {
     pub is_grouped: bool,
     /// The words that were not understood.
     pub leftover: Vec<String>,
+    /// A value that was named, with a longer one that ends in it and is not counted: "Asia" and "Southeast Asia".
+    pub near_values: Vec<(String, String)>,
     named_layout: Option<Layout>,
     runs_in_time: bool,
 }
@@ -109,6 +111,21 @@ impl Resolver<'_> {
         )
     }
 
+    fn near_values(&self) -> Vec<(String, String)> {
+        let named = self.parse.conditions.iter().filter_map(|condition| match condition {
+            Condition::Among { column, values, .. } => Some((&self.table.columns[*column], values)),
+            Condition::Compared { .. } => None,
+        });
+        let pairs = named.flat_map(|(column, values)| {
+            values.iter().cartesian_product(column.values.iter().filter(|other| !values.contains(other)))
+        });
+        pairs
+            .filter(|(value, other)| other.ends_with(&format!(" {value}")))
+            .take(3)
+            .map(|(value, other)| (value.clone(), other.clone()))
+            .collect()
+    }
+
     fn is_pinned(&self, column: usize) -> bool {
         self.parse.conditions.iter().any(|condition| match condition {
             Condition::Among { column: own, values, is_negated } => {
@@ -188,9 +205,7 @@ impl Resolver<'_> {
         if parse.groups.is_empty() {
             return parse
                 .aggregate
-                .filter(|_| {
-                    !names_a_row && parse.leftover.is_empty() && table.form == veduta_table::Form::AsWritten
-                })
+                .filter(|_| !names_a_row && parse.leftover.is_empty() && table.form == Form::AsWritten)
                 .map(Some);
         }
         let must_repeat = parse.conditions.is_empty()
@@ -203,6 +218,7 @@ impl Resolver<'_> {
         // One value for each subject and year is a series, and nobody means its mean unless they say so.
         let free_date = only_date(table)
             .filter(|at| !self.is_pinned(*at) && parse.groups.iter().all(|(own, _)| own != at));
+        let is_long = table.form == Form::Long;
         let is_series = |probe: Probe| {
             free_date.is_some_and(|date| {
                 self.repeats(&[&parse.groups[..], &[(date, None)]].concat(), probe) == Some(false)
@@ -210,7 +226,11 @@ impl Resolver<'_> {
         };
         parse
             .aggregate
-            .or_else(|| usual.filter(|name| *name == "SUM" || !parse.wants_line && !is_series(probe)))
+            .or_else(|| {
+                usual.filter(|name| {
+                    *name == "SUM" && !is_long || !(parse.wants_line && *name != "SUM" || is_series(probe))
+                })
+            })
             .map(Some)
     }
 
@@ -244,7 +264,13 @@ pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<
     let runs_in_time =
         parse.groups.first().is_some_and(|(column, _)| table.columns[*column].ty.kind != Kind::Text)
             && !is_ranked;
-    if is_ranked && (parse.wants_line || keys.len() != 1) {
+    // The best time may be the least, and the words left over may name a wide table's other columns.
+    let is_timed = parse.measure.is_some_and(|at| table.columns[at].ty.kind == Kind::Duration)
+        && !parse.has_direction
+        && aggregate.is_none();
+    if is_ranked && (parse.wants_line || keys.len() != 1 || is_timed)
+        || table.form == Form::Long && !parse.leftover.is_empty()
+    {
         return None;
     }
     let apart = resolver
@@ -287,6 +313,7 @@ pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<
         sql,
         is_grouped: aggregate.is_some(),
         leftover: parse.leftover.clone(),
+        near_values: resolver.near_values(),
         named_layout: parse
             .wants_line
             .then_some(Layout::Chart)

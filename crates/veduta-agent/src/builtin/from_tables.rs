@@ -112,9 +112,16 @@ pub async fn next(run: &Run, plan: &Plan) -> Result<Call, Failure> {
         format!("{unknown} was not understood, so the picture takes no account of it."),
         format!("未能理解{unknown}，图中没有考虑它。"),
     );
+    let near = plan.near_values.iter().map(|(value, longer)| {
+        language.pick(
+            format!("The source also has \"{longer}\", which is not counted as \"{value}\"."),
+            format!("来源中还有“{longer}”，未算作“{value}”。"),
+        )
+    });
     let remarks = (!plan.leftover.is_empty())
         .then_some(unread)
         .into_iter()
+        .chain(near)
         .chain(answer.doubts.iter().map(|doubt| format!("{doubt}.")));
     let missing = plan.leftover.iter().map(|words| Missing {
         subject: words.clone(),

@@ -18,6 +18,8 @@ pub const INDEXED_ROWS: usize = 2000;
 /// One of no more is indexed once its rows are asked for by name.
 const NAMED_ROWS: usize = 200_000;
 
+const MAX_WORDS: usize = 6;
+
 pub struct Large {
     id: i64,
     file: i64,
@@ -72,9 +74,16 @@ impl Library {
         let mut found = Vec::new();
         for large in unindexed(index)? {
             let words = large.wanted(query);
-            if !words.is_empty() {
-                found.extend(self.rows_with(&large, &words, limit)?);
+            let with_all = if words.is_empty() { Vec::new() } else { self.rows_with(&large, &words, limit)? };
+            // Failing that, the rows that hold a rare one.
+            for word in words.iter().take(MAX_WORDS).filter(|_| with_all.is_empty() && words.len() > 1) {
+                found.extend(
+                    Some(self.rows_with(&large, &[word], limit)?)
+                        .filter(|rows| rows.len() < limit)
+                        .unwrap_or_default(),
+                );
             }
+            found.extend(with_all);
         }
         Ok(found)
     }

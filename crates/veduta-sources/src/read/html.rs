@@ -119,6 +119,9 @@ fn cell(cell: &NodeRef, depth: usize) -> Cell {
         .find_map(|block| if let Block::Picture(shown) = block { Some(&shown.target) } else { None });
     let text = lines.collect::<Vec<_>>().join("; ");
     let text = shown.filter(|target| text.is_empty() && is_picture(target)).cloned().unwrap_or(text);
+    // A bullet before a row's heading makes it a part of the row above.
+    let is_part = cell.node_name().as_deref() == Some("th") && cell.text().trim_start().starts_with('•');
+    let text = if is_part { format!("• {text}") } else { text };
     let more = |name: &str| {
         cell.attr(name)
             .and_then(|span| span.trim().parse::<usize>().ok())

@@ -66,7 +66,7 @@ fn walk(
         Value::Array(items) if items.iter().any(Value::is_array) => {
             grid(items.iter().filter_map(Value::as_array).cloned())
         }
-        Value::Object(entries) if are_alike(entries) => {
+        Value::Object(entries) if are_alike(entries) && as_columns(entries).is_none() => {
             of_objects(entries.iter().map(|(key, item)| (Some(key), item)))?
         }
         Value::Object(entries) => match as_columns(entries) {
@@ -87,11 +87,17 @@ fn walk(
     Ok(())
 }
 
-/// Lists of one length, each under its header.
+/// Lists of one length, each under its header. pandas writes a list as an object with the rows' numbers for keys.
 fn as_columns(entries: &Map<String, Value>) -> Option<Grid> {
-    let columns: Vec<&Vec<Value>> = entries.values().map(Value::as_array).collect::<Option<_>>()?;
+    let is_numbered =
+        |cells: &&Map<String, Value>| cells.keys().zip(0..).all(|(key, row)| key.parse() == Ok(row));
+    let listed = entries.values().map(|column| match column {
+        Value::Array(cells) => Some(cells.iter().collect()),
+        other => Some(other.as_object().filter(is_numbered)?.values().collect()),
+    });
+    let columns: Vec<Vec<&Value>> = listed.collect::<Option<_>>()?;
     let height = columns.first()?.len();
-    let is_column = |cells: &&Vec<Value>| {
+    let is_column = |cells: &Vec<&Value>| {
         cells.len() == height && !cells.iter().any(|cell| cell.is_object() || cell.is_array())
     };
     let header = entries.keys().map(|key| in_words(key).into()).collect();

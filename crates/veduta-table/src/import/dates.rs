@@ -9,7 +9,7 @@ use crate::{Kind, Value, names};
 
 /// Whether a header makes "2019" a year and not an amount.
 pub fn heads_dates(header: &str) -> bool {
-    const WORDS: &str = "year yr date period time fy season founded established built opened born died released discovered \
+    const WORDS: &str = "year yr date period time fy season founded established built opened closed joined hired launched published born died released discovered \
         discovery jahr annee ano 年 期 间";
     let key = name_key(&names::in_words(header));
     let is_rate = key.contains("per year") || key.contains("a year") || header.contains('/');

@@ -60,7 +60,11 @@ fn essence(text: &str) -> String {
 
 impl Tag {
     fn reads(&self, text: &str) -> bool {
-        essence(&self.text) == essence(text)
+        // A verse sets its syllables over their characters, without the stops between them.
+        let letters = |text: &str| essence(text).replace(|c: char| !c.is_alphabetic(), "");
+        let is_wording =
+            !text.contains(char::is_numeric) && text.chars().filter(|c| c.is_alphabetic()).count() > 8;
+        essence(&self.text) == essence(text) || is_wording && letters(&self.text) == letters(text)
     }
 
     fn hull(&self) -> Option<Bounds> {

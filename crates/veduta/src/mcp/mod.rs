@@ -165,10 +165,9 @@ impl Service {
         let (observation, held) = tokio::spawn(async move { (held.run.play(played).await, held) }).await?;
         let observation = observation?;
         let mut answer = step::answer(store, &held.run, &observation);
-        answer["evidence"]
-            .as_array_mut()
-            .into_iter()
-            .for_each(|evidence| evidence.retain(|entry| entry.get("path").is_some()));
+        answer["evidence"].as_array_mut().into_iter().for_each(|evidence| {
+            evidence.retain(|entry| !entry["id"].as_str().is_some_and(|id| id.starts_with('t')))
+        });
         if let Some(folder) = self.jobs.folder_for(&run).filter(|_| held.run.episode.ending.is_some()) {
             workshop::deliver(store, &folder, &run)?;
             answer["manifest"] = history::manifest_of(store, &Record::load(store, &run)?)?;

@@ -148,7 +148,8 @@ pub fn fill(
         return Err(format!("{id} has no rows; query again with wider conditions"));
     }
     sort(&mut answer, block)?;
-    let (language, layout) = (episode.language(), block.layout.unwrap_or_else(|| default_layout(&answer)));
+    let (language, mut layout) =
+        (episode.language(), block.layout.unwrap_or_else(|| default_layout(&answer)));
     let (facts, blanks, data, undrawn) = match layout {
         Layout::Sheet | Layout::Panels | Layout::Poster | Layout::Labels => {
             return Err(format!(
@@ -173,7 +174,7 @@ pub fn fill(
                 .x
                 .title
                 .take_if(|title| layout == Layout::Bars && contains_phrase(&sheet.title, title));
-            sheet.plot = Some(plotted.plot);
+            (layout, sheet.plot) = (plotted.layout, Some(plotted.plot));
             (facts, plotted.blanks.clone(), plotted.data, plotted.blanks)
         }
         _ => {

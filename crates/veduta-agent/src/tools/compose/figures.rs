@@ -93,6 +93,10 @@ pub fn label(value: &Value, column: &Heading, language: Language) -> String {
             .map_or(month.clone(), |month| {
                 month.start.strftime(language.pick("%b %Y", "%Y年%-m月")).to_string()
             }),
+        (Value::Text(quarter), Kind::Date(Grain::Quarter), _) => match quarter.split_once('-') {
+            Some((year, quarter)) => language.pick(format!("{quarter} {year}"), format!("{year}年{quarter}")),
+            None => quarter.clone(),
+        },
         _ => value.to_string(),
     }
 }

@@ -74,7 +74,7 @@ fn document(call: Compose) -> Result<Page, String> {
 }
 
 fn of_items(episode: &Episode, sheet: &mut Sheet, page: &Page, block: &Block) -> Result<Filled, String> {
-    let (layout, language) = (block.layout.unwrap_or(Layout::Comparison), episode.language());
+    let (mut layout, language) = (block.layout.unwrap_or(Layout::Comparison), episode.language());
     let mut grid = grid::gated(episode, page, block, layout)?;
     let measure = order::arrange(&mut grid, block, layout)?;
     sheet::fill(sheet, episode, layout, &grid, measure);
@@ -87,7 +87,7 @@ fn of_items(episode: &Episode, sheet: &mut Sheet, page: &Page, block: &Block) ->
                 other.value, one.value
             ));
         }
-        _ if layout.is_plot() => plot::from_items(sheet, layout, language)?,
+        _ if layout.is_plot() => plot::from_items(sheet, &mut layout, language)?,
         _ => DataFile::of_items(&grid, measure.filter(|_| layout == Layout::Ranking)),
     };
     let (labels, subjects) = (
@@ -159,7 +159,10 @@ pub async fn compose(run: &Run, call: Compose, effects: &mut Effects<'_>) -> Res
     }
     checks.extend(of_rows);
     checks.extend(wording::sourced(episode, &facts));
-    let own_words = data.as_ref().map_or(sheet["foot"].as_str().unwrap_or_default(), |(reading, _)| reading);
+    let own_words = data
+        .as_ref()
+        .filter(|_| document.results().next().is_some())
+        .map_or(sheet["foot"].as_str().unwrap_or_default(), |(reading, _)| reading);
     checks.push(wording::numbers_backed(episode, &document, &facts, &text, own_words));
     let drawn = data.map(|(reading, rows)| {
         let data = run.harness.archive.put(&rows.bytes(), "csv")?;

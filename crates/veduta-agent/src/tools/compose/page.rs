@@ -17,7 +17,9 @@ fn current(run: &Run, stored: &Value) -> Result<Sheet, String> {
     let mut sheet = Sheet::deserialize(stored)
         .map_err(|cause| format!("the page cannot be set again ({cause}); compose it anew"))?;
     if sheet.layout == "chart" && sheet.plot.is_none() {
-        super::plot::from_items(&mut sheet, Layout::Chart, run.episode.language())?;
+        let mut layout = Layout::Chart;
+        super::plot::from_items(&mut sheet, &mut layout, run.episode.language())?;
+        sheet.layout = layout.to_string();
     }
     Ok(sheet)
 }

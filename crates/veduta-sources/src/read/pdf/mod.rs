@@ -75,7 +75,7 @@ fn read(bytes: &[u8]) -> Result<Vec<Block>, String> {
         may_go_on = has_tables;
     }
     if text.trim().is_empty() && tables.is_empty() {
-        return Err("it has no text layer, as with a scan; run it through OCR first".into());
+        return Err("it has no text layer that can be read, as with a scan; run it through OCR first".into());
     }
     let mut blocks = plain::blocks(&text);
     // The tables belong to the document, and not to its last heading.

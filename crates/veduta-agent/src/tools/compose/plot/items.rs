@@ -62,8 +62,9 @@ fn remarks(sheet: &Sheet) -> Vec<String> {
     of_columns.chain(of_items).collect()
 }
 
-/// Turns a sheet's items into its plot.
-pub fn from_items(sheet: &mut Sheet, layout: Layout, language: Language) -> Result<DataFile, String> {
+/// Turns a sheet's items into its plot, and says how that is `drawn`.
+pub fn from_items(sheet: &mut Sheet, drawn: &mut Layout, language: Language) -> Result<DataFile, String> {
+    let layout = *drawn;
     let cells = || sheet.items.iter().flat_map(|item| item.cells.iter().flatten());
     if let Some(odd) = cells()
         .find(|cell| cell.number.is_none())
@@ -112,6 +113,7 @@ pub fn from_items(sheet: &mut Sheet, layout: Layout, language: Language) -> Resu
             .collect();
     }
     let mut plotted = from_rows(&answer, layout, &channels, language)?;
+    *drawn = plotted.layout;
     let plot = &mut plotted.plot;
     if is_long {
         for mark in plot.panels.iter_mut().flat_map(|panel| &mut panel.marks) {
@@ -122,7 +124,7 @@ pub fn from_items(sheet: &mut Sheet, layout: Layout, language: Language) -> Resu
         }
         (plot.x.title, plot.y.title, plot.legend) = (None, None, None);
         match series[..] {
-            [only] if layout == Layout::Bars => plot.y.title = Some(only.to_owned()),
+            [only] if *drawn == Layout::Bars => plot.y.title = Some(only.to_owned()),
             [only] => only.clone_into(&mut plot.series[0].name),
             _ => {}
         }

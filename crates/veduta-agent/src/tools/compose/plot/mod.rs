@@ -10,7 +10,7 @@ use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::page::Channels;
 use veduta_core::text::Language;
-use veduta_table::period::Grain;
+use veduta_table::period::{Grain, calendar_position};
 use veduta_table::query::{Answer, Heading};
 use veduta_table::{Kind, Value};
 use veduta_typeset::plot::{Axis, Mark, Panel, Plot, Series};
@@ -22,6 +22,7 @@ use super::data_file::DataFile;
 use super::figures::{self, Figures};
 
 const MAX_MARKS: usize = 20_000;
+const MAX_NAMED_POINTS: usize = 4;
 const MAX_PANELS: usize = 16;
 const MAX_CATEGORIES: usize = 100;
 const MAX_ORDERED_CATEGORIES: usize = 400;
@@ -37,6 +38,7 @@ struct Point {
 }
 
 pub struct Plotted {
+    pub layout: Layout,
     pub plot: Plot,
     /// For each mark, the row and column of its value, and the words that name it.
     pub cells: Vec<Option<(usize, usize, String)>>,
@@ -385,6 +387,18 @@ pub fn from_rows(
         return Err("every row is blank in the columns to draw; choose others".into());
     }
     let mut drawing = drawing(answer, layout, chosen, &valued, language)?;
+    // A line may skip the labels of steps, but not those of names.
+    let is_step =
+        |name: &String| name.contains(|c: char| c.is_numeric()) || calendar_position(name).is_some();
+    let names = drawing
+        .bands
+        .as_ref()
+        .map(|bands| &bands.names)
+        .filter(|names| layout == Layout::Chart && !names.iter().all(is_step));
+    let has_names = names.is_some();
+    if names.is_some_and(|names| names.len() > MAX_NAMED_POINTS) {
+        return from_rows(answer, Layout::Bars, channels, language);
+    }
     let mut points = drawing.points(&valued);
     if layout == Layout::Chart && drawing.bands.is_none() {
         points.extend(drawing.gaps(&gaps, &points));
@@ -418,7 +432,8 @@ pub fn from_rows(
             drawing.name_of(repeated)
         ));
     }
-    let (x, y) = (drawing.x_axis(&points, width), drawing.y_heading());
+    let (mut x, y) = (drawing.x_axis(&points, width), drawing.y_heading());
+    x.scales.truncate(if has_names { 1 } else { usize::MAX });
     within(x.categories.len(), if x.ordered { MAX_ORDERED_CATEGORIES } else { MAX_CATEGORIES }, "bars")?;
     let stacked = drawing.series.names.len() > 1
         && (layout == Layout::Histogram || layout == Layout::Bars && channels.stacked == Some(true));
@@ -448,5 +463,5 @@ pub fn from_rows(
         series: drawing.series.names.into_iter().map(|name| Series { name, ..Series::default() }).collect(),
         panels,
     };
-    Ok(Plotted { plot, cells, blanks, data })
+    Ok(Plotted { layout, plot, cells, blanks, data })
 }
