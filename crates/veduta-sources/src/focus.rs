@@ -7,6 +7,7 @@ use veduta_core::unique;
 use crate::{Reading, Record, Section};
 
 const PER_FOCUS: usize = 2;
+const PER_HEADING: usize = 12;
 const OPENING: usize = 4;
 const MAX_HEADINGS: usize = 150;
 
@@ -60,14 +61,16 @@ pub fn best(gists: &[Gist], wanted: &[String], limit: usize) -> Vec<usize> {
 pub fn read(records: &[Record], focus: &[String]) -> Reading {
     let mut reading = Reading::default();
     for record in records {
-        let chosen = if focus.is_empty() || record.sections.len() == 1 {
+        let mut chosen = if focus.is_empty() || record.sections.len() == 1 {
             (0..record.sections.len().min(OPENING)).collect()
         } else {
             unique(focus.iter().flat_map(choose(record)))
         };
+        reading.more += chosen.split_off(chosen.len().min(PER_HEADING * focus.len().max(1))).len();
         if focus.is_empty() || chosen.is_empty() {
             let rest =
                 record.sections.iter().skip(chosen.len()).filter_map(|section| section.headings.last());
+            reading.more += rest.clone().skip(MAX_HEADINGS).count();
             reading.other_headings.extend(rest.take(MAX_HEADINGS).cloned());
         }
         reading.passages.extend(chosen.into_iter().map(|index| record.passage(&record.sections[index])));
@@ -83,7 +86,7 @@ fn choose(record: &Record) -> impl FnMut(&String) -> Vec<usize> {
             let wanted = name_key(wanted);
             let is_headed =
                 |index: &usize| name_key(&heading_of(&record.sections[*index].headings)) == wanted;
-            (0..record.sections.len()).filter(is_headed).take(12).collect()
+            (0..record.sections.len()).filter(is_headed).collect()
         };
         let mut exact = headed(focus, |headings| headings.join(" "));
         if exact.is_empty() {

@@ -39,7 +39,7 @@ pub struct Candidate {
 pub struct Reading {
     pub passages: Vec<Passage>,
     pub other_headings: Vec<String>,
-    /// How many more rows or entries the file has.
+    /// How many more rows or sections were cut.
     pub more: usize,
 }
 

@@ -43,7 +43,8 @@ async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bo
     } else {
         reply.text
     };
-    Ok((clip(&whole, MAX_ANSWER_CHARS), true))
+    let mark = if whole.chars().count() > MAX_ANSWER_CHARS { " […cut off]" } else { "" };
+    Ok((clip(&whole, MAX_ANSWER_CHARS) + mark, true))
 }
 
 pub async fn inspect(

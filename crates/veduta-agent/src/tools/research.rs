@@ -117,7 +117,7 @@ pub async fn read_page(run: &Run, ReadPage { source, focus }: ReadPage, effects:
                 }
                 passages.into_iter().for_each(|passage| show(effects, passage));
                 if more > 0 {
-                    effects.say(format!("Cut: these are only the first of {page}, which has {more} more. Call query to count, add up, rank or filter all its rows."));
+                    effects.say(format!("Cut: {page} has {more} more rows or sections. Narrow the `focus`, or call query to count, add up, rank or filter all of a library's rows."));
                 }
                 if !other_headings.is_empty() && effects.observation.text.len() < MAX_SHOWN_BYTES {
                     effects.say(format!("Headings of {page}: {}", other_headings.join("; ")));

@@ -1,6 +1,5 @@
 mod episode;
 mod gate;
-mod quantity;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -63,7 +63,10 @@ impl Source for Pages {
             .for_each(|record| record.origin = Origin { time: super::now(), ..Origin::at(page) });
         let (pages, rows): (Vec<Record>, Vec<Record>) =
             records.into_iter().partition(|record| record.group.is_empty());
-        Ok(Some(focus::read(&[pages, best_rows(rows, wanted)].concat(), wanted)))
+        let mut rows = best_rows(rows, wanted);
+        let cut = rows.split_off(rows.len().min(ROWS_SHOWN)).len();
+        let reading = focus::read(&[pages, rows].concat(), wanted);
+        Ok(Some(Reading { more: reading.more + cut, ..reading }))
     }
 
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
@@ -82,6 +85,6 @@ fn best_rows(mut rows: Vec<Record>, wanted: &[String]) -> Vec<Record> {
         |row: &Record| row.sections.iter().map(|section| Gist::of(section).score(&wanted)).sum::<f64>();
     rows.sort_by_cached_key(|row| std::cmp::Reverse((score(row) * 100.0) as u64));
     rows.retain(|row| wanted.is_empty() || score(row) > 0.0);
-    rows.truncate(ROWS_SHOWN);
+
     rows
 }

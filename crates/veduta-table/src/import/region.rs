@@ -14,6 +14,8 @@ pub struct Region<'a> {
     pub grid: &'a Grid,
     pub rows: Vec<usize>,
     pub columns: Vec<usize>,
+    /// The empty rows after each, as in a file saved with doubled line ends.
+    spacing: usize,
 }
 
 pub fn is_figure(cell: &str) -> bool {
@@ -40,9 +42,13 @@ impl<'a> Region<'a> {
             }
             any
         };
-        let rows = rows.filter(holds_something).collect();
+        let rows = rows.filter(holds_something).collect_vec();
+        let is_double = rows.len() > 2
+            && rows.windows(2).all(|pair| pair[1] - pair[0] > 1)
+            && grid.concealed_rows.is_empty();
         Self {
             grid,
+            spacing: usize::from(is_double),
             rows,
             columns: columns.iter().zip(is_used).filter(|(_, used)| *used).map(|(at, _)| *at).collect(),
         }
@@ -63,8 +69,8 @@ impl<'a> Region<'a> {
     }
 
     fn follows_gap(&self, at: usize) -> bool {
-        let mut between = self.rows[at.saturating_sub(1)] + 1..self.rows[at];
-        between.any(|row| !self.grid.concealed_rows.contains_key(&row))
+        let between = self.rows[at.saturating_sub(1)] + 1..self.rows[at];
+        between.filter(|row| !self.grid.concealed_rows.contains_key(row)).nth(self.spacing).is_some()
     }
 
     pub fn is_remark(&self, row: usize) -> bool {
@@ -133,7 +139,16 @@ impl<'a> Region<'a> {
     /// Whether a row is words or periods over a row of amounts.
     fn heads_amounts(&self, at: usize) -> bool {
         let (row, Some(&below)) = (self.rows[at], self.rows.get(at + 1)) else { return false };
-        let periods = || self.cells(row).filter(|cell| Period::parse(cell).is_some()).count();
+        let periods = || {
+            let years = self
+                .cells(row)
+                .filter_map(Period::parse)
+                .unique_by(|period| period.start)
+                .map(|period| period.start.year())
+                .collect_vec();
+            // Amounts of 1200 and 2500 are not two years.
+            if years.iter().all(|year| (1800..2110).contains(year)) { years.len() } else { 0 }
+        };
         let mut over_amounts = self.cells(row).zip(self.cells(below)).filter(|(_, below)| is_amount(below));
         !self.cells(row).any(is_amount)
             && self.filled(row) > 1

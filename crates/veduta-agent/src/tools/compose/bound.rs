@@ -174,6 +174,10 @@ pub fn fill(
                 .x
                 .title
                 .take_if(|title| layout == Layout::Bars && contains_phrase(&sheet.title, title));
+            if let Some(width) = plotted.bin {
+                answer.reading +=
+                    &language.pick(format!("; counted in bins of {width}"), format!("；按组距{width}计数"));
+            }
             (layout, sheet.plot) = (plotted.layout, Some(plotted.plot));
             (facts, plotted.blanks.clone(), plotted.data, plotted.blanks)
         }

@@ -29,7 +29,7 @@ pub struct Listed {
 fn cells(answer: &Answer, at: usize, rows: &[usize], language: Language) -> Vec<Option<Cell>> {
     let column = &answer.columns[at];
     let numbers = rows.iter().filter_map(|row| answer.rows[*row][at].number()).collect_vec();
-    let figures = Figures::of(&column.ty, &numbers, 5, None);
+    let figures = Figures::of(&column.ty, &numbers, 4, None);
     let cell = |&row: &usize| {
         let value = Some(&answer.rows[row][at]).filter(|value| !value.is_blank())?;
         let text = match (answer.written(row, at), value) {

@@ -39,6 +39,8 @@ struct Point {
 
 pub struct Plotted {
     pub layout: Layout,
+    /// The width of the bins that its values were counted in.
+    pub bin: Option<f64>,
     pub plot: Plot,
     /// For each mark, the row and column of its value, and the words that name it.
     pub cells: Vec<Option<(usize, usize, String)>>,
@@ -463,5 +465,5 @@ pub fn from_rows(
         series: drawing.series.names.into_iter().map(|name| Series { name, ..Series::default() }).collect(),
         panels,
     };
-    Ok(Plotted { layout, plot, cells, blanks, data })
+    Ok(Plotted { layout, bin: width.filter(|_| drawing.chosen.y.is_empty()), plot, cells, blanks, data })
 }

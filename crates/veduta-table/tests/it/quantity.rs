@@ -1,6 +1,6 @@
 use proptest::prelude::*;
-use veduta_core::quantity::{self, Notation};
-use veduta_core::{date, unit};
+use veduta_table::quantity::{self, Notation};
+use veduta_table::{date, unit};
 
 fn parsed(text: &str) -> Option<(f64, String)> {
     quantity::parse(text, Notation::DecimalPoint, None)

@@ -1,0 +1,68 @@
+use proptest::prelude::*;
+use veduta_table::figure::Figure;
+use veduta_table::grid::Grid;
+use veduta_table::import::{self, Cell, Imported};
+use veduta_table::period::Period;
+use veduta_table::{Kind, Reason, derive, quantity};
+
+pub fn table(lines: &str) -> Imported {
+    let mut tables = import::tables(Grid::from_rows(lines.lines().map(|line| line.split('|')))).unwrap();
+    assert_eq!(tables.len(), 1);
+    tables.remove(0)
+}
+
+fn numbers(table: &Imported, column: usize) -> Vec<Option<f64>> {
+    let number = |row| if let Cell::Number(number) = table.cell(row, column) { Some(number) } else { None };
+    (0..table.height()).map(number).collect()
+}
+
+#[test]
+fn a_title_a_total_and_a_note_are_set_aside() {
+    let read = table("Eggs laid\nHen|Eggs\nAda|4\nBea|6\nTotal|10\nSource: the coop's diary");
+    let aside: Vec<_> = read.table.set_aside.iter().map(|row| row.why).collect();
+    assert_eq!(aside, [Reason::Title, Reason::Total, Reason::Note]);
+    assert_eq!((read.table.rows, &read.table.header[..]), (2, &[2][..]));
+}
+
+#[test]
+fn a_column_for_each_year_is_also_long() {
+    let long = derive::long(&table("Hen|Eggs 2021|Eggs 2022\nAda|4|\nBea|6|7").table).unwrap();
+    let columns: Vec<_> = long.columns.iter().map(|column| (column.name.as_str(), column.ty.kind)).collect();
+    assert_eq!(columns, [("Hen", Kind::Text), ("Year", Kind::YEAR), ("Eggs", Kind::Number)]);
+    assert_eq!((long.rows, long.columns[2].blanks), (4, 1));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn an_amount_is_read_back_however_a_ledger_writes_it(cents in 1i64..1_000_000_000, style in 0usize..5) {
+        let size = format!("{}.{:02}", quantity::written((cents / 100) as f64), cents % 100);
+        let cell = [format!("-{size}"), format!("({size})"), format!("$({size})"), format!("{size}-"), format!(" −£{size} ")];
+        prop_assert_eq!(Figure::parse(&cell[style]).and_then(|figure| figure.with_point), Some(-cents as f64 / 100.0));
+    }
+
+    #[test]
+    fn a_date_is_read_back_however_it_is_spelt(days in 0i32..40_000, style in 0usize..5) {
+        let date = jiff::civil::date(1950, 1, 1) + jiff::Span::new().days(days);
+        let cell = date.strftime(["%F", "%-d %b %Y", "%B %-d, %Y", "%Y年%-m月%-d日", "%d.%m.%Y"][style]).to_string();
+        prop_assert_eq!(Period::parse(&cell).map(|period| period.start.date()), Some(date));
+    }
+
+    #[test]
+    fn one_odd_cell_changes_no_other(values in prop::collection::vec(1u32..900_000, 8..30), odd in "[0-9],[0-9],[0-9]|[a-z]{5} or 4", at in 1usize..8) {
+        let mut cells: Vec<String> = values.iter().map(|value| format!("{:.3}", f64::from(*value) / 1000.0)).collect();
+        let mut expected: Vec<_> = cells.iter().map(|cell| cell.parse().ok()).collect();
+        (cells[at], expected[at]) = (odd, None);
+        let rows: String = cells.iter().enumerate().map(|(row, cell)| format!("\nPart {row}|{cell}")).collect();
+        prop_assert_eq!(numbers(&table(&format!("Part|Weight{rows}")), 1), expected);
+    }
+
+    #[test]
+    fn every_filled_row_is_data_or_a_header_or_is_set_aside(rows in prop::collection::vec(prop::collection::vec("[a-c]{1,3}|[0-9]{1,3}|Total|2020|N/A", 3), 1..12)) {
+        let tables = import::tables(Grid::from_rows(&rows)).unwrap();
+        prop_assume!(tables.iter().all(|read| !read.table.parts[0].is_turned));
+        let counted = |read: &Imported| read.table.rows + read.table.header.len() + read.table.set_aside.len();
+        prop_assert_eq!(tables.iter().map(counted).sum::<usize>(), rows.len());
+    }
+}

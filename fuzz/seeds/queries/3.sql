@@ -1,0 +1,1 @@
+SELECT date_trunc('month', day), extract(year FROM day), strftime(day, '%Y-%m'), lag(fee, 1) OVER (PARTITION BY shop ORDER BY day), avg(n) OVER (ORDER BY day ROWS BETWEEN 2 PRECEDING AND CURRENT ROW) FROM t QUALIFY rank() OVER (ORDER BY n) <= 2

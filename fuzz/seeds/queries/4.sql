@@ -1,0 +1,1 @@
+SELECT CASE WHEN n > 5 THEN 'big' ELSE 'small' END, floor(fee / 10) * 10, coalesce(upper(substr(shop, 1, 2)), '?') || shop, CAST(n AS DOUBLE) % 2 FROM t a JOIN u b ON a.shop = b.shop WHERE a.shop LIKE 'M%' OR fee IS NULL AND EXISTS (SELECT 1 FROM u) GROUP BY ALL
