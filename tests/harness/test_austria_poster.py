@@ -64,7 +64,13 @@ def test_every_value_is_printed_as_its_source_gives_it(veduta, nowhere, poster):
         assert f"{country.lower()}.md" in foot
 
     out = veduta.folder / "out"
-    assert sorted(path.name for path in out.iterdir()) == ["1.pdf", "1.png", "data-1.csv", "manifest.json", "report.html"]
+    assert sorted(path.name for path in out.iterdir()) == [
+        "1.pdf",
+        "1.png",
+        "data-1.csv",
+        "manifest.json",
+        "report.html",
+    ]
     report = (out / "report.html").read_text()
     assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)"', report))
     assert "flags/cz.svg" in report.replace("&#x2f;", "/")

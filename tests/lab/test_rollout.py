@@ -125,7 +125,9 @@ def test_large_photos_reach_the_record_whole_and_leave_no_file(lab, veduta, temp
 def test_drawn_pictures_score_as_their_tokens_do(lab):
     tokens, drawn = lab.rollout(3), lab.rollout(3, "--pixels")
     assert outcome(drawn) == outcome(tokens)
-    assert {opened(blob).size for name, blob in drawn[0]["record"]["blobs"].items() if not name.endswith(".csv")} == {(32, 32)}
+    assert {
+        opened(blob).size for name, blob in drawn[0]["record"]["blobs"].items() if not name.endswith(".csv")
+    } == {(32, 32)}
 
 
 @pytest.mark.parametrize(

@@ -299,7 +299,9 @@ def test_with_no_model_a_plain_request_on_a_ledger_gives_the_right_bars(veduta, 
     assert_passed(manifest)
     assert block(manifest)["layout"] in ("bars", "ranking") and "10,000" in block(manifest)["reading"]
     arranged = list if words.startswith("top") else sorted
-    assert arranged(drawn(manifest)) == [[name, pytest.approx(value)] for name, value in arranged(REQUESTS[words])]
+    assert arranged(drawn(manifest)) == [
+        [name, pytest.approx(value)] for name, value in arranged(REQUESTS[words])
+    ]
 
 
 SHOPS = {
@@ -320,3 +322,46 @@ def test_with_no_model_a_word_that_was_not_understood_is_never_passed_over(vedut
     manifest = made(veduta, "total sales by region on rainy days", files)
     assert manifest["status"] in ("partial", "failed")
     assert "rainy" in f"{manifest['message']} {manifest['missing']} {failed_checks(manifest)}"
+
+
+CALLS = {
+    "calls.csv": "Call No,Day,Crew,Kind,Grade,Minutes\n701,2024-01-08,Red,Fire,A,40\n702,2024-01-19,Red,Flood,B,90\n"
+    "703,2024-02-02,Blue,Fire,A,25\n704,2024-03-30,Red,Fire,B,50\n705,2024-04-11,Blue,Fire,A,35\n"
+}
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "expected"),
+    [
+        ("number of calls by crew", "passed", [["Red", 3], ["Blue", 2]]),
+        ("how many kinds by crew", "passed", [["Red", 2], ["Blue", 1]]),
+        ("total minutes for grade A by crew", "passed", [["Blue", 60], ["Red", 40]]),
+        ("total minutes by crew from February 2024 to March 2024", "passed", [["Red", 50], ["Blue", 25]]),
+        (
+            "top 1 kind in each crew by total minutes",
+            "passed",
+            [["Red", "Fire", 90], ["Red", "Flood", 90], ["Blue", "Fire", 60]],
+        ),
+        ("minutes by crew", "partial", [["Red", 60], ["Blue", 30]]),
+        ("average monthly minutes by crew", "partial", [["Red", 60], ["Blue", 30]]),
+    ],
+)
+def test_with_no_model_what_is_counted_and_combined_is_what_was_asked(veduta, words, status, expected):
+    manifest = made(veduta, words, CALLS)
+    assert (manifest["status"], drawn(manifest)) == (status, expected), manifest["message"]
+
+
+def test_with_no_model_a_series_with_no_year_named_gives_its_latest(veduta):
+    manifest = made(
+        veduta,
+        "rank the isles by seals",
+        {"s.csv": "Isle,Year,Seals\nRum,2021,9\nRum,2022,4\nEigg,2021,2\nEigg,2022,7\n"},
+    )
+    assert drawn(manifest) == [["Eigg", 7], ["Rum", 4]] and "2022" in block(manifest)["reading"]
+
+
+def test_a_follow_up_to_totals_is_applied_or_named(veduta):
+    first = made(veduta, "total minutes by crew", CALLS)
+    narrowed = veduta.json("revise", first["run"], "only fire", "--json")
+    assert (narrowed["status"], drawn(narrowed)) == ("passed", [["Red", 90], ["Blue", 60]])
+    assert veduta.json("revise", first["run"], "by kind instead", "--json")["status"] != "passed"

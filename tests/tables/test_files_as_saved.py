@@ -1,7 +1,9 @@
 """Files as people and publishers save them. A query gives the right rows, and the listing says how."""
 
+import io
 import json
 import re
+import zipfile
 from datetime import date
 
 import pytest
@@ -274,6 +276,72 @@ KINDS = {
         ALL,
         [["Total Eclipse", 111], ["Heat", 170], ["The Sum of Us", 100], ["Total Recall", 113]],
     ),
+    "a firm called Total": (
+        ["csv", "xlsx"],
+        grid(
+            "Day|Garage|Bill\n2023-03-01|Gulf|41\n2023-03-04|Total|38\n2023-03-09|Total|52\n2023-03-12|Jet|47"
+        ),
+        "SELECT SUM(Bill), COUNT(*) FROM report",
+        [[178, 4]],
+    ),
+    "statistics at the head and foot": (
+        ["csv", "xlsx"],
+        grid("Pupil|Form|Test\nOut of||40\nIda|3a|22\nMax|3b|39\nUna|3a|31\nForm average||30.7\nLowest||22"),
+        "SELECT Pupil FROM report",
+        [["Ida"], ["Max"], ["Una"]],
+    ),
+    "a category of all": (
+        ["csv", "json"],
+        grid(
+            "Isle|Sex|Rate\nEigg|Both sexes|4.1\nEigg|Men|5\nEigg|Women|3.3\nRum|Both sexes|2\nRum|Men|2.4\nRum|Women|1.5"
+        ),
+        "SELECT Isle, Rate FROM report WHERE Sex = 'Both sexes' OR Rate > 4",
+        [["Eigg", 4.1], ["Eigg", 5], ["Rum", 2]],
+    ),
+    "a whole above its regions and their parts": (
+        ["csv", "xlsx"],
+        grid("""
+        Area | Residents
+        Velmark | 9318264
+        Uplands | 4127759
+        Coast | 5190505
+        Arden | 1911420
+        Brill | 2216339
+        Corve | 3070118
+        Dunsey | 2120387"""),
+        "SELECT SUM(Residents), COUNT(*) FROM report",
+        [[9318264, 4]],
+    ),
+    "small amounts that add up by chance": (
+        ["csv"],
+        grid("Bill|May|June\nRent|1200|1200\nFood|700|700\nTravel|500|500"),
+        "SELECT COUNT(*) FROM report",
+        [[3]],
+    ),
+    "amounts that look like years": (
+        ["csv", "xlsx", "html"],
+        grid("Peak|2020|2021\nBen Ard|1344|1345\nCairn|1291|1296\nDun|310|312"),
+        'SELECT Peak, "2021" FROM report',
+        [["Ben Ard", 1345], ["Cairn", 1296], ["Dun", 312]],
+    ),
+    "a group named in its first row only": (
+        ["csv", "xlsx", "md"],
+        grid("Wing|Ward|Beds\nOld|Lark|24\n|Wren|31\n|Tern|5\nNew|Swift|18\n|Rook|40"),
+        "SELECT Wing, SUM(Beds) FROM report GROUP BY Wing",
+        [["Old", 60], ["New", 58]],
+    ),
+    "lines of dashes": (
+        ["csv", "xlsx"],
+        grid("Kiln|Firings\n-|-\nEast|14\nWest|9\n______"),
+        "SELECT COUNT(*) FROM report",
+        [[2]],
+    ),
+    "years before 1000": (
+        ["csv"],
+        grid("Year|Hearths\n-500|3\n0|12\n800|40\n1700|310\n1900|880"),
+        "SELECT SUM(Hearths) FROM report WHERE Year >= 0",
+        [[1242]],
+    ),
     "percentage cells": (
         GRIDS,
         column("Uptime", percent(97.5), percent(58.3), percent(100), percent(7.1)),
@@ -493,6 +561,28 @@ MARKED = {
 @pytest.mark.parametrize("kind", MARKED)
 def test_a_footnote_mark_or_an_old_price_is_no_part_of_a_number(veduta, kind):
     assert values(Library(veduta, MARKED[kind]())) == [76, 540, 9]
+
+
+def test_a_superscript_in_a_workbook_is_no_part_of_a_number(veduta):
+    book = saved("report", "xlsx", column("Fee", "MARKED", 540))["report.xlsx"]
+    run = '<r><t>76</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r>'
+    edited = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(edited, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).decode().replace("<t>MARKED</t>", run))
+    assert values(Library(veduta, {"report.xlsx": edited.getvalue()})) == [76, 540]
+
+
+def test_a_formula_with_no_saved_result_is_named(veduta):
+    library = Library(veduta, saved("report", "xlsx", column("Fee", 4, "=B2*2", 9, 12)))
+    assert "B3" in " ".join(library.answer("SELECT SUM(Fee) FROM report", code=3)["doubts"])
+
+
+def test_rows_that_add_up_to_far_more_than_their_total_are_in_doubt(veduta):
+    rows = [["Trade", "Workers"], ["Total, all trades", 400], *([f"Trade {n}", 60 + n] for n in range(12))]
+    library = Library(veduta, saved("report", "csv", rows))
+    assert "B2" in " ".join(library.answer("SELECT SUM(Workers) FROM report", code=3)["doubts"])
+    assert library.rows("SELECT SUM(Workers) FROM report WHERE Trade = 'Trade 3'") == [[63]]
 
 
 def test_a_row_that_is_struck_out_is_set_aside(veduta):

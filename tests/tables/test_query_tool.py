@@ -85,7 +85,11 @@ def test_a_tie_at_the_cut_is_kept_whole_and_said(library, ending, fees, tie):
 def test_a_file_is_imported_again_only_when_it_changes(veduta, library):
     def stored():
         files = [path for path in (veduta.folder / "home" / "libraries").rglob("*") if path.is_file()]
-        return {path: path.stat().st_mtime_ns for path in files if not path.name.endswith(("-shm", "-wal", ".lock"))}
+        return {
+            path: path.stat().st_mtime_ns
+            for path in files
+            if not path.name.endswith(("-shm", "-wal", ".lock"))
+        }
 
     assert library.rows(BY_DOCK) == TAKINGS
     before = stored()

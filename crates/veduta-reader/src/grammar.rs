@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use veduta_table::period::Grain;
-use veduta_table::{Kind, Table, unit};
+use veduta_table::{Column, Kind, Table, names, unit};
 
 use crate::lexer::{Lexeme, Term, lex};
 use crate::words::Word;
@@ -31,10 +31,14 @@ pub enum Condition {
 pub struct Parse {
     pub aggregate: Option<&'static str>,
     pub counts: bool,
+    /// The column whose different values are counted, where it is not rows that are.
+    pub counted: Option<usize>,
     pub measure: Option<usize>,
     /// Each with the step that its dates are cut to.
     pub groups: Vec<(usize, Option<Grain>)>,
     pub conditions: Vec<Condition>,
+    /// Its first group is what the request is about, as in "rank the lakes", and came with no "by".
+    pub has_subject: bool,
     pub limit: Option<u32>,
     /// The low end is wanted.
     pub is_low: bool,
@@ -54,7 +58,8 @@ pub struct Parse {
 struct Parser<'a> {
     table: &'a Table,
     parse: Parse,
-    /// A superlative, which needs a count, and an order, which cannot have one.
+    /// A superlative needs a count, and a bare count its superlative.
+    has_both: bool,
     has_most: bool,
     has_order: bool,
 }
@@ -73,10 +78,23 @@ fn set<T>(place: &mut Option<T>, value: T) -> Option<()> {
 }
 
 pub fn only_date(table: &Table) -> Option<usize> {
-    table.columns.iter().positions(|column| column.ty.kind.is_date()).exactly_one().ok()
+    let dates = || table.columns.iter().positions(|column| column.ty.kind.is_date());
+    // A download may repeat its period as a code, and say when it was last updated.
+    let is_main = |at: &usize| {
+        !names::is_code(&table.columns[*at].name) && !names::key(&table.columns[*at].name).contains("update")
+    };
+    dates().exactly_one().ok().or_else(|| dates().filter(is_main).exactly_one().ok())
+}
+
+pub fn is_measure(column: &Column) -> bool {
+    column.ty.kind.is_measure() && !names::is_identifier(&column.name)
 }
 
 impl Parser<'_> {
+    fn is_measure(&self, column: usize) -> bool {
+        is_measure(&self.table.columns[column])
+    }
+
     fn kind(&self, column: usize) -> Kind {
         self.table.columns[column].ty.kind
     }
@@ -124,6 +142,16 @@ impl Parser<'_> {
         Some(length + usize::from(is_named))
     }
 
+    fn between(&mut self, first: &Term, last: &Term) -> Option<()> {
+        let column = only_date(self.table)?;
+        self.compare(column, ">=", first).and_then(|()| self.compare(column, "<=", last))
+    }
+
+    fn count(&mut self, column: usize) -> Option<usize> {
+        self.parse.counts = true;
+        set(&mut self.parse.counted, column).map(|()| 2)
+    }
+
     fn group(&mut self, column: usize, step: Option<Grain>) -> Option<()> {
         let is_new = self.parse.groups.iter().all(|(own, _)| *own != column);
         (is_new && self.parse.groups.len() < 2 && self.kind(column) != Kind::Picture)
@@ -134,7 +162,7 @@ impl Parser<'_> {
     fn take(&mut self, terms: &[&Term], follows_by: bool) -> Option<usize> {
         let is_group = |term: &Term| {
             matches!(term, Term::Word(Word::Step(_) | Word::By))
-                || matches!(term, Term::Column { at, .. } if !self.kind(*at).is_measure())
+                || matches!(term, Term::Column { at, .. } if !self.is_measure(*at))
         };
         match *terms {
             [Term::Column { at, .. }, Term::Word(Word::Compare(sign)), value, ..]
@@ -152,18 +180,35 @@ impl Parser<'_> {
             [Term::Word(Word::When(sign)), period @ Term::Period(_), ..] => {
                 self.compare(only_date(self.table)?, sign, period).map(|()| 2)
             }
+            [
+                Term::Word(Word::From),
+                first @ Term::Period(_),
+                Term::Word(Word::And),
+                last @ Term::Period(_),
+                ..,
+            ] => self.between(first, last).map(|()| 4),
+            [Term::Word(Word::From), first @ Term::Period(_), last @ Term::Period(_), ..] => {
+                self.between(first, last).map(|()| 3)
+            }
+            [Term::Word(Word::From), Term::Value(..), ..] => Some(1),
+            [Term::Word(Word::Count), Term::Column { at, .. }, ..] if !self.is_measure(*at) => {
+                self.count(*at)
+            }
+            [Term::Column { at, .. }, Term::Word(Word::Count), ..]
+                if !self.is_measure(*at) && !follows_by =>
+            {
+                self.count(*at)
+            }
             [period @ Term::Period(_), ..] => self.compare(only_date(self.table)?, "=", period).map(|()| 1),
             [Term::Word(Word::Not), ..] => self.among(&terms[1..], true).map(|length| length + 1),
             [Term::Value(..), ..] => self.among(terms, false),
-            [Term::Column { at, .. }, Term::Value(own, _), ..]
-                if at == own && !follows_by && self.parse.measure.is_some() =>
-            {
+            [Term::Column { at, .. }, Term::Value(own, _), ..] if at == own && !follows_by => {
                 self.among(&terms[1..], false).map(|length| length + 1)
             }
             [Term::Word(Word::Top { is_low }), count, ..] => {
                 set(&mut self.parse.limit, count_in(count)?).map(|()| self.parse.is_low = *is_low).map(|()| 2)
             }
-            [Term::Word(Word::Most { is_low }), ..] if !self.has_most => {
+            [Term::Word(Word::Most { is_low }), ..] if !self.has_most && self.has_both => {
                 (self.has_most, self.parse.is_low) = (true, *is_low);
                 Some(1)
             }
@@ -172,13 +217,19 @@ impl Parser<'_> {
                 Some(1)
             }
             [Term::Word(Word::Aggregate(name)), ..] => set(&mut self.parse.aggregate, *name).map(|()| 1),
+            // "Average monthly sales" is the mean of each month's sum.
+            [Term::Word(Word::Step(_)), ..]
+                if !follows_by && self.parse.aggregate.is_some_and(|name| name != "SUM") =>
+            {
+                None
+            }
             [Term::Word(Word::Step(step)), ..] => {
                 let column = only_date(self.table)
                     .filter(|at| matches!(self.kind(*at), Kind::Date(grain) if grain >= *step))?;
                 self.group(column, Some(*step).filter(|step| self.kind(column) != Kind::Date(*step)))
                     .map(|()| 1)
             }
-            [Term::Column { at, .. }, ..] if self.kind(*at).is_measure() => match self.parse.measure {
+            [Term::Column { at, .. }, ..] if self.is_measure(*at) => match self.parse.measure {
                 None if !(follows_by && self.parse.counts) => set(&mut self.parse.measure, *at),
                 Some(known) if known == *at => Some(()),
                 _ if follows_by && (self.parse.aggregate.is_some() || self.parse.counts) => {
@@ -188,10 +239,12 @@ impl Parser<'_> {
             }
             .map(|()| 1),
             // Any other column is one more to show, which this grammar cannot.
-            [Term::Column { at, .. }, ..] if follows_by || self.parse.groups.is_empty() => {
-                self.group(*at, None).map(|()| 1)
+            [Term::Column { at, .. }, ref rest @ ..] => {
+                let is_ranked = self.parse.limit.is_some() || rest.first() == Some(&&Term::Word(Word::Rank));
+                let is_subject = self.parse.groups.is_empty() && (self.parse.measure.is_none() || is_ranked);
+                self.parse.has_subject |= is_subject && !follows_by;
+                (follows_by || is_subject).then(|| self.group(*at, None))?.map(|()| 1)
             }
-            [Term::Column { .. }, ..] => None,
             [Term::Word(Word::And), next, ..]
                 if is_group(next) && !self.parse.groups.is_empty()
                     || matches!(
@@ -214,7 +267,7 @@ impl Parser<'_> {
             Term::Word(Word::Bars) => self.parse.wants_bars = true,
             Term::Word(Word::Line) => self.parse.wants_line = true,
             Term::Table => self.parse.names_table = true,
-            count => set(&mut self.parse.limit, count_in(count)?)?,
+            count => set(&mut self.parse.limit, count_in(count).filter(|_| self.has_both)?)?,
         }
         Some(())
     }
@@ -225,7 +278,9 @@ pub fn parse(request: &str, table: &Table) -> Option<Parse> {
     let mut lexemes = (request.chars().count() <= MAX_REQUEST_CHARS).then(|| lex(request, table))?;
     lexemes.retain(|lexeme| lexeme.term != Term::Word(Word::Filler));
     let terms = lexemes.iter().map(|lexeme| &lexeme.term).collect_vec();
-    let mut parser = Parser { table, parse: Parse::default(), has_most: false, has_order: false };
+    let has_both = terms.iter().any(|term| matches!(term, Term::Word(Word::Most { .. })))
+        && terms.iter().any(|term| count_in(term).is_some());
+    let mut parser = Parser { table, parse: Parse::default(), has_both, has_most: false, has_order: false };
     let (mut at, mut untaken) = (0, Vec::new());
     while at < terms.len() {
         let follows_by = matches!(
@@ -238,7 +293,7 @@ pub fn parse(request: &str, table: &Table) -> Option<Parse> {
     }
     let Parser { mut parse, has_most, has_order, .. } = parser;
     let has_top = terms.iter().any(|term| matches!(term, Term::Word(Word::Top { .. })));
-    // A bare count needs its superlative, and a superlative its count.
+
     if parse.limit.is_some() != (has_most || has_top) || has_order && parse.limit.is_some() {
         return None;
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use veduta_core::lexicon::{PhraseBook, concepts, is_generic};
 use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::text::{self, Token, fold, split_bracket, tokens};
-use veduta_table::period::{Grain, Period};
+use veduta_table::period::{Grain, Period, calendar_position};
 use veduta_table::{Kind, Table, Value, names};
 
 use crate::words::{self, Word};
@@ -91,7 +91,13 @@ impl<'a> Lexer<'a> {
                     words::at(std::slice::from_ref(token)),
                     Some((
                         _,
-                        Word::Filler | Word::And | Word::By | Word::Compare(_) | Word::When(_) | Word::Not
+                        Word::Filler
+                            | Word::And
+                            | Word::By
+                            | Word::Compare(_)
+                            | Word::When(_)
+                            | Word::From
+                            | Word::Not
                     ))
                 )
         };
@@ -154,8 +160,18 @@ impl<'a> Lexer<'a> {
     fn value(&self, tokens: &[Token]) -> Option<(usize, Term)> {
         let (length, (at, value)) = self.values.longest_at(tokens)?;
         // "US" is a name, and "us" is not.
+        // "May" is a month as well as a name.
+        if calendar_position(value).is_some()
+            && self
+                .table
+                .columns
+                .iter()
+                .any(|column| matches!(column.ty.kind, Kind::Date(grain) if grain >= Grain::Month))
+        {
+            return None;
+        }
         let is_word = words::at(tokens).is_some_and(|(taken, _)| taken >= length);
-        (!is_word || self.text(&tokens[..length]) == *value && value.len() > 1 && tokens[0].span.start > 0)
+        (!is_word || self.text(&tokens[..length]) == *value && tokens[0].span.start > 0)
             .then(|| (length, Term::Value(*at, (*value).clone())))
     }
 
@@ -217,6 +233,7 @@ impl<'a> Lexer<'a> {
                 rest.get(*length..=*length).is_some_and(|next| self.column_named(self.text(next)).is_some())
             }
             Term::Word(Word::Step(_) | Word::Count | Word::Theme(_)) => false,
+            Term::Word(Word::Filler) => rest[0].span.start == 0,
             _ => true,
         });
         let (whole, loose): (Vec<_>, Vec<_>) =
@@ -249,7 +266,12 @@ pub fn lex(request: &str, table: &Table) -> Vec<Lexeme> {
     let (lexer, tokens) = (Lexer::new(request, table), tokens(request));
     let (mut lexemes, mut rest) = (Vec::new(), &tokens[..]);
     while !rest.is_empty() {
-        let (length, term) = lexer.term(rest);
+        let (length, mut term) = lexer.term(rest);
+        // A column or value "instead" replaces one that was asked for before, which no rule does.
+        let follows_name = lexemes.last().is_some_and(|last: &Lexeme| !matches!(last.term, Term::Word(_)));
+        if term == Term::Word(Word::Look) || term == Term::Word(Word::Instead) && !follows_name {
+            term = Term::Word(Word::Filler);
+        }
         lexemes.push(Lexeme { term, span: rest[0].span.start..rest[length - 1].span.end });
         rest = &rest[length..];
     }

@@ -35,7 +35,7 @@ pub fn theme(request: &str) -> Option<Theme> {
             words::at(&tokens[at..]).or((token.kind == Kind::Mark).then_some((1, Word::Filler)))?;
         match word {
             Word::Theme(theme) => themes.push(theme),
-            Word::Filler | Word::Look => {}
+            Word::Filler | Word::Look | Word::Instead => {}
             _ => return None,
         }
         at += length;

@@ -5,9 +5,9 @@ use veduta_core::action::Layout;
 use veduta_core::text::{Language, capitalised, split_bracket};
 use veduta_table::period::Grain;
 use veduta_table::query::{Answer, quoted};
-use veduta_table::{Form, Kind, Table, names};
+use veduta_table::{Column, Form, Kind, Table, Value, names};
 
-use crate::grammar::{Condition, Parse, only_date};
+use crate::grammar::{Condition, Parse, is_measure, only_date};
 use crate::words;
 
 const MAX_RANKED: usize = 20;
@@ -22,6 +22,8 @@ pub struct Plan {
     pub title: String,
     /// Each row of the result combines several of the table's.
     pub is_grouped: bool,
+    /// Rows repeat, and nothing says whether their sum or their average is meant. It gives the average.
+    pub is_guess: bool,
     /// The words that were not understood.
     pub leftover: Vec<String>,
     /// A value that was named, with a longer one that ends in it and is not counted: "Asia" and "Southeast Asia".
@@ -45,6 +47,7 @@ impl Plan {
 struct Resolver<'a> {
     table: &'a Table,
     parse: Parse,
+    is_guess: bool,
 }
 
 impl Resolver<'_> {
@@ -139,13 +142,22 @@ impl Resolver<'_> {
     fn complete(&mut self) -> Option<()> {
         let (table, parse) = (self.table, &mut self.parse);
         let is_date = |column: usize| table.columns[column].ty.kind.is_date();
-        // Things that are counted are no group.
-        let counted = table.naming_column().filter(|at| {
-            parse.counts
-                && parse.groups.len() > 1
-                && table.columns[*at].values.len() * 4 >= table.rows.min(2000) * 3
-        });
-        parse.groups.retain(|(column, _)| Some(*column) != counted);
+        // "Orders by month", where an order is only its number.
+        if let [(first, None), _, ..] = parse.groups[..]
+            && parse.measure.is_none()
+            && !parse.counts
+            && names::is_identifier(&table.columns[first].name)
+        {
+            (parse.counts, parse.counted) = (true, Some(parse.groups.remove(0).0));
+        }
+        // "Students" are known by their names, though only "Student ID" has the word.
+        for (column, _) in parse
+            .groups
+            .iter_mut()
+            .filter(|(column, _)| parse.has_subject && names::is_identifier(&table.columns[*column].name))
+        {
+            *column = table.naming_column().filter(|at| table.columns[*at].is_key).unwrap_or(*column);
+        }
         if parse.wants_line && !parse.groups.iter().any(|(column, _)| is_date(*column)) {
             parse.groups.push((only_date(table)?, None));
         }
@@ -164,16 +176,54 @@ impl Resolver<'_> {
             .or(of_rows);
         parse.groups.extend(subjects.map(|column| (column, None)));
         parse.groups.sort_by_key(|(column, _)| !is_date(*column));
+        // Where all figures stand in one column, a value of another names the measure.
+        let is_named = |unit: usize| {
+            parse
+                .conditions
+                .iter()
+                .any(|condition| matches!(condition, Condition::Among { column, .. } if *column == unit))
+        };
+        let in_common = table
+            .columns
+            .iter()
+            .positions(|column| is_measure(column) && column.unit_column.is_some_and(is_named))
+            .exactly_one()
+            .ok();
+        parse.measure = parse.measure.or(in_common.filter(|_| !parse.counts));
         if parse.measure.is_none() && !parse.counts {
-            let only =
-                table.columns.iter().positions(|column| column.ty.kind.is_measure()).exactly_one().ok();
+            let only = table.columns.iter().positions(is_measure).exactly_one().ok();
             parse.measure = Some(only.filter(|_| {
                 parse.leftover.is_empty()
-                    && (parse.wants_line || parse.names_table && parse.aggregate.is_some())
+                    && (parse.wants_line
+                        || parse.names_table && parse.aggregate.is_some()
+                        || table.form == Form::Long && parse.ranks && !parse.conditions.is_empty())
             })?);
         }
+        // Where a table gives "Both sexes" beside each sex, that is the figure for a request that names none.
+        let is_free = |at: usize| {
+            parse.groups.iter().all(|(own, _)| *own != at)
+                && !parse
+                    .conditions
+                    .iter()
+                    .any(|condition| matches!(condition, Condition::Among { column, .. } if *column == at))
+        };
+        let whole = |(column, own): (usize, &Column)| match &own.totals[..] {
+            [all] if is_free(column) && !own.is_key && table.naming_column() != Some(column) => {
+                Some(Condition::Among { column, values: vec![all.clone()], is_negated: false })
+            }
+            _ => None,
+        };
+        let wholes = table
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|_| parse.aggregate.is_none() && !parse.counts)
+            .filter_map(whole)
+            .collect_vec();
+        parse.conditions.extend(wholes);
         // "The number of visitors" is their sum, where visitors are a column.
         if parse.counts && parse.measure.is_some() {
+            parse.counted.is_none().then_some(())?;
             (parse.counts, parse.aggregate) = (false, parse.aggregate.or(Some("SUM")));
         }
         (parse.groups.len() <= 2 && (!parse.counts || parse.aggregate.is_none_or(|name| name == "SUM")))
@@ -184,7 +234,7 @@ impl Resolver<'_> {
     fn namesakes(&self) -> Option<usize> {
         let [(column, None)] = self.parse.groups[..] else { return None };
         let names = self.table.columns[column].values.len();
-        let are_few = names * 4 >= self.table.rows.min(veduta_table::Column::MAX_LISTED) * 3
+        let are_few = names * 4 >= self.table.rows.min(Column::MAX_LISTED) * 3
             && self.table.naming_column() == Some(column);
         let other = self
             .table
@@ -195,8 +245,35 @@ impl Resolver<'_> {
         other.filter(|_| are_few && self.parse.aggregate.is_none())
     }
 
-    /// How rows are combined, if they are. None where that cannot be told.
-    fn aggregate(&self, probe: Probe) -> Option<Option<&'static str>> {
+    /// Where each group has one value for each period, picks the latest. Nobody means their mean unless they say so.
+    fn pin_latest(&mut self, probe: Probe) -> Option<()> {
+        let (table, parse) = (self.table, &self.parse);
+        let date = only_date(table)
+            .filter(|at| !self.is_pinned(*at) && parse.groups.iter().all(|(own, _)| own != at))?;
+        let is_bounded = parse
+            .conditions
+            .iter()
+            .any(|condition| matches!(condition, Condition::Compared { column, .. } if *column == date));
+        let is_period =
+            matches!(table.columns[date].ty.kind, Kind::Date(Grain::Year | Grain::Quarter | Grain::Month));
+        (is_period && !is_bounded && !self.repeats(&[&parse.groups[..], &[(date, None)]].concat(), probe)?)
+            .then_some(())?;
+        let sql = format!(
+            "SELECT MAX({}) FILTER (WHERE {} IS NOT NULL) {}",
+            self.name(date),
+            self.name(parse.measure?),
+            self.source(false)
+        );
+        let value = match probe(&sql)?.rows.pop()?.pop()? {
+            Value::Text(period) => quoted(&period, '\''),
+            year => year.number()?.to_string(),
+        };
+        self.parse.conditions.push(Condition::Compared { column: date, sign: "=", value });
+        Some(())
+    }
+
+    /// How rows are combined, if they are. None where the request is no query.
+    fn aggregate(&mut self, probe: Probe) -> Option<Option<&'static str>> {
         let (table, parse) = (self.table, &self.parse);
         let Some(measure) = parse.measure.map(|at| &table.columns[at]) else { return Some(Some("COUNT")) };
         let names_a_row = parse.conditions.iter().any(
@@ -209,29 +286,29 @@ impl Resolver<'_> {
                 .map(Some);
         }
         let must_repeat = parse.conditions.is_empty()
-            && matches!(parse.groups[..], [(column, None)] if (1..table.rows.min(veduta_table::Column::MAX_LISTED)).contains(&table.columns[column].values.len()));
+            && matches!(parse.groups[..], [(column, None)] if (1..table.rows.min(Column::MAX_LISTED)).contains(&table.columns[column].values.len()));
         if !must_repeat && !self.repeats(&parse.groups, probe)? || self.namesakes().is_some() {
             return Some(None);
         }
-        let is_share = measure.ty.unit == "%";
-        let usual = if is_share { Some("AVG") } else { words::convention(&names::in_words(&measure.name)) };
-        // One value for each subject and year is a series, and nobody means its mean unless they say so.
-        let free_date = only_date(table)
-            .filter(|at| !self.is_pinned(*at) && parse.groups.iter().all(|(own, _)| own != at));
-        let is_long = table.form == Form::Long;
-        let is_series = |probe: Probe| {
-            free_date.is_some_and(|date| {
-                self.repeats(&[&parse.groups[..], &[(date, None)]].concat(), probe) == Some(false)
-            })
+        let usual = if measure.ty.unit == "%" {
+            Some("AVG")
+        } else {
+            words::convention(&names::in_words(&measure.name))
         };
-        parse
-            .aggregate
-            .or_else(|| {
-                usual.filter(|name| {
-                    *name == "SUM" && !is_long || !(parse.wants_line && *name != "SUM" || is_series(probe))
-                })
-            })
-            .map(Some)
+        if let Some(name) =
+            parse.aggregate.or(usual.filter(|name| *name == "SUM" && table.form != Form::Long))
+        {
+            return Some(Some(name));
+        }
+        if self.pin_latest(probe).is_some() {
+            return Some(None);
+        }
+        // A guess is worth showing only for a request that is plainly about groups.
+        let parse = &self.parse;
+        let is_plain =
+            parse.leftover.is_empty() && !parse.names_table && (!parse.has_subject || parse.limit.is_some());
+        self.is_guess = usual.is_none();
+        usual.or(is_plain.then_some("AVG")).map(Some)
     }
 
     /// From the columns' own names, for a request whose words cannot be the title.
@@ -253,13 +330,19 @@ impl Resolver<'_> {
 }
 
 pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<Plan> {
-    let mut resolver = Resolver { table, parse };
+    let mut resolver = Resolver { table, parse, is_guess: false };
     resolver.complete()?;
     let aggregate = resolver.aggregate(probe)?;
     let parse = &resolver.parse;
-    let measure = parse.measure.map_or("*".to_owned(), |at| resolver.name(at));
+    let counted = parse.counted.map(|at| format!("DISTINCT {}", resolver.name(at)));
+    let measure = parse.measure.map(|at| resolver.name(at)).or(counted).unwrap_or("*".to_owned());
     let value = aggregate.map_or(measure.clone(), |name| format!("{name}({measure})"));
-    let keys = parse.groups.iter().map(|key| resolver.key(key)).collect_vec();
+    let mut keys = parse.groups.iter().map(|key| resolver.key(key)).collect_vec();
+    // "The top two products in each region". Dates are first already.
+    let is_within = keys.len() == 2 && parse.limit.is_some() && aggregate.is_some();
+    if is_within && !table.columns[parse.groups[0].0].ty.kind.is_date() {
+        keys.reverse();
+    }
     let is_ranked = parse.ranks || parse.limit.is_some();
     let runs_in_time =
         parse.groups.first().is_some_and(|(column, _)| table.columns[*column].ty.kind != Kind::Text)
@@ -268,7 +351,7 @@ pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<
     let is_timed = parse.measure.is_some_and(|at| table.columns[at].ty.kind == Kind::Duration)
         && !parse.has_direction
         && aggregate.is_none();
-    if is_ranked && (parse.wants_line || keys.len() != 1 || is_timed)
+    if is_ranked && (parse.wants_line || keys.len() != 1 && !is_within || is_timed)
         || table.form == Form::Long && !parse.leftover.is_empty()
     {
         return None;
@@ -297,11 +380,17 @@ pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<
     if !bounds.is_empty() {
         sql += &format!(" HAVING {}", Some(bounds).filter(|_| !keys.is_empty())?);
     }
+    let direction = if parse.is_low { "" } else { " DESC" };
     // Dates are put in order as they are drawn.
     if keys.len() == 1 && !runs_in_time {
-        sql += &format!(" ORDER BY {value}{}", if parse.is_low { "" } else { " DESC" });
+        sql += &format!(" ORDER BY {value}{direction}");
     }
-    sql.extend(parse.limit.map(|limit| format!(" LIMIT {limit}")));
+    sql.extend(parse.limit.map(|limit| match is_within {
+        true => {
+            format!(" QUALIFY rank() OVER (PARTITION BY {} ORDER BY {value}{direction}) <= {limit}", keys[0])
+        }
+        false => format!(" LIMIT {limit}"),
+    }));
     let topic = &request[parse.topic.clone()];
     let is_title = parse.leftover.is_empty() && !topic.contains('\n') && topic.chars().count() <= 90;
     Some(Plan {
@@ -312,6 +401,7 @@ pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<
         }),
         sql,
         is_grouped: aggregate.is_some(),
+        is_guess: resolver.is_guess,
         leftover: parse.leftover.clone(),
         near_values: resolver.near_values(),
         named_layout: parse

@@ -32,6 +32,9 @@ pub enum Word {
     Compare(&'static str),
     /// The same, for dates.
     When(&'static str),
+    /// It opens a range of dates.
+    From,
+    Instead,
     Not,
     And,
     Number(u8),
@@ -77,6 +80,8 @@ fn word(role: &str) -> Option<Word> {
         "since" => Word::When(">="),
         "before" => Word::When("<"),
         "until" => Word::When("<="),
+        "from" => Word::From,
+        "instead" => Word::Instead,
         "not" => Word::Not,
         "and" => Word::And,
         "light" => Word::Theme(Theme::Light),
@@ -109,7 +114,7 @@ pub fn convention(name: &str) -> Option<&'static str> {
             role == wanted && name.contains(&format!(" {} ", veduta_core::text::key_of(&tokens(phrase))))
         })
     };
-    has("averages").then_some("AVG").or(has("adds").then_some("SUM"))
+    has("averages").then_some("AVG").or((has("adds") || name.trim() == "total").then_some("SUM"))
 }
 
 /// What most of a column's values are, such as countries.

@@ -66,10 +66,19 @@ pub fn in_words(name: &str) -> String {
     words
 }
 
-/// A header over identifiers, which are neither names nor amounts.
+fn ends_in(header: &str, endings: &str) -> bool {
+    name_key(&in_words(header)).rsplit(' ').next().is_some_and(|last| endings.split(' ').contains(&last))
+}
+
+/// A header over identifiers, which are no amounts even where they are numbers.
+pub fn is_identifier(header: &str) -> bool {
+    ends_in(header, "id sku code no # isbn iso zip fips postcode phone 号 码")
+        || ends_in(header, "number") && name_key(header) != "number"
+}
+
+/// A header over identifiers or positions, which do not name their rows in words.
 pub fn is_code(header: &str) -> bool {
-    const ENDINGS: &str = "id sku code no # rank isbn iso index zip fips postcode phone 号 码";
-    name_key(&in_words(header)).rsplit(' ').next().is_some_and(|last| ENDINGS.split(' ').contains(&last))
+    is_identifier(header) || ends_in(header, "rank index")
 }
 
 /// A header that says only that its column names the rows.
@@ -89,4 +98,9 @@ pub fn is_name(header: &str) -> bool {
         "名字",
     ];
     HEADERS.contains(&key(header).as_str())
+}
+
+/// A header that says only that its column holds the figures.
+pub fn is_value(header: &str) -> bool {
+    ["value", "obsvalue", "observation", "数值"].contains(&key(header).as_str())
 }

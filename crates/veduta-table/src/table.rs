@@ -22,6 +22,8 @@ pub struct Table {
     pub set_aside: Vec<SetAside>,
     /// How many rows were set aside, for each reason.
     pub set_aside_counts: Vec<(Reason, usize)>,
+    /// Why it seems that some rows are totals of others, which could not be told apart.
+    pub overlap: Option<String>,
     /// Whatever else was decided in reading it.
     pub notes: Vec<String>,
     /// Its rows are those of each part in turn.

@@ -118,12 +118,18 @@ pub async fn next(run: &Run, plan: &Plan) -> Result<Call, Failure> {
             format!("来源中还有“{longer}”，未算作“{value}”。"),
         )
     });
+    let guess = language.pick(
+        "Several rows go into each figure, and their average is shown. Ask for the total or the average.",
+        "每个数值对应多行，图中是平均值。请说明要合计还是平均。",
+    );
     let remarks = (!plan.leftover.is_empty())
         .then_some(unread)
         .into_iter()
+        .chain(plan.is_guess.then(|| guess.to_owned()))
         .chain(near)
-        .chain(answer.doubts.iter().map(|doubt| format!("{doubt}.")));
-    let missing = plan.leftover.iter().map(|words| Missing {
+        .chain(answer.doubts.iter().map(|doubt| doubt.clone()));
+    let unsaid = plan.is_guess.then(|| language.pick("total or average", "合计或平均").to_owned());
+    let missing = plan.leftover.iter().chain(&unsaid).map(|words| Missing {
         subject: words.clone(),
         label: language.pick("not understood", "未能理解").into(),
     });

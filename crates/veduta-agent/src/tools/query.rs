@@ -90,7 +90,7 @@ fn summary(answer: &Answer) -> String {
     };
     let header = answer.columns.iter().map(|column| &column.name).join(" | ");
     let doubts =
-        answer.doubts.iter().map(|doubt| format!("In doubt, so a picture of it is partial: {doubt}."));
+        answer.doubts.iter().map(|doubt| format!("In doubt, so a picture of it is partial: {doubt}"));
     [answer.reading.clone(), header].into_iter().chain(lines).chain([count]).chain(doubts).join("\n")
 }
 

@@ -55,6 +55,17 @@ pub fn grid(text: &str) -> Result<Grid, String> {
         // Later ones win ties, since a comma also stands inside numbers and lists.
         (b",|;\t".iter().copied().max_by_key(|separator| fit(text, *separator).0).unwrap_or(b','), text)
     });
+    // Eurostat's TSV has commas between the columns of labels, and a backslash after the last one's name.
+    let corner = text
+        .split(['\t', '\n'])
+        .next()
+        .filter(|corner| corner.contains(',') && corner.len() < 200 && !corner.contains([' ', '"']));
+    if let Some((labels, across)) = corner
+        .and_then(|corner| corner.split_once('\\'))
+        .filter(|(_, across)| across.to_lowercase().starts_with("time"))
+    {
+        return grid(&format!("{labels}{}", &text[labels.len() + across.len() + 1..]).replace(',', "\t"));
+    }
     let sign = separator as char;
     // A quote opens a cell only at its very start, and people type a space first.
     let spaced = format!("{sign} \"");

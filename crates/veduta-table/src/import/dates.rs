@@ -20,6 +20,22 @@ pub fn heads_dates(header: &str) -> bool {
         || !is_rate && !is_chinese_measure && key.split(' ').any(|word| WORDS.split(' ').contains(&word))
 }
 
+/// Years that reach back before 1000, which only their header and their neighbours show to be years.
+fn far_back(header: &str, spellings: &[Spelling]) -> Option<Typed> {
+    let years: Vec<i32> = spellings
+        .iter()
+        .map(|it| it.text.parse().ok())
+        .collect::<Option<_>>()
+        .filter(|_| name_key(header) == "year")?;
+    let (first, last) = years.iter().minmax().into_option()?;
+    let values = years.iter().map(|year| Some(Value::Number((*year).into()))).collect();
+    (*first < 1000 && (1500..2300).contains(last)).then(|| Typed {
+        ty: Kind::YEAR.into(),
+        values,
+        ..Typed::default()
+    })
+}
+
 fn named(spellings: &[Spelling]) -> Option<Typed> {
     let values = parsed(spellings, |it| calendar_position(it.text).map(|_| Value::Text(it.text.to_owned())))?;
     // April, May and June may be people.
@@ -33,6 +49,9 @@ fn named(spellings: &[Spelling]) -> Option<Typed> {
 
 pub fn read(source: &Source, spellings: &[Spelling]) -> Option<Typed> {
     let is_headed = heads_dates(source.header);
+    if let Some(years) = far_back(source.header, spellings) {
+        return Some(years);
+    }
     let dated = |it: &Spelling| match it.text.as_bytes() {
         digits if digits.iter().all(u8::is_ascii_digit) && !is_headed => None,
         digits if digits.len() == 8 && digits.iter().all(u8::is_ascii_digit) => {

@@ -65,6 +65,20 @@ impl<'a> Sample<'a> {
             .map(move |(column, of_periods)| (self.region.grid.cell(row, *column), *of_periods))
     }
 
+    /// Whether a row has periods of our own time, each next to the one before.
+    fn counts_on(&self, at: usize) -> bool {
+        let periods = self
+            .rows
+            .get(at)
+            .into_iter()
+            .flat_map(|row| self.over_figures(*row))
+            .filter_map(|(cell, _)| Period::parse(cell))
+            .collect_vec();
+        periods.len() > 1
+            && periods.iter().all(|period| (1800..2110).contains(&period.start.year()))
+            && periods.iter().tuple_windows().all(|(a, b)| a.end() == b.start || b.end() == a.start)
+    }
+
     /// Whether a row has words, or periods, where the rows below have figures.
     fn is_heading(&self, at: usize) -> bool {
         let row = self.rows[at];
@@ -72,17 +86,20 @@ impl<'a> Sample<'a> {
             .over_figures(row)
             .filter(|(cell, _)| !figure::is_blank(cell) || cell.eq_ignore_ascii_case("x"));
         let words = cells.clone().filter(|(cell, _)| !is_figure(cell)).count();
-        let periods = cells
-            .clone()
-            .filter(|(_, of_periods)| !of_periods)
-            .filter_map(|(cell, _)| Period::parse(cell))
-            .collect_vec();
-        // Under a whole header, 2010 is an amount unless its neighbours count on from it.
-        let counts_on = periods.len() > 1
-            && periods.iter().tuple_windows().all(|(a, b)| a.end() == b.start || b.end() == a.start);
-        let is_under_header =
-            at > 0 && self.is_complete(self.rows[at - 1]) && self.region.filled(self.rows[at - 1]) > 1;
-        let headings = words + if is_under_header && !counts_on { 0 } else { periods.len() };
+        let is_whole =
+            |above: usize| self.is_complete(self.rows[above]) && self.region.filled(self.rows[above]) > 1;
+        let is_dated =
+            |above: usize| self.over_figures(self.rows[above]).any(|(cell, _)| Period::parse(cell).is_some());
+        let is_under_header = at > 0 && is_whole(at - 1);
+        let periods = cells.clone().filter(|(cell, _)| Period::parse(cell).is_some());
+        let has_dates = self.figures.iter().any(|(_, of_periods)| *of_periods);
+        let headings = words
+            + match self.counts_on(at) && !(has_dates && self.counts_on(at + 1)) {
+                true if !(is_under_header && is_dated(at - 1)) => periods.count(),
+                // Under a whole header, 2010 is an amount unless its neighbours count on from it.
+                _ if is_under_header => 0,
+                _ => periods.filter(|(_, of_periods)| !of_periods).count(),
+            };
         self.is_wide(row)
             && headings * 2 > cells.count()
             && headings * 2 >= self.figures.len()
@@ -160,6 +177,16 @@ impl<'a> Sample<'a> {
         {
             return false;
         }
+        // A table's number and its title.
+        let corner = region.cells(lower).next().unwrap_or_default();
+        if above.len() > 3
+            && above[2..].iter().all(|cell| cell.is_empty())
+            && !above[0].is_empty()
+            && !corner.is_empty()
+            && above[0] != corner
+        {
+            return false;
+        }
         let fills_gap = above.iter().zip(names).any(|(cell, name)| name.is_empty() && !cell.is_empty());
         let is_merged = above.iter().tuple_windows().any(|(a, b)| a == b && !a.is_empty());
         let shares_corner =
@@ -222,5 +249,20 @@ pub fn find(region: &Region) -> Header {
         first -= 1;
         names = under(labels(first), names);
     }
-    Header { rows: first..last + 1, names, figures }
+    // A name for the first column may have a row of its own, under the names of the others.
+    let own = region.rows.get(last + 1).filter(|row| region.filled(**row) == 1 && region.columns.len() > 2);
+    let own = own.map(|row| region.grid.cell(*row, region.columns[0])).filter(|cell| is_words(cell));
+    let is_over_periods = || {
+        region
+            .rows
+            .get(last + 2)
+            .is_some_and(|row| Period::parse(region.grid.cell(*row, region.columns[0])).is_some())
+    };
+    let own = own.filter(|cell| {
+        cell.ends_with("(Labels)")
+            || cell.ends_with("(Codes)")
+            || super::dates::heads_dates(cell) && is_over_periods()
+    });
+    own.into_iter().for_each(|own| own.clone_into(&mut names[0]));
+    Header { rows: first..last + 1 + usize::from(own.is_some()), names, figures }
 }

@@ -4,6 +4,7 @@ mod column;
 mod dates;
 mod header;
 mod numbers;
+mod parents;
 mod region;
 mod totals;
 mod turn;
@@ -59,6 +60,28 @@ impl Imported {
         }
     }
 
+    /// Where a pivot table writes each group's name only in its first row: the cells that each name stands for.
+    fn outline_labels(&self) -> Vec<[usize; 4]> {
+        let ([group, member, _, ..], Some((Some(column), _))) = (&self.table.columns[..], self.cells.first())
+        else {
+            return Vec::new();
+        };
+        let is_outline = group.ty.kind == Kind::Text
+            && group.blanks * 5 >= self.height() * 2
+            && member.blanks == 0
+            && !member.ty.kind.is_measure()
+            && group.values.len() > 1
+            && group.values.len() + group.blanks == self.height()
+            && !self.written(0, 0).is_empty();
+        let rows = self
+            .rows
+            .chunk_by(|_, next| self.grid.cell(*next, *column).is_empty())
+            .take_while(|_| is_outline);
+        rows.filter(|rows| rows.len() > 1)
+            .map(|rows| [rows[0], *column, rows[rows.len() - 1], *column])
+            .collect()
+    }
+
     /// Whether a column stands in the file, and was not added to hold another's units.
     pub fn is_written(&self, column: usize) -> bool {
         self.cells[column].0.is_some()
@@ -67,6 +90,28 @@ impl Imported {
 
 /// Every table in a grid, top to bottom and then left to right. None has a name yet.
 pub fn tables(grid: Grid) -> Result<Vec<Imported>, String> {
+    let tables = as_laid_out(grid)?;
+    let merges = tables.iter().flat_map(Imported::outline_labels).collect_vec();
+    let Some(first) =
+        tables.first().filter(|_| !merges.is_empty() && tables.iter().all(|table| !table.grid.is_turned))
+    else {
+        return Ok(tables);
+    };
+    let mut grid = Grid::clone(&first.grid);
+    grid.merges = merges;
+    let mut filled = as_laid_out(grid)?;
+    for (filled, _) in
+        filled.iter_mut().zip(&tables).filter(|(_, before)| !before.outline_labels().is_empty())
+    {
+        filled
+            .table
+            .notes
+            .push("Its first column names each group once, so the names were repeated down.".into());
+    }
+    Ok(filled)
+}
+
+fn as_laid_out(grid: Grid) -> Result<Vec<Imported>, String> {
     let grid = Arc::new(grid.with_merges_filled());
     let regions = region::split(&grid);
     let mut tables = Vec::new();
@@ -174,7 +219,14 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
         if read.column.name.is_empty() {
             let is_corner = at == 0 && headers.len() > 1 && headers[1..].iter().all(|name| !name.is_empty());
             read.column.name = match read.column.ty.kind {
-                Kind::Text if is_corner => "Name".to_owned(),
+                Kind::Text
+                    if is_corner
+                        || at == 1
+                            && headers.len() > 3
+                            && imported.table.columns[0].ty.kind == Kind::Number =>
+                {
+                    "Name".to_owned()
+                }
                 Kind::YEAR if is_corner => "Year".to_owned(),
                 Kind::Date(_) if is_corner => "Period".to_owned(),
                 _ => format!("Column {}", column_letters(columns[at])),
@@ -229,18 +281,29 @@ fn share_unit_column(columns: &mut [Column]) {
     ];
     let is_unit =
         |column: &Column| column.ty.kind == Kind::Text && HEADERS.contains(&name_key(&column.name).as_str());
-    let Some(at) = columns.iter().position(is_unit) else { return };
+    // Where all figures stand in one column, another says what each measures.
+    let is_series = |column: &Column| {
+        column.values.len() > 1
+            && ["indicator", "series", "variable", "指 标"].contains(&name_key(&column.name).as_str())
+    };
+    let has_one_for_all = columns.iter().any(|column| names::is_value(&column.name));
+    let series = columns.iter().position(is_series).filter(|_| has_one_for_all);
+    let Some(at) = series.or(columns.iter().position(is_unit)) else { return };
     let (units, header) = (columns[at].values.clone(), name_key(&columns[at].name));
     let is_currency = header.starts_with("curr") || header == "币 种";
     // "Unit" is as often a flat or a ward, and then it is no unit of measure.
     let is_measure = header != "unit" && header != "units" && header != "单 位"
+        || has_one_for_all
         || units.iter().any(|unit| crate::unit::whole_measure(unit).is_some());
     for column in columns.iter_mut().filter(|column| is_measure && column.ty == Kind::Number.into()) {
         let name = name_key(&names::in_words(&column.name));
         let is_count =
             name.split(' ').any(|word| ["quantity", "qty", "units", "count", "数"].contains(&word));
         let is_money = name.split(' ').any(|word| ["price", "cost", "total", "价", "额"].contains(&word));
-        if names::is_code(&column.name) || if is_currency { is_count } else { is_money } {
+        if names::is_code(&column.name)
+            || has_one_for_all && !names::is_value(&column.name)
+            || if is_currency { is_count } else { is_money }
+        {
             continue;
         }
         match &units[..] {

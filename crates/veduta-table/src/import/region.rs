@@ -73,6 +73,11 @@ impl<'a> Region<'a> {
         between.filter(|row| !self.grid.concealed_rows.contains_key(row)).nth(self.spacing).is_some()
     }
 
+    /// A line drawn with dashes or the like.
+    fn is_rule(&self, row: usize) -> bool {
+        self.columns.len() > 1 && self.cells(row).all(|cell| cell.chars().all(|c| "-–—_=".contains(c)))
+    }
+
     pub fn is_remark(&self, row: usize) -> bool {
         const OPENINGS: [&str; 10] = [
             "note",
@@ -128,7 +133,7 @@ impl<'a> Region<'a> {
             let why = match repeats {
                 Some(at) if at >= header.rows.start => Some(Reason::RepeatedHeader),
                 Some(_) => Some(Reason::Title),
-                None => self.is_remark(*row).then_some(Reason::Note),
+                None => (self.is_remark(*row) || self.is_rule(*row)).then_some(Reason::Note),
             };
             aside.extend(why.map(|why| (*row, why)));
             why.is_none()

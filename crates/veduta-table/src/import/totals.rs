@@ -3,14 +3,15 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Header;
-use super::region::Region;
-use super::{Cell, Imported};
+use super::region::{Region, is_amount};
+use super::{Cell, Imported, parents};
 use crate::figure::Figure;
 use crate::lexicon::lines;
-use crate::text::name_key;
+use crate::period::{Dated, Grain};
 use crate::{Kind, Reason};
 
 /// A label stands in one of the first few cells.
@@ -27,46 +28,43 @@ enum Wording {
     Bare,
     /// "Total Recall" or "North total". Only its figures can tell.
     Partial,
+    /// "Highest" or "Max points", which stand at a table's head or foot.
+    Statistic,
+    /// "Net", which follows from the total before it.
+    Remainder,
 }
 
 fn wording(label: &str) -> Option<Wording> {
-    const STEMS: [&[u8]; 6] = [b"tot", b"sum", b"all", b"ave", b"mea", b"ges"];
-    // This runs on every row, so most labels must be dismissed quickly.
-    let mut starts = label.as_bytes().windows(3);
-    let is_likely = label.len() <= 60
-        && if label.is_ascii() {
-            starts.any(|start| STEMS.iter().any(|stem| stem.eq_ignore_ascii_case(start)))
-        } else {
-            label.contains(['计', '計', '总', '均']) || label.to_lowercase().contains("total")
-        };
-    let key = is_likely.then(|| name_key(crate::text::split_bracket(label).0))?;
-    let words = key.split(' ').collect_vec();
-    match words[..] {
-        [.., "subtotal" | "subtotals"]
-        | ["subtotal", ..]
-        | [.., "sub" | "grand", "total"]
-        | [.., "合" | "小" | "总" | "共", "计"] => Some(Wording::Sure),
-        [
-            "total" | "totals" | "sum" | "all" | "overall" | "average" | "mean" | "insgesamt" | "gesamt"
-            | "summe",
-        ]
-        | ["平", "均"]
-        | ["平", "均", "值"]
-        | ["总", "和" | "数"] => Some(Wording::Bare),
-        ["total" | "all" | "average" | "overall", ..] | [.., "total" | "totals" | "average"] => {
-            Some(Wording::Partial)
-        }
-        _ => None,
-    }
+    static PATTERNS: LazyLock<(RegexSet, Vec<Wording>)> = LazyLock::new(|| {
+        let entries = lines(include_str!("../../words/totals.txt")).filter_map(|line| line.split_once(": "));
+        let (patterns, wordings): (Vec<_>, _) = entries
+            .map(|(role, labels)| {
+                let wording = match role {
+                    "sure" => Wording::Sure,
+                    "bare" => Wording::Bare,
+                    "statistic" => Wording::Statistic,
+                    "remainder" => Wording::Remainder,
+                    _ => Wording::Partial,
+                };
+                let labels = labels.replace(", ", "|").replace('*', ".*").replace(' ', "[ _-]+");
+                (format!(r"^[^a-z0-9一-龥]*(?:{labels})[ .:：]*(?:[(（].*)?$"), wording)
+            })
+            .unzip();
+        (RegexSet::new(patterns).expect("the labels are plain words"), wordings)
+    });
+    let label = (label.len() <= 60).then(|| label.to_lowercase())?;
+    PATTERNS.0.is_match(&label).then(|| PATTERNS.0.matches(&label).iter().next())?.map(|at| PATTERNS.1[at])
 }
 
-/// Sets total rows aside. Gives those that stay to be asked for by name, as rows and their labels' columns.
-pub fn take(
-    region: &Region,
-    header: &Header,
-    body: &mut Vec<usize>,
-    aside: &mut Vec<(usize, Reason)>,
-) -> Vec<(usize, usize)> {
+/// A row whose label says that it may sum others up.
+struct Candidate {
+    /// Its place in the body.
+    at: usize,
+    column: usize,
+    wording: Wording,
+}
+
+fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candidate> {
     let grid = region.grid;
     let labelling = region.columns.iter().copied().take(LABEL_COLUMNS).collect_vec();
     let is_unlabelled = |row: usize| {
@@ -80,60 +78,116 @@ pub fn take(
     let candidate = |(at, &row): (usize, &usize)| {
         let worded = labelling.iter().find_map(|&column| {
             let cell = grid.cell(row, column);
-            let wording = if cell.ends_with(|c: char| c.is_ascii_digit())
-                && cell.starts_with(|c: char| c.is_ascii_digit())
-            {
-                None
-            } else if known.len() < 10_000 {
-                *known.entry(cell).or_insert_with(|| wording(cell))
-            } else {
-                wording(cell)
+            let wording = match known.len() {
+                _ if cell.ends_with(|c: char| c.is_ascii_digit())
+                    && cell.starts_with(|c: char| !c.is_alphabetic()) =>
+                {
+                    None
+                }
+                ..10_000 => *known.entry(cell).or_insert_with(|| wording(cell)),
+                _ => wording(cell),
             };
-            Some((at, column, wording?))
+            Some(Candidate { at, column, wording: wording? })
         });
         let is_bare_sum = || at > 1 && grid.cell(row, labelling[0]).is_empty() && is_unlabelled(row);
-        worded.or_else(|| is_bare_sum().then_some((at, labelling[0], Wording::Partial)))
+        worded.or_else(|| {
+            is_bare_sum().then_some(Candidate { at, column: labelling[0], wording: Wording::Partial })
+        })
     };
-    let candidates = body.iter().enumerate().filter_map(candidate).collect_vec();
+    body.iter().enumerate().filter_map(candidate).collect()
+}
+
+/// Whether a label stands about once for each combination of the other labels, as "Sex: Total" does for each place and year.
+fn is_category(region: &Region, body: &[usize], column: usize, label: &str) -> bool {
+    const SAMPLE_ROWS: usize = 20_000;
+    let grid = region.grid;
+    let sample = &body[..body.len().min(SAMPLE_ROWS)];
+    // A code or flag that goes with the label is no other label.
+    let own = sample.iter().filter(|row| grid.cell(**row, column) == label).collect_vec();
+    let is_shared = |other: &usize| {
+        let theirs: FxHashSet<&str> = sample
+            .iter()
+            .filter(|row| grid.cell(**row, column) != label)
+            .map(|row| grid.cell(*row, *other))
+            .collect();
+        let is_label = sample.iter().take(50).all(|row| !is_amount(grid.cell(*row, *other)));
+        *other != column
+            && is_label
+            && own.iter().filter(|row| theirs.contains(grid.cell(***row, *other))).count() * 2 > own.len()
+    };
+    let others = region.columns.iter().copied().take(20).filter(is_shared).collect_vec();
+    let combination = |row: &usize| others.iter().map(|other| grid.cell(*row, *other)).collect_vec();
+    let (all, with_label) = (
+        sample.iter().map(combination).unique().count(),
+        own.iter().copied().map(combination).unique().count(),
+    );
+    own.is_empty() || all > 1 && with_label * 4 >= all * 3 && with_label * 4 >= own.len() * 3
+}
+
+/// Sets total rows aside. Gives those that stay to be asked for by name, as rows and their labels' columns.
+pub fn take(
+    region: &Region,
+    header: &Header,
+    body: &mut Vec<usize>,
+    aside: &mut Vec<(usize, Reason)>,
+) -> Vec<(usize, usize)> {
+    let (grid, candidates) = (region.grid, candidates(region, header, body));
     if candidates.is_empty() || header.figures.is_empty() {
         return Vec::new();
     }
-    let sums_up = sums_up(region, header, body, &candidates.iter().map(|(at, ..)| *at).collect_vec());
-    let label_of = |&(at, column, _): &(usize, usize, Wording)| (column, grid.cell(body[at], column));
+    let sums_up =
+        sums_up(region, header, body, &candidates.iter().map(|candidate| candidate.at).collect_vec());
+    let label_of =
+        |candidate: &Candidate| (candidate.column, grid.cell(body[candidate.at], candidate.column));
     let mut tallies = FxHashMap::<(usize, &str), (usize, usize)>::default();
     for (candidate, sums_up) in candidates.iter().zip(&sums_up) {
         let (count, verified) = tallies.entry(label_of(candidate)).or_default();
         (*count, *verified) = (*count + 1, *verified + usize::from(*sums_up));
     }
-    let (mut gone, mut kept) = (FxHashSet::default(), Vec::new());
-    for (candidate @ &(at, column, wording), sums_up) in candidates.iter().zip(sums_up) {
-        let (row, (count, verified)) = (body[at], tallies[&label_of(candidate)]);
-        let is_at_end = at == 0
-            || candidates
-                .iter()
-                .rev()
-                .zip((0..body.len()).rev())
-                .take(5)
-                .any(|(last, place)| last.0 == at && place == at);
+    let foot = candidates
+        .iter()
+        .rev()
+        .zip((0..body.len()).rev())
+        .take_while(|(last, place)| last.at == *place)
+        .count();
+    let (mut gone, mut kept, mut categories, mut last_total) =
+        (FxHashSet::default(), Vec::new(), FxHashMap::default(), None);
+    for (candidate @ &Candidate { at, column, wording }, sums_up) in candidates.iter().zip(sums_up) {
+        let (row, label @ (_, words)) = (body[at], label_of(candidate));
+        let (count, verified) = tallies[&label];
+        let is_at_foot = at + foot >= body.len();
+        let is_at_end = at == 0 || is_at_foot;
         let is_sparse = region.filled(row) < region.columns.len();
-        let is_labelled = !grid.cell(row, column).is_empty();
-        let can_be_named = is_labelled && !header.figures.contains(&column);
-        // A category such as "Sex: Total" recurs, and may be the only place where a rate is given.
+        // A total is of no one day.
+        let is_entry = region.cells(row).any(|cell| {
+            Dated::parse(cell)
+                .and_then(|dated| dated.day_first.or(dated.month_first))
+                .is_some_and(|period| period.grain >= Grain::Day)
+        });
+        // It may be the only place where a rate is given.
         let is_category = count > 1
             && wording == Wording::Bare
-            && !is_sparse
-            && name_key(grid.cell(row, column)) != "average";
+            && *categories.entry(label).or_insert_with(|| is_category(region, body, column, words));
         let is_total = match wording {
             Wording::Sure => true,
-            Wording::Bare => is_category || verified * 2 > count || count == 1 && (is_at_end || is_sparse),
-            Wording::Partial => sums_up && (verified * 2 > count || !is_labelled),
+            Wording::Bare => {
+                is_category || verified * 2 > count || count == 1 && (is_at_end || is_sparse) && !is_entry
+            }
+            Wording::Partial => sums_up && (verified * 2 > count || words.is_empty()),
+            Wording::Statistic => count == 1 && is_at_end && (sums_up || is_sparse || is_at_foot && foot > 1),
+            Wording::Remainder => count == 1 && last_total.is_some_and(|total| total + 1 == at),
         };
-        if is_total && can_be_named && (is_category || wording == Wording::Partial) {
+        let can_be_named = !words.is_empty() && !header.figures.contains(&column);
+        if is_total
+            && can_be_named
+            && (is_category || matches!(wording, Wording::Partial | Wording::Remainder))
+        {
             kept.push((row, column));
         } else if is_total {
             gone.insert(row);
             aside.push((row, Reason::Total));
         }
+        last_total = is_total.then_some(at);
     }
     body.retain(|row| !gone.contains(row));
     kept
@@ -142,7 +196,11 @@ pub fn take(
 /// For each candidate, whether its figures are the sums or means of a run of the other rows.
 fn sums_up(region: &Region, header: &Header, body: &[usize], candidates: &[usize]) -> Vec<bool> {
     let mut tallies = vec![(0, 0); candidates.len()];
-    for &column in header.figures.iter().rev().take(CHECKED_COLUMNS) {
+    let named = region.columns.iter().zip(&header.names).filter(|(column, name)| {
+        header.figures.contains(column)
+            && (name.is_empty() || !super::dates::heads_dates(name) || name.contains(char::is_numeric))
+    });
+    for (&column, _) in named.rev().take(CHECKED_COLUMNS) {
         let number = |at: usize| {
             let written = || {
                 Figure::parse(region.grid.cell(body[at], column))
@@ -164,10 +222,9 @@ fn sums_up(region: &Region, header: &Header, body: &[usize], candidates: &[usize
             let here = index + 1;
             let runs = (here.saturating_sub(REACH)..here).map(|start| (start, here));
             let is_near = |value: f64| (value - stated).abs() <= stated.abs() * 0.001;
-            let is_mean = region
-                .cells(body[at])
-                .take(LABEL_COLUMNS)
-                .any(|cell| cell.to_lowercase().contains("average"));
+            let is_mean = region.cells(body[at]).take(LABEL_COLUMNS).any(|cell| {
+                ["average", "mean", "avg", "均"].iter().any(|word| cell.to_lowercase().contains(word))
+            });
             let agrees =
                 runs.chain([(0, here), (here, here + 1), (0, marks.len() - 1)]).any(|(start, end)| {
                     let (sum, count) = (marks[end].0 - marks[start].0, marks[end].1 - marks[start].1);
@@ -189,18 +246,68 @@ fn aggregates(values: &[String]) -> Vec<String> {
             .iter()
             .any(|name| name.strip_suffix('*').map_or(value == *name, |start| value.starts_with(start)))
     };
-    if !values.iter().any(|value| is_among(value, &NAMES[0])) {
+    if !values.iter().any(|value| is_among(value, &NAMES[0]) || value.starts_with("Total, all")) {
         return Vec::new();
     }
     let (wholes, groups) = (&NAMES[0], NAMES.concat());
     let among = |names: &[&str]| values.iter().filter(|value| is_among(value, names)).cloned().collect_vec();
     let all = among(&groups);
     // Where most are continents or unions, those are the subjects.
-    if all.len() * 2 <= values.len() && values.len() > 30 {
+    if values.len() - all.len() >= (all.len() * 3 / 4).max(3) {
         all
     } else {
         among(&[wholes[0], "世界", "全球", "全国"])
     }
+}
+
+/// Adds the rows that are totals by their figures alone.
+fn mark_parents(imported: &mut Imported, totals: &mut FxHashSet<usize>) {
+    let Some(at) = imported.table.naming_column().filter(|_| !imported.grid.is_turned) else { return };
+    let found = parents::find(
+        &parents::amounts(imported),
+        (0..imported.height()).filter(|row| !totals.contains(row)),
+    );
+    let label = |row: usize| {
+        if let Cell::Text(label) = imported.cell(row, at) { Some(label.to_owned()) } else { None }
+    };
+    // Rows are left out by their label, so it must be theirs alone.
+    let is_own = |own: &String| {
+        (0..imported.height()).all(|row| imported.cell(row, at) != Cell::Text(own) || found.contains(&row))
+    };
+    let (rows, labels): (Vec<usize>, Vec<String>) =
+        found.iter().rev().filter_map(|row| Some((*row, label(*row).filter(is_own)?))).unzip();
+    totals.extend(rows);
+    imported.table.columns[at].totals.extend(labels.into_iter().unique());
+}
+
+/// Says so where the rows that are left add up to far more than the table's own total, so that some must hold others.
+fn overlap(imported: &Imported, totals: &FxHashSet<usize>, aside: &[(usize, Reason)]) -> Option<String> {
+    let (grid, table) = (&imported.grid, &imported.table);
+    let names = table.columns[table.naming_column()?].values.len();
+    let at = table.columns.iter().position(|column| {
+        column.ty.kind == Kind::Number && column.ty.unit != "%" && !crate::names::is_code(&column.name)
+    })?;
+    let place = imported.cells[at].0.filter(|_| !grid.is_turned && names * 5 >= imported.height() * 4)?;
+    let stated = |row: usize| {
+        grid.exact(row, place).or_else(|| Figure::parse(grid.cell(row, place))?.read(imported.notations[at]))
+    };
+    let known = aside
+        .iter()
+        .filter(|(_, why)| *why == Reason::Total)
+        .map(|(row, _)| *row)
+        .chain(totals.iter().map(|row| imported.rows[*row]));
+    let (row, total) =
+        known.filter_map(|row| Some((row, stated(row)?))).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let parts = || {
+        (0..imported.height())
+            .filter(|row| !totals.contains(row))
+            .filter_map(|row| stated(imported.rows[row]))
+    };
+    // Only a total at the head is of the whole table, and only one that is the largest figure is a sum.
+    let is_whole = row <= imported.rows[0] && parts().all(|part| (0.0..total).contains(&part));
+    (is_whole && parts().sum::<f64>() > 1.5 * total && parts().count() > 10).then(|| {
+        format!("its rows add up to far more than the total in {}, so some hold others. Name the rows, or filter them to one level", grid.place(row, place))
+    })
 }
 
 /// Notes the labels of the totals that stay, so that a query leaves their rows out unless it names them.
@@ -215,7 +322,8 @@ pub fn mark(imported: &mut Imported, kept: &[(usize, usize)], aside: &mut Vec<(u
                 Cell::Text(label) => Some(label.to_owned()),
                 _ => None,
             });
-        let is_first_text = imported.table.columns[..at].iter().all(|before| before.values.len() < 3);
+        let is_first_text = imported.table.columns[..at].iter().all(|before| before.values.len() < 3)
+            || column.values.len() > 30;
         let groups =
             if is_first_text && column.values.len() > 2 { aggregates(&column.values) } else { Vec::new() };
         let totals = labels.chain(groups).unique().collect_vec();
@@ -225,6 +333,8 @@ pub fn mark(imported: &mut Imported, kept: &[(usize, usize)], aside: &mut Vec<(u
             imported.table.columns[at].totals = totals;
         }
     }
+    mark_parents(imported, &mut rows);
+    imported.table.overlap = overlap(imported, &rows, aside);
     imported.table.rows -= rows.len();
     aside.extend(rows.into_iter().map(|row| (imported.rows[row], Reason::Total)));
 }

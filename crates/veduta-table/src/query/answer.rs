@@ -148,7 +148,8 @@ fn remarks(writer: &Writer, plan: &Plan, answer: &Answer, blanks: &[Blanks], wor
         remarks.push(say!(words, "{} with a tie at the cut", "因并列共{}项", answer.rows.len()));
     }
     let used: usize = answer.lineage.iter().map(|lineage| lineage.count).sum();
-    let all = writer.tables().map(|table| table.rows).max().unwrap_or(0);
+    let own = plan.tables().map(|(_, table)| table.rows).max();
+    let all = own.or(writer.tables().map(|table| table.rows).max()).unwrap_or(0);
     let [used_text, all_text] = [used, all].map(|count| written(count as f64));
     remarks.push(match used {
         1 if all <= 1 => words.0.pick("1 row", "共1行").into(),
@@ -180,6 +181,17 @@ fn remarks(writer: &Writer, plan: &Plan, answer: &Answer, blanks: &[Blanks], wor
         say!(words, "{0} with a blank {1}", "{1}为空的{0}行", written(blanks.count as f64), blanks.column)
     });
     let left_out = words.list(blank.chain(aside), (" and ", "和"));
+    // A scale that only a title gives belongs to every figure.
+    let gives_scale = |line: &&str| {
+        line.len() <= 80
+            && ["thousand", "million", "billion", "单位"]
+                .iter()
+                .any(|word| line.to_lowercase().contains(word))
+    };
+    let titles = writer.tables().flat_map(|table| table.title.lines().chain([table.label.as_str()]));
+    remarks.extend(
+        titles.filter(gives_scale).map(|line| line.trim_matches(['[', ']']).to_owned()).unique().take(2),
+    );
     remarks.extend((!left_out.is_empty()).then(|| say!(words, "{left_out} left out", "未计入{left_out}")));
     remarks
 }

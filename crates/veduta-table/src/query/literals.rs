@@ -58,6 +58,18 @@ impl Rule {
         }
     }
 
+    /// What an amount is multiplied by, which may be one more or less than a rate: a price less its discount.
+    fn factor(&self, expr: &Expr) -> Result<(), Value> {
+        match (&expr.op, &expr.args[..]) {
+            (Op::Arithmetic(Arithmetic::Add | Arithmetic::Subtract), [one, rate])
+                if one.number() == Some(1.0) =>
+            {
+                self.data(rate)
+            }
+            _ => self.data(expr),
+        }
+    }
+
     fn operand(&self, operator: Arithmetic, literal: f64, other: &Expr) -> bool {
         self.is_asked(literal)
             || match operator {
@@ -106,6 +118,9 @@ impl Rule {
                         Err(Value::Number(literal))
                     }
                     Some((literal, other)) if self.operand(*operator, literal, other) => self.data(other),
+                    _ if matches!(operator, Arithmetic::Multiply | Arithmetic::Divide) && !is_constant(a) => {
+                        self.data(a).and_then(|()| self.factor(b))
+                    }
                     _ => all(&expr.args),
                 }
             }

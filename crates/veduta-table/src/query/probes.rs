@@ -323,6 +323,26 @@ impl Prober<'_> {
     /// Why the result may not be what the files mean.
     pub fn doubts(&mut self, plan: &Plan) -> Result<Vec<String>, String> {
         let mut doubts = Vec::new();
+        let unit = self.writer.unit(plan);
+        let mixed = plan
+            .order
+            .iter()
+            .map(|sort| &sort.by)
+            .find(|by| by.ty.is_mixed && plan.groups.is_none() && !plan.is_correlated());
+        if let Some(by) = mixed {
+            let sql = format!(
+                "SELECT min({unit}), max({unit}) {} HAVING min({unit}) <> max({unit})",
+                self.writer.source(plan)
+            );
+            doubts.extend(self.first(&sql)?.map(|pair| {
+                format!(
+                    "\"{}\" is put in order across units such as {} and {}. Filter the rows to one unit.",
+                    english(by),
+                    pair[0],
+                    pair[1]
+                )
+            }));
+        }
         for (input, table) in plan.tables() {
             for at in self.writer.used_columns(input) {
                 let column = &table.columns[at];
@@ -334,6 +354,19 @@ impl Prober<'_> {
                 );
                 doubts.extend(self.odd_cells(plan, input, table, at)?);
             }
+            let picks = |test: &&Expr| {
+                matches!(test.op, Op::Compare(Comparison::Equal) | Op::Among)
+                    && test.args[0].ty.kind == Kind::Text
+            };
+            let is_chosen = plan.filter.iter().flat_map(Expr::conjuncts).any(|test| picks(&test));
+            let compares = plan.groups.is_some() || !plan.order.is_empty();
+            doubts.extend(
+                table
+                    .overlap
+                    .iter()
+                    .filter(|_| compares && !is_chosen)
+                    .map(|why| format!("In {}, {why}.", table.name)),
+            );
             doubts.extend(self.adds_across(plan, input, table)?);
         }
         Ok(doubts)

@@ -255,7 +255,14 @@ impl Words {
                     _ => say!(self, "{x} {} rows after", "{}行之后的{x}", -steps),
                 }
             }
-            Op::AmongRows(plan) => say!(self, "{} is among ({})", "{}属于（{}）", arg(0), self.clauses(plan)),
+            Op::AmongRows(plan) => {
+                let tables = plan
+                    .tables()
+                    .map(|(_, table)| say!(self, "in {}, ", "{}中的", table.name))
+                    .next()
+                    .unwrap_or_default();
+                say!(self, "{} is among ({tables}{})", "{}属于（{tables}{}）", arg(0), self.clauses(plan))
+            }
             Op::Exists(plan) => {
                 say!(self, "there is a row where {}", "存在{}的行", self.conditions(plan).unwrap_or_default())
             }

@@ -59,6 +59,12 @@ proptest! {
     }
 
     #[test]
+    fn no_row_of_unrelated_amounts_is_taken_for_a_sum(amounts in prop::collection::vec((100u32..99_999, 1u32..999), 5..60)) {
+        let rows: String = amounts.iter().enumerate().map(|(row, (a, b))| format!("\nFarm {row}|{a}|{b}000")).collect();
+        prop_assert_eq!(table(&format!("Farm|Trees|Litres{rows}")).table.rows, amounts.len());
+    }
+
+    #[test]
     fn every_filled_row_is_data_or_a_header_or_is_set_aside(rows in prop::collection::vec(prop::collection::vec("[a-c]{1,3}|[0-9]{1,3}|Total|2020|N/A", 3), 1..12)) {
         let tables = import::tables(Grid::from_rows(&rows)).unwrap();
         prop_assume!(tables.iter().all(|read| !read.table.parts[0].is_turned));

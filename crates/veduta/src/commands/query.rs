@@ -34,7 +34,12 @@ fn cell(value: &Value, kind: Kind) -> serde_json::Value {
 
 /// What was decided in reading a table, and what is in doubt.
 fn notes(table: &Table) -> Vec<String> {
-    let doubts = table.columns.iter().filter_map(|column| column.doubt.clone());
+    let doubts = table
+        .columns
+        .iter()
+        .filter_map(|column| column.doubt.as_ref())
+        .chain(&table.overlap)
+        .map(|why| format!("In doubt: {why}."));
     let totals = table.columns.iter().filter(|column| !column.totals.is_empty());
     let totals =
         totals.map(|column| format!("Left out unless a query names them: {}.", column.totals.join(", ")));

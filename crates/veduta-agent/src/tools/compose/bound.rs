@@ -19,9 +19,10 @@ use super::{Filled, channels, figures, listing, plot, sheet};
 const MAX_READING_CHARS: usize = 400;
 
 /// Puts the rows in the order that the block asks for, if it asks.
-fn sort(answer: &mut Answer, block: &Block) -> Result<(), String> {
+fn sort(answer: &mut Answer, block: &Block, language: Language) -> Result<(), String> {
     let named =
         block.sort_by.as_deref().map(|wanted| channels::column(answer, "sort_by", wanted)).transpose()?;
+    let was_ordered = answer.is_ordered;
     answer.is_ordered |= block.order.or(named.map(|_| Order::Given)).is_some();
     let fits = |at: &usize| {
         if block.layout == Some(Layout::Timeline) {
@@ -32,7 +33,11 @@ fn sort(answer: &mut Answer, block: &Block) -> Result<(), String> {
     };
     let by = named.or_else(|| block.order.and((0..answer.columns.len()).find(fits)));
     let Some(at) = by.filter(|_| block.order != Some(Order::Given)) else { return Ok(()) };
-    let kind = answer.columns[at].ty.kind;
+    let (kind, name) = (answer.columns[at].ty.kind, &answer.columns[at].name);
+    if was_ordered {
+        answer.reading +=
+            &language.pick(format!("; drawn in order of {name}"), format!("；图中按{name}排列"));
+    }
     let is_descending = block.order.map_or(kind.is_measure(), |order| order == Order::Descending);
     let rows = answer.rows.drain(..).zip(answer.lineage.drain(..)).sorted_by(|(a, _), (b, _)| {
         let places = figures::position(&a[at], kind).zip(figures::position(&b[at], kind));
@@ -147,7 +152,7 @@ pub fn fill(
     if answer.rows.is_empty() {
         return Err(format!("{id} has no rows; query again with wider conditions"));
     }
-    sort(&mut answer, block)?;
+    sort(&mut answer, block, episode.language())?;
     let (language, mut layout) =
         (episode.language(), block.layout.unwrap_or_else(|| default_layout(&answer)));
     let (facts, blanks, data, undrawn) = match layout {

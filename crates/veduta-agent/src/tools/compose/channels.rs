@@ -65,7 +65,10 @@ impl Chosen {
 }
 
 pub fn is_amount(answer: &Answer, at: usize) -> bool {
-    answer.columns[at].ty.kind.is_measure() && !answer.columns[at].is_group
+    let column = &answer.columns[at];
+    column.ty.kind.is_measure()
+        && !column.is_group
+        && !column.source.as_deref().is_some_and(names::is_identifier)
 }
 
 fn count_of(answer: &Answer, columns: &[usize]) -> usize {

@@ -59,11 +59,10 @@ impl<'a> Figures<'a> {
         let digits = match steps.round() / scale {
             _ if number == 0.0 => "0".to_owned(),
             // A small value beside large ones keeps digits of its own.
-            _ if steps < 10.0 && steps.fract() != 0.0 && size * self.divisor < 1e4 => {
-                written(format!("{:.1e}", number.abs()).parse().unwrap_or(size))
-            }
-            _ if steps < 10.0 && steps.fract() != 0.0 => {
-                format!("{}{}", written(format!("{size:.1e}").parse().unwrap_or(size)), self.word)
+            _ if steps < 100.0 && steps.fract() != 0.0 => {
+                let (size, word) = if number.abs() < 1e4 { (number.abs(), "") } else { (size, self.word) };
+                let scale = 10f64.powi(2 - size.log10().floor() as i32);
+                format!("{}{word}", written(Value::without_noise(size * scale).round() / scale))
             }
             rounded => {
                 let fixed = format!("{rounded:.*}", self.decimals);
@@ -78,6 +77,19 @@ impl<'a> Figures<'a> {
         let (before, after) = signs(self.ty);
         format!("{}{before}{digits}{after}", if number < 0.0 { "−" } else { "" })
     }
+}
+
+/// A long number that its file leaves bare, with its thousands apart.
+pub fn with_separators(cell: &str) -> String {
+    let (whole, fraction) = cell.split_at(cell.find('.').unwrap_or(cell.len()));
+    let is_bare = (5..=15).contains(&whole.trim_start_matches('-').len())
+        && cell.parse::<f64>().is_ok()
+        && !cell.contains(char::is_alphabetic);
+    whole
+        .parse()
+        .ok()
+        .filter(|_| is_bare)
+        .map_or(cell.to_owned(), |whole| format!("{}{fraction}", written(whole)))
 }
 
 /// A value that names a row, a series or a panel.

@@ -33,6 +33,9 @@ fn cells(answer: &Answer, at: usize, rows: &[usize], language: Language) -> Vec<
     let cell = |&row: &usize| {
         let value = Some(&answer.rows[row][at]).filter(|value| !value.is_blank())?;
         let text = match (answer.written(row, at), value) {
+            (Some(written), _) if is_amount(answer, at) => {
+                figures::with_separators(figure::without_marks(written))
+            }
             (Some(written), _) if column.ty.kind != Kind::Text => figure::without_marks(written).to_owned(),
             (_, Value::Number(number)) if is_amount(answer, at) => figures.write(*number),
             _ => figures::label(value, column, language),
@@ -87,10 +90,13 @@ pub fn fill(
     let is_blank = |(row, at): &(usize, usize)| answer.rows[*row][*at].is_blank();
     let mut rows =
         (0..answer.rows.len()).filter(|row| !measure.is_some_and(|at| is_blank(&(*row, at)))).collect_vec();
+    if rows.is_empty() {
+        return Err(super::ALL_BLANK.into());
+    }
     let most = if layout == Layout::Table { MAX_TABLE_ROWS } else { MAX_ITEMS };
-    if !(1..=most).contains(&rows.len()) || columns.len() > MAX_LABELS {
+    if rows.len() > most || columns.len() > MAX_LABELS {
         return Err(format!(
-            "the layout {layout} has room for 1 to {most} rows of {MAX_LABELS} values, not {} of {}; select fewer, or use bars",
+            "the layout {layout} has room for {most} rows of {MAX_LABELS} values, not {} of {}; select fewer, or use bars",
             rows.len(),
             columns.len()
         ));

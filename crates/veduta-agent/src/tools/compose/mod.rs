@@ -34,6 +34,8 @@ use self::grid::MAX_TEXT_CHARS;
 use crate::effects::Effects;
 use crate::{Failure, Run};
 
+const ALL_BLANK: &str = "every chosen row is blank in the column to draw; choose another column or period";
+
 /// What a block puts on its page.
 struct Filled {
     layout: Layout,

@@ -2,7 +2,10 @@
 
 mod tables;
 
+use std::sync::LazyLock;
+
 use pdfplumber::{BBox, Pdf, Word, WordOptions};
+use regex::Regex;
 
 use self::tables::Found;
 use super::marked::{self, raised};
@@ -36,7 +39,16 @@ fn joined<'a>(words: impl IntoIterator<Item = &'a Word>) -> String {
             }
         }
     }
-    text.replace('ﬁ', "fi").replace('ﬂ', "fl").replace('ﬀ', "ff").replace('ﬃ', "ffi").replace('ﬄ', "ffl")
+    // Dots may lead the eye to a figure, and a decimal point may be set apart from its digits.
+    static STRAY_DOTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?: ?\.){4,}|(\d) (\.\d)").expect("the pattern is valid"));
+    STRAY_DOTS
+        .replace_all(&text, "$1$2")
+        .replace('ﬁ', "fi")
+        .replace('ﬂ', "fl")
+        .replace('ﬀ', "ff")
+        .replace('ﬃ', "ffi")
+        .replace('ﬄ', "ffl")
 }
 
 fn prose(words: &[Word]) -> String {

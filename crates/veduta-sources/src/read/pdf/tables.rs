@@ -98,6 +98,9 @@ struct Piece {
 }
 
 fn pieces(line: &[&Word]) -> Vec<Piece> {
+    let is_leader = |word: &&Word| word.text.chars().all(|c| c == '.' || c == ' ');
+    let has_leaders = line.iter().copied().filter(is_leader).count() > 2;
+    let line = line.iter().copied().filter(|word| !(has_leaders && is_leader(word))).collect_vec();
     let runs = line.chunk_by(|a, b| b.bbox.x0 - a.bbox.x1 < GAP * size_of(a).max(size_of(b)));
     let pieces = runs.map(|run| Piece {
         left: run[0].bbox.x0,
@@ -111,12 +114,37 @@ fn pieces(line: &[&Word]) -> Vec<Piece> {
         .collect()
 }
 
+/// Headings that are centred over groups of columns. Each reaches half way to its nearest neighbour.
+fn spanning(headings: &[Piece], columns: &[(f64, f64)]) -> Vec<Cell> {
+    let mut row = vec![Cell::default(); columns.len()];
+    let middle = |piece: &Piece| piece.left.midpoint(piece.right);
+    for heading in headings {
+        let apart = |place: f64| (place - middle(heading)).abs();
+        let nearest = headings
+            .iter()
+            .map(|other| apart(middle(other)))
+            .filter(|gap| *gap > 0.0)
+            .fold(f64::INFINITY, f64::min);
+        let under = row
+            .iter_mut()
+            .zip(columns)
+            .skip(1)
+            .filter(|(_, column)| apart(column.0.midpoint(column.1)) < nearest / 2.0);
+        under.for_each(|(cell, _)| cell.text.clone_from(&heading.text));
+    }
+    row
+}
+
 /// Lines in columns, if one of those holds figures. Two columns of prose do not.
 fn aligned(lines: &[(Vec<&Word>, Vec<Piece>)]) -> Option<Found> {
+    let has_figures = |pieces: &[Piece]| pieces.iter().any(|piece| Figure::parse(&piece.text).is_some());
     let most = lines.iter().map(|(_, pieces)| pieces.len()).max()?;
+    // A heading may stand to one side of its figures, so those say where the columns are, if any row has them all.
+    let is_full = |pieces: &[Piece]| pieces.len() == most && has_figures(pieces);
+    let any_full = lines.iter().any(|(_, pieces)| is_full(pieces));
     let spans = lines
         .iter()
-        .filter(|(_, pieces)| pieces.len() == most)
+        .filter(|(_, pieces)| if any_full { is_full(pieces) } else { pieces.len() == most })
         .flat_map(|(_, pieces)| pieces)
         .map(|piece| (piece.left, piece.right));
     let columns = spans
@@ -133,7 +161,28 @@ fn aligned(lines: &[(Vec<&Word>, Vec<Piece>)]) -> Option<Found> {
         }
         row
     };
-    let rows = lines.iter().map(row).collect_vec();
+    let mut rows = lines.iter().map(row).collect_vec();
+    let headings = lines.iter().take_while(|(_, pieces)| !has_figures(pieces)).count();
+    for (row, (_, pieces)) in rows
+        .iter_mut()
+        .zip(lines)
+        .take(headings.saturating_sub(1))
+        .filter(|(_, (_, pieces))| pieces.len() * 2 <= columns.len())
+    {
+        *row = spanning(pieces, &columns);
+    }
+    // A label that wraps goes on in small letters.
+    let wraps = |a: &[Cell], b: &[Cell]| {
+        a[1..].iter().all(|cell| cell.text.is_empty()) && b[0].text.starts_with(char::is_lowercase)
+    };
+    let rows = rows.into_iter().coalesce(|a, mut b| match wraps(&a, &b) {
+        true => {
+            b[0].text = format!("{} {}", a[0].text, b[0].text);
+            Ok(b)
+        }
+        false => Err((a, b)),
+    });
+    let rows = rows.collect_vec();
     let holds_figures =
         |at: usize| rows.iter().filter(|row| Figure::parse(&row[at].text).is_some()).count() * 2 > rows.len();
     let area = lines.iter().flat_map(|(words, _)| words).map(|word| word.bbox).reduce(|a, b| a.union(&b))?;
@@ -152,7 +201,7 @@ pub fn find(page: &Page, words: &[Word]) -> Vec<Found> {
     let loose = loose.into_iter().map(|line| (line.clone(), pieces(&line))).collect_vec();
     let is_near = |a: &[&Word], b: &[&Word]| b[0].bbox.bottom - a[0].bbox.bottom < 3.2 * size_of(a[0]);
     // A row whose values are all blank is one short piece.
-    let is_row = |(words, pieces): &(Vec<&Word>, Vec<Piece>)| pieces.len() > 1 || words.len() <= 4;
+    let is_row = |(words, pieces): &(Vec<&Word>, Vec<Piece>)| pieces.len() > 1 || words.len() <= 6;
     for run in loose.chunk_by(|a, b| is_row(a) && is_row(b) && is_near(&a.0, &b.0)) {
         let wide = run.iter().positions(|(_, pieces)| pieces.len() > 1).minmax().into_option();
         found.extend(wide.and_then(|(first, last)| aligned(&run[first..=last])));

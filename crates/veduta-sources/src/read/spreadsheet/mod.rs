@@ -24,6 +24,10 @@ struct Marks {
     merges: Vec<[usize; 4]>,
     /// Number formats, by row and column.
     formats: HashMap<(usize, usize), String>,
+    /// Formulas that were saved without their results.
+    unsaved: HashMap<(usize, usize), String>,
+    /// Texts with a superscript, as they are read and as they are meant.
+    raised: HashMap<String, String>,
 }
 
 impl Marks {
@@ -104,10 +108,13 @@ pub fn contents(bytes: &[u8], name: &str) -> Result<Contents, String> {
         } else if sheet.typ == SheetType::WorkSheet {
             let mut grid = match &mut workbook {
                 Sheets::Xlsx(book) => {
-                    xlsx::grid(book, &sheet.name).map_err(|cause| unreadable(cause.into()))?
+                    xlsx::grid(book, &sheet.name, &marks).map_err(|cause| unreadable(cause.into()))?
                 }
                 book => marks.grid(&book.worksheet_range(&sheet.name).map_err(unreadable)?),
             };
+            if !marks.unsaved.is_empty() {
+                contents.notes.push(format!("The sheet \"{}\" has formulas with no saved result; open it in a spreadsheet and save it.", sheet.name));
+            }
             marks.apply(&mut grid);
             if sheets.len() > 1 {
                 grid.label.clone_from(&sheet.name);

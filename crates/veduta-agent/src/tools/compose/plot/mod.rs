@@ -386,7 +386,7 @@ pub fn from_rows(
     let rows = (0..answer.rows.len()).filter(|row| !scaled_x.is_some_and(|x| is_blank(&(*row, x))));
     let (valued, gaps): (Vec<usize>, Vec<usize>) = rows.partition(|row| has_value(*row));
     if valued.is_empty() {
-        return Err("every row is blank in the columns to draw; choose others".into());
+        return Err(super::ALL_BLANK.into());
     }
     let mut drawing = drawing(answer, layout, chosen, &valued, language)?;
     // A line may skip the labels of steps, but not those of names.
@@ -461,7 +461,12 @@ pub fn from_rows(
             scales: scales::linear(&ends, &y.ty, reach, language),
             ..Axis::default()
         },
-        legend: drawing.chosen.color.map(|at| figures::heading(&answer.columns[at], language)),
+        // Lines are named at their ends, where words need no heading.
+        legend: drawing
+            .chosen
+            .color
+            .filter(|at| layout != Layout::Chart || answer.columns[*at].ty.kind != Kind::Text)
+            .map(|at| figures::heading(&answer.columns[at], language)),
         series: drawing.series.names.into_iter().map(|name| Series { name, ..Series::default() }).collect(),
         panels,
     };
