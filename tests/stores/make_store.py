@@ -6,6 +6,7 @@ Run it once for each new format. A committed store is never made again: it stand
 To add runs to a released format, give its binary and a new folder, followed by the names of their groups.
 """
 
+import contextlib
 import getpass
 import json
 import shutil
@@ -331,7 +332,8 @@ GROUPS = [by_command, by_outside_agent, by_server, layouts, sheets, paintings, h
 def main(target, names):
     groups = [{group.__name__: group for group in GROUPS}[name] for name in names] or GROUPS
     assert not target.exists(), "a store is never made again"
-    with tempfile.TemporaryDirectory() as name:
+    # The paths in manifests start from the working folder.
+    with tempfile.TemporaryDirectory() as name, contextlib.chdir(name):
         folder = Path(name).resolve()
         veduta = Veduta(folder, Server(lambda _: Reply(status=404)).url)
         models = Models(veduta, Server)
@@ -365,4 +367,4 @@ def main(target, names):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])

@@ -88,11 +88,13 @@ impl Grid {
         self.cell_ends.len()
     }
 
+    #[inline]
     fn cells_of(&self, row: usize) -> std::ops::Range<usize> {
         let start = row.checked_sub(1).map_or(0, |above| self.row_ends[above]);
         start as usize..self.row_ends[row] as usize
     }
 
+    #[inline]
     fn text_of(&self, cell: usize) -> &str {
         let start = cell.checked_sub(1).map_or(0, |before| self.cell_ends[before]);
         &self.text[start as usize..self.cell_ends[cell] as usize]
@@ -102,6 +104,7 @@ impl Grid {
         self.cells_of(row).map(|cell| self.text_of(cell))
     }
 
+    #[inline]
     pub fn cell(&self, row: usize, column: usize) -> &str {
         self.cells_of(row).nth(column).map_or("", |cell| self.text_of(cell))
     }

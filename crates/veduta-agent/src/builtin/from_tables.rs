@@ -127,7 +127,7 @@ pub async fn next(run: &Run, plan: &Plan) -> Result<Call, Failure> {
         .into_iter()
         .chain(plan.is_guess.then(|| guess.to_owned()))
         .chain(near)
-        .chain(answer.doubts.iter().map(|doubt| doubt.clone()));
+        .chain(answer.doubts.iter().cloned());
     let unsaid = plan.is_guess.then(|| language.pick("total or average", "合计或平均").to_owned());
     let missing = plan.leftover.iter().chain(&unsaid).map(|words| Missing {
         subject: words.clone(),

@@ -54,9 +54,11 @@ fn list(tables: &Tables, effects: &mut Effects) {
             ..=60 => columns.iter().map(described).join(", "),
             _ => columns.iter().take(SHOWN_COLUMNS).map(|column| format!("\"{}\"", column.name)).join(", "),
         };
-        let cut = (columns.len() > SHOWN_COLUMNS)
-            .then(|| format!(" (cut: {} more)", columns.len() - SHOWN_COLUMNS))
-            .unwrap_or_default();
+        let cut = if columns.len() > SHOWN_COLUMNS {
+            format!(" (cut: {} more)", columns.len() - SHOWN_COLUMNS)
+        } else {
+            String::new()
+        };
         effects.say(format!("\"{name}\" ({source}, {} rows): {shown}{cut}", written(*rows as f64)));
         table.notes.iter().take(3).for_each(|note| effects.say(format!("  {note}")));
     }

@@ -26,6 +26,7 @@ pub struct Call {
 macro_rules! actions {
     ($($name:literal => $action:ident,)*) => {
         #[derive(Debug, Clone, PartialEq)]
+        #[expect(clippy::large_enum_variant, reason = "an admitted action is boxed whole")]
         pub enum Action { $($action($action),)* }
 
         pub const TOOLS: &[&str] = &[$($name),*];

@@ -48,8 +48,11 @@ pub fn add(index: &Connection, file: Option<i64>, table: &Table, form: Option<&R
     Ok(insert.insert(params![file, table.parts[0].stored, table.rows as i64, form, body])?)
 }
 
+/// A workbook or folder: its name, what its members are called, and each one's label and place among the tables.
+type Family = (String, &'static str, Vec<(String, usize)>);
+
 /// Each group of tables with one header, as one table. Where they cannot be one, they say why.
-fn stack(tables: &mut [Table], groups: Vec<(String, &str, Vec<(String, usize)>)>) -> Vec<Table> {
+fn stack(tables: &mut [Table], groups: Vec<Family>) -> Vec<Table> {
     let mut stacked = Vec::new();
     for (name, heading, members) in groups {
         let alike = members.into_iter().into_group_map_by(|(_, at)| derive::header_key(&tables[*at]));

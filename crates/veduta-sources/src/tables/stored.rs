@@ -46,7 +46,9 @@ fn write_values(database: &Connection, imported: &Imported) -> rusqlite::Result<
             statement = insert(rows.len())?;
         }
         for (row, first) in rows.zip((1..).step_by(columns.len() + 1)) {
-            statement.raw_bind_parameter(first, imported.number_of(row))?;
+            // Given no id, SQLite takes the next without a search.
+            let follows = row > 0 && imported.number_of(row - 1) + 1 == imported.number_of(row);
+            statement.raw_bind_parameter(first, (!follows).then(|| imported.number_of(row)))?;
             for (column, place) in (0..columns.len()).zip(first + 1..) {
                 match imported.cell(row, column) {
                     Cell::Blank => statement.raw_bind_parameter(place, rusqlite::types::Null),

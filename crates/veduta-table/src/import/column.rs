@@ -39,6 +39,7 @@ pub enum Cells {
 }
 
 impl Cells {
+    #[inline]
     pub fn get(&self, row: usize) -> Cell<'_> {
         match self {
             Self::Numbers(numbers) if numbers[row].is_nan() => Cell::Blank,

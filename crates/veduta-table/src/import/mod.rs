@@ -44,14 +44,17 @@ impl Imported {
     }
 
     /// A row's number in its file, from 1.
+    #[inline]
     pub fn number_of(&self, row: usize) -> u32 {
         self.rows[row] as u32 + 1
     }
 
+    #[inline]
     pub fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         self.cells[column].1.get(row)
     }
 
+    #[inline]
     pub fn written(&self, row: usize, column: usize) -> &str {
         match (self.cells[column].0, self.cell(row, column)) {
             (Some(at), _) => self.grid.cell(self.rows[row], at),

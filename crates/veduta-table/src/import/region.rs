@@ -36,7 +36,8 @@ impl<'a> Region<'a> {
         let holds_something = |row: &usize| {
             let (width, mut any) = (grid.row(*row).len(), false);
             for (column, is_used) in columns.iter().take_while(|column| **column < width).zip(&mut is_used) {
-                if !(any && *is_used) && !grid.cell(*row, *column).is_empty() {
+                let is_known = any && *is_used;
+                if !is_known && !grid.cell(*row, *column).is_empty() {
                     (any, *is_used) = (true, true);
                 }
             }

@@ -50,9 +50,9 @@ pub fn turned(
     let column_agrees = |column: &usize| is_uniform(body.iter().map(|row| grid.cell(*row, *column)));
     let rows_agree = body.iter().all(row_agrees);
     let has_units = with_units.count() * 2 >= body.len();
-    if !(rows_agree && (names_attributes(&headers[0]) || !columns[1..].iter().any(column_agrees))
-        || has_units && rows_agree)
-    {
+    let lists_attributes =
+        has_units || names_attributes(&headers[0]) || !columns[1..].iter().any(column_agrees);
+    if !(rows_agree && lists_attributes) {
         return None;
     }
     let mut turned = Grid::default();

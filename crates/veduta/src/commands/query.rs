@@ -65,9 +65,11 @@ fn table_as_json(table: &Table) -> serde_json::Value {
 
 fn table_as_text(table: &Table) -> String {
     const LISTED: usize = 12;
-    let header = (!table.header.is_empty())
-        .then(|| format!(", header in row {}", table.header.iter().join(", ")))
-        .unwrap_or_default();
+    let header = if table.header.is_empty() {
+        String::new()
+    } else {
+        format!(", header in row {}", table.header.iter().join(", "))
+    };
     let title = format!("{} ({}): {} rows{header}", table.name, table.source, written(table.rows as f64));
     let columns = table.columns.iter().map(|column| {
         let unit =
