@@ -325,7 +325,8 @@ def test_with_no_model_a_word_that_was_not_understood_is_never_passed_over(vedut
 
 
 CALLS = {
-    "calls.csv": "Call No,Day,Crew,Kind,Grade,Minutes\n701,2024-01-08,Red,Fire,A,40\n702,2024-01-19,Red,Flood,B,90\n"
+    "calls.csv": "Call No,Day,Crew,Kind,Grade,Minutes\n701,2024-01-08,Red,Fire,A,40\n"
+    "702,2024-01-19,Red,Flood,B,90\n"
     "703,2024-02-02,Blue,Fire,A,25\n704,2024-03-30,Red,Fire,B,50\n705,2024-04-11,Blue,Fire,A,35\n"
 }
 

@@ -293,7 +293,8 @@ KINDS = {
     "a category of all": (
         ["csv", "json"],
         grid(
-            "Isle|Sex|Rate\nEigg|Both sexes|4.1\nEigg|Men|5\nEigg|Women|3.3\nRum|Both sexes|2\nRum|Men|2.4\nRum|Women|1.5"
+            "Isle|Sex|Rate\nEigg|Both sexes|4.1\nEigg|Men|5\nEigg|Women|3.3\n"
+            "Rum|Both sexes|2\nRum|Men|2.4\nRum|Women|1.5"
         ),
         "SELECT Isle, Rate FROM report WHERE Sex = 'Both sexes' OR Rate > 4",
         [["Eigg", 4.1], ["Eigg", 5], ["Rum", 2]],

@@ -151,10 +151,8 @@ impl Resolver<'_> {
             (parse.counts, parse.counted) = (true, Some(parse.groups.remove(0).0));
         }
         // "Students" are known by their names, though only "Student ID" has the word.
-        for (column, _) in parse
-            .groups
-            .iter_mut()
-            .filter(|(column, _)| parse.has_subject && names::is_identifier(&table.columns[*column].name))
+        for (column, _) in
+            parse.groups.iter_mut().filter(|(column, _)| names::is_identifier(&table.columns[*column].name))
         {
             *column = table.naming_column().filter(|at| table.columns[*at].is_key).unwrap_or(*column);
         }

@@ -66,8 +66,13 @@ fn a_word_that_no_rule_takes_is_handed_back_and_kept_out_of_the_title() {
 
 #[test]
 fn what_is_not_of_the_grammar_has_no_plan() {
-    for request in ["a fox in snow", "the depot with the highest sales", "3 depots by sales"] {
-        assert_eq!(plan(request, LEDGER), None, "{request}");
+    assert_eq!(plan("a fox in snow", LEDGER), None);
+}
+
+#[test]
+fn a_superlative_needs_its_count_and_a_count_its_superlative() {
+    for (request, word) in [("the depot with the highest sales", "highest"), ("3 depots by sales", "3")] {
+        assert_eq!(plan(request, LEDGER).unwrap().leftover, [word]);
     }
 }
 
