@@ -331,6 +331,24 @@ KINDS = {
         "SELECT Wing, SUM(Beds) FROM report GROUP BY Wing",
         [["Old", 60], ["New", 58]],
     ),
+    "a currency that is no unit of the next column": (
+        ["csv"],
+        grid("Isle|Currency|Residents\nJersey|JEP|103000\nMalta|EUR|540000"),
+        "SELECT SUM(Residents) FROM report",
+        [[643000]],
+    ),
+    "a remark with the word total in it": (
+        ["csv"],
+        grid("Day|Part|Cost|Remark\n2023-03-01|Belt|16|\n2023-03-02|Tyre|80|total for two\nMarch total||96|"),
+        "SELECT SUM(Cost) FROM report",
+        [[96]],
+    ),
+    "a unit under one header": (
+        ["csv", "xlsx"],
+        grid("Well|Depth|Colour|Lead\n|||mg/L\nEast|14|Clear|0.2\nWest|9|Brown|0.5\nYard|4|Clear|0.1"),
+        "SELECT COUNT(*), MAX(Lead) FROM report",
+        [[3, 0.5]],
+    ),
     "lines of dashes": (
         ["csv", "xlsx"],
         grid("Kiln|Firings\n-|-\nEast|14\nWest|9\n______"),

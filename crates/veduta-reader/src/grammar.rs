@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use veduta_table::period::Grain;
-use veduta_table::{Column, Kind, Table, names, unit};
+use veduta_table::{Column, Form, Kind, Table, names, unit};
 
 use crate::lexer::{Lexeme, Term, lex};
 use crate::words::Word;
@@ -34,6 +34,10 @@ pub struct Parse {
     /// The column whose different values are counted, where it is not rows that are.
     pub counted: Option<usize>,
     pub measure: Option<usize>,
+    /// The measure was named only to be bounded: "regions with sales over 100".
+    pub is_only_bounded: bool,
+    /// A superlative with no count: "the region with the lowest sales".
+    pub wants_one: bool,
     /// Each with the step that its dates are cut to.
     pub groups: Vec<(usize, Option<Grain>)>,
     pub conditions: Vec<Condition>,
@@ -79,9 +83,10 @@ fn set<T>(place: &mut Option<T>, value: T) -> Option<()> {
 
 pub fn only_date(table: &Table) -> Option<usize> {
     let dates = || table.columns.iter().positions(|column| column.ty.kind.is_date());
-    // A download may repeat its period as a code, and say when it was last updated.
+    // A download may repeat its period as a code or in its files' names, and say when it was last updated.
     let is_main = |at: &usize| {
-        !names::is_code(&table.columns[*at].name) && !names::key(&table.columns[*at].name).contains("update")
+        let (name, is_sheets) = (&table.columns[*at].name, *at == 0 && table.form == Form::Stacked);
+        !is_sheets && !names::is_code(name) && !names::key(name).contains("update")
     };
     dates().exactly_one().ok().or_else(|| dates().filter(is_main).exactly_one().ok())
 }
@@ -169,7 +174,7 @@ impl Parser<'_> {
                 if self.kind(*at) == Kind::Number =>
             {
                 self.compare(*at, sign, value)?;
-                self.parse.measure = self.parse.measure.or(Some(*at));
+                self.parse.is_only_bounded |= set(&mut self.parse.measure, *at).is_some();
                 Some(3)
             }
             [Term::Column { at, .. }, Term::Word(Word::When(sign)), period @ Term::Period(_), ..]
@@ -208,7 +213,7 @@ impl Parser<'_> {
             [Term::Word(Word::Top { is_low }), count, ..] => {
                 set(&mut self.parse.limit, count_in(count)?).map(|()| self.parse.is_low = *is_low).map(|()| 2)
             }
-            [Term::Word(Word::Most { is_low }), ..] if !self.has_most && self.has_both => {
+            [Term::Word(Word::Most { is_low }), ..] if !self.has_most => {
                 (self.has_most, self.parse.is_low) = (true, *is_low);
                 Some(1)
             }
@@ -225,9 +230,13 @@ impl Parser<'_> {
             }
             [Term::Word(Word::Step(step)), ..] => {
                 let column = only_date(self.table)
-                    .filter(|at| matches!(self.kind(*at), Kind::Date(grain) if grain >= *step))?;
-                self.group(column, Some(*step).filter(|step| self.kind(column) != Kind::Date(*step)))
-                    .map(|()| 1)
+                    .filter(|at| matches!(self.kind(*at), Kind::Date(grain) if grain >= *step || (grain, *step) == (Grain::Named, Grain::Month)))?;
+                self.group(
+                    column,
+                    Some(*step)
+                        .filter(|step| !matches!(self.kind(column), Kind::Date(grain) if grain <= *step)),
+                )
+                .map(|()| 1)
             }
             [Term::Column { at, .. }, ..] if self.is_measure(*at) => match self.parse.measure {
                 None if !(follows_by && self.parse.counts) => set(&mut self.parse.measure, *at),
@@ -240,7 +249,10 @@ impl Parser<'_> {
             .map(|()| 1),
             // Any other column is one more to show, which this grammar cannot.
             [Term::Column { at, .. }, ref rest @ ..] => {
-                let is_ranked = self.parse.limit.is_some() || rest.first() == Some(&&Term::Word(Word::Rank));
+                let is_ranked = self.parse.limit.is_some()
+                    || self.has_most
+                    || self.parse.is_only_bounded
+                    || rest.first() == Some(&&Term::Word(Word::Rank));
                 let is_subject = self.parse.groups.is_empty() && (self.parse.measure.is_none() || is_ranked);
                 self.parse.has_subject |= is_subject && !follows_by;
                 (follows_by || is_subject).then(|| self.group(*at, None))?.map(|()| 1)
@@ -292,9 +304,23 @@ pub fn parse(request: &str, table: &Table) -> Option<Parse> {
         at += taken.unwrap_or(1);
     }
     let Parser { mut parse, has_most, has_order, .. } = parser;
-    let has_top = terms.iter().any(|term| matches!(term, Term::Word(Word::Top { .. })));
 
-    if parse.limit.is_some() != (has_most || has_top) || has_order && parse.limit.is_some() {
+    if has_most && parse.limit.is_none() {
+        let is_plural = |lexeme: &Lexeme| {
+            matches!(lexeme.term, Term::Column { at, .. } if !is_measure(&table.columns[at]))
+                && request[lexeme.span.clone()].ends_with('s')
+        };
+        (parse.wants_one, parse.ranks) = (true, true);
+        parse.limit = (parse.has_subject && !lexemes.iter().any(is_plural)).then_some(1);
+        // "The highest sales by region" may be each region's largest sale.
+        let most = lexemes
+            .iter()
+            .filter(|lexeme| matches!(lexeme.term, Term::Word(Word::Most { .. })) && !parse.has_subject);
+        untaken.extend(most.map(|lexeme| lexeme.span.clone()));
+        untaken.sort_by_key(|span| span.start);
+        untaken.dedup();
+    }
+    if has_order && parse.limit.is_some() {
         return None;
     }
     parse.has_direction = has_most || has_order;

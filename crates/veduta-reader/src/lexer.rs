@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use veduta_core::lexicon::{PhraseBook, concepts, is_generic};
+use veduta_core::lexicon::{PhraseBook, concepts, is_function_word, is_generic};
 use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::text::{self, Token, fold, split_bracket, tokens};
 use veduta_table::period::{Grain, Period, calendar_position};
@@ -87,6 +87,7 @@ impl<'a> Lexer<'a> {
         let edges = tokens(phrase);
         let is_grammar = |token: &Token| {
             token.kind == text::Kind::Mark
+                || is_function_word(token)
                 || matches!(
                     words::at(std::slice::from_ref(token)),
                     Some((
@@ -140,9 +141,11 @@ impl<'a> Lexer<'a> {
     /// A word for the table, or for what its rows are.
     fn noun(&self, phrase: &str) -> Option<Term> {
         let wanted = meaning(phrase);
-        let is_plain = tokens(phrase)
-            .iter()
-            .all(|token| token.kind != text::Kind::Mark && words::at(std::slice::from_ref(token)).is_none());
+        let is_plain = tokens(phrase).iter().all(|token| {
+            token.kind != text::Kind::Mark
+                && !is_function_word(token)
+                && words::at(std::slice::from_ref(token)).is_none()
+        });
         if wanted.is_empty() || !is_plain {
             return None;
         }
@@ -238,6 +241,8 @@ impl<'a> Lexer<'a> {
         });
         let (whole, loose): (Vec<_>, Vec<_>) =
             column.into_iter().partition(|(_, term)| matches!(term, Term::Column { is_loose: false, .. }));
+        // A table may be named for a column and more, and the column comes first.
+        let noun = longest(&|phrase| self.noun(phrase)).filter(|_| whole.is_empty());
         let is_size = rest[0]
             .folded
             .split_once('x')
@@ -256,7 +261,7 @@ impl<'a> Lexer<'a> {
             self.value(rest),
             word,
             loose,
-            longest(&|phrase| self.noun(phrase)),
+            noun,
         );
         found.min_by_key(|(length, _)| std::cmp::Reverse(*length)).unwrap_or((1, Term::Unknown))
     }

@@ -17,14 +17,21 @@ use veduta_table::{Form, Table};
 
 use self::words::Word;
 
+/// A request that fits more tables equally well does not say which it means.
+const MAX_RIVALS: usize = 8;
+
 /// The plan for a request that one of `tables` answers better than the rest.
 pub fn read(request: &str, tables: &[Arc<Table>], probe: Probe) -> Option<Plan> {
     let parses = tables.iter().filter_map(|table| Some((&**table, grammar::parse(request, table)?)));
     let best = parses.min_set_by_key(|(table, parse)| {
         (parse.leftover.len(), parse.loose_matches, !parse.names_table, table.form != Form::Stacked)
     });
-    let (table, parse) = best.into_iter().exactly_one().ok()?;
-    resolve::plan(request, table, parse, probe)
+    (best.len() <= MAX_RIVALS).then_some(())?;
+    let plans = best.into_iter().filter_map(|(table, parse)| {
+        Some((table.name.ends_with("_long"), resolve::plan(request, table, parse, probe)?))
+    });
+    // A table as it was written comes before its long form.
+    Some(plans.min_set_by_key(|(is_long, _)| *is_long).into_iter().exactly_one().ok()?.1)
 }
 
 /// The theme that a request asks for, if it asks for nothing else.

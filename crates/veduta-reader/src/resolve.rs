@@ -48,6 +48,8 @@ struct Resolver<'a> {
     table: &'a Table,
     parse: Parse,
     is_guess: bool,
+    /// The request is for the table's own rows, though they have no names: "the top 3 orders".
+    lists_rows: bool,
 }
 
 impl Resolver<'_> {
@@ -81,9 +83,10 @@ impl Resolver<'_> {
         }
     }
 
-    /// Beside an aggregate, a bound on the measure itself is a bound on each group's.
+    /// Beside an aggregate, a bound that names the measure is a bound on each group's.
     fn bounds_measure(&self, condition: &Condition) -> bool {
-        matches!(condition, Condition::Compared { column, .. } if Some(*column) == self.parse.measure)
+        self.parse.is_only_bounded
+            && matches!(condition, Condition::Compared { column, .. } if Some(*column) == self.parse.measure)
     }
 
     fn source(&self, with_bounds: bool) -> String {
@@ -142,6 +145,11 @@ impl Resolver<'_> {
     fn complete(&mut self) -> Option<()> {
         let (table, parse) = (self.table, &mut self.parse);
         let is_date = |column: usize| table.columns[column].ty.kind.is_date();
+        // In "the number of staff with a salary over 100", salary only picks the rows.
+        parse.measure.take_if(|_| parse.counts && parse.is_only_bounded);
+        if parse.measure.is_some_and(|at| words::is_place(&table.columns[at].name)) && !parse.has_direction {
+            parse.is_low = !parse.is_low;
+        }
         // "Orders by month", where an order is only its number.
         if let [(first, None), _, ..] = parse.groups[..]
             && parse.measure.is_none()
@@ -164,9 +172,17 @@ impl Resolver<'_> {
             _ => None,
         });
         let lacks_subjects = parse.groups.iter().all(|(column, _)| is_date(*column));
-        let of_rows = table.naming_column().filter(|_| {
+        let names_rows = |at: &usize| {
+            table.form != Form::AsWritten
+                || table.columns[*at].values.len() * 4 >= table.rows.min(Column::MAX_LISTED) * 3
+        };
+        let own_label =
+            table.columns.iter().position(|column| names::is_identifier(&column.name)).or(only_date(table));
+        let named = table.naming_column().filter(names_rows);
+        let of_rows = named.or(own_label).filter(|_| {
             parse.groups.is_empty() && parse.names_table && parse.aggregate.is_none() && !parse.counts
         });
+        self.lists_rows = of_rows.is_some() && named.is_none() && !parse.wants_line;
         let subjects = several
             .exactly_one()
             .ok()
@@ -193,7 +209,7 @@ impl Resolver<'_> {
             parse.measure = Some(only.filter(|_| {
                 parse.leftover.is_empty()
                     && (parse.wants_line
-                        || parse.names_table && parse.aggregate.is_some()
+                        || parse.aggregate.is_some()
                         || table.form == Form::Long && parse.ranks && !parse.conditions.is_empty())
             })?);
         }
@@ -285,7 +301,10 @@ impl Resolver<'_> {
         }
         let must_repeat = parse.conditions.is_empty()
             && matches!(parse.groups[..], [(column, None)] if (1..table.rows.min(Column::MAX_LISTED)).contains(&table.columns[column].values.len()));
-        if !must_repeat && !self.repeats(&parse.groups, probe)? || self.namesakes().is_some() {
+        if self.lists_rows
+            || !must_repeat && !self.repeats(&parse.groups, probe)?
+            || self.namesakes().is_some()
+        {
             return Some(None);
         }
         let usual = if measure.ty.unit == "%" {
@@ -328,7 +347,7 @@ impl Resolver<'_> {
 }
 
 pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<Plan> {
-    let mut resolver = Resolver { table, parse, is_guess: false };
+    let mut resolver = Resolver { table, parse, is_guess: false, lists_rows: false };
     resolver.complete()?;
     let aggregate = resolver.aggregate(probe)?;
     let parse = &resolver.parse;
@@ -351,6 +370,7 @@ pub fn plan(request: &str, table: &Table, parse: Parse, probe: Probe) -> Option<
         && aggregate.is_none();
     if is_ranked && (parse.wants_line || keys.len() != 1 && !is_within || is_timed)
         || table.form == Form::Long && !parse.leftover.is_empty()
+        || parse.wants_one && aggregate.is_none()
     {
         return None;
     }

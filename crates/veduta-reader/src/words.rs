@@ -117,6 +117,11 @@ pub fn convention(name: &str) -> Option<&'static str> {
     has("averages").then_some("AVG").or((has("adds") || name.trim() == "total").then_some("SUM"))
 }
 
+/// Whether a measure of this name is a place in an order, so that its top is its least.
+pub fn is_place(name: &str) -> bool {
+    all().any(|(role, phrase)| role == "places" && name_key(phrase) == name_key(name))
+}
+
 /// What most of a column's values are, such as countries.
 pub fn kind_of(values: &[String]) -> Option<&'static str> {
     static KINDS: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {

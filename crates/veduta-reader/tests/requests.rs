@@ -26,6 +26,18 @@ fn a_plain_request_becomes_its_query() {
             "unit price by fuel",
             "SELECT Fuel, AVG(Unit price) FROM t GROUP BY Fuel ORDER BY AVG(Unit price) DESC",
         ),
+        (
+            "the depot with the lowest sales",
+            "SELECT Depot, SUM(Sales) FROM t GROUP BY Depot ORDER BY SUM(Sales) LIMIT 1",
+        ),
+        (
+            "count by depot with sales at least 25",
+            "SELECT Depot, COUNT(*) FROM t WHERE Sales >= 25 GROUP BY Depot ORDER BY COUNT(*) DESC",
+        ),
+        (
+            "total sales by fuel where sales are over 20",
+            "SELECT Fuel, SUM(Sales) FROM t WHERE Sales > 20 GROUP BY Fuel ORDER BY SUM(Sales) DESC",
+        ),
         ("Count per fuel and depot", "SELECT Fuel, Depot, COUNT(*) FROM t GROUP BY Fuel, Depot"),
         (
             "the 2 depots with the lowest median sales since 2024",
@@ -70,8 +82,8 @@ fn what_is_not_of_the_grammar_has_no_plan() {
 }
 
 #[test]
-fn a_superlative_needs_its_count_and_a_count_its_superlative() {
-    for (request, word) in [("the depot with the highest sales", "highest"), ("3 depots by sales", "3")] {
+fn a_superlative_needs_its_subject_and_a_count_its_superlative() {
+    for (request, word) in [("highest sales by depot", "highest"), ("3 depots by sales", "3")] {
         assert_eq!(plan(request, LEDGER).unwrap().leftover, [word]);
     }
 }

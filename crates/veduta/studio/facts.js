@@ -22,13 +22,14 @@ function grounds(fact, story) {
   const remarks = [
     fact.basis === "model_read" && t("Read from a picture by a model."),
     fact.basis === "computed" && t("Computed from the values below."),
+    fact.basis === "queried" && fact.context,
     fact.policy_wording && t("The wording shown is the planner’s, not the source’s."),
     ...(fact.notes ?? []),
   ];
   const source = fact.evidence === "request" ? t("Your request") : sourceLink(fact.source);
   return h(
     "div.grounds",
-    h("blockquote", highlighted(fact)),
+    h("blockquote", fact.basis === "queried" ? h("mark", fact.quote) : highlighted(fact)),
     fact.basis !== "computed" &&
       h("p.hint", source, passage && ` · ${[passage.title, ...(passage.headings ?? [])].join(" › ")}`),
     remarks.filter(Boolean).map((remark) => h("p.hint", remark)),

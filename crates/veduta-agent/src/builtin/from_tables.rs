@@ -128,11 +128,15 @@ pub async fn next(run: &Run, plan: &Plan) -> Result<Call, Failure> {
         .chain(plan.is_guess.then(|| guess.to_owned()))
         .chain(near)
         .chain(answer.doubts.iter().cloned());
-    let unsaid = plan.is_guess.then(|| language.pick("total or average", "合计或平均").to_owned());
-    let missing = plan.leftover.iter().chain(&unsaid).map(|words| Missing {
-        subject: words.clone(),
-        label: language.pick("not understood", "未能理解").into(),
+    let gap = |subject: String, label: &str| Missing { subject, label: label.to_owned() };
+    let unsaid = plan.is_guess.then(|| {
+        gap(language.pick("total or average", "合计或平均").into(), language.pick("a choice", "选择"))
     });
+    let missing = plan
+        .leftover
+        .iter()
+        .map(|words| gap(format!("\"{words}\""), language.pick("the meaning", "含义")))
+        .chain(unsaid);
     Ok(Finish {
         images,
         message: Some(remarks.collect_vec().join(" ")).filter(|message| !message.is_empty()),

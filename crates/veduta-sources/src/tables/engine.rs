@@ -4,6 +4,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode};
 use veduta_table::Value;
 use veduta_table::query::Engine;
@@ -15,6 +16,8 @@ use crate::Result;
 const DEADLINE: Duration = Duration::from_secs(20);
 /// SQLite attaches ten files. The rows of any more are copied, through the last place.
 const MAX_ATTACHED: usize = 9;
+/// Joining a text to itself over and over would fill the memory.
+const MAX_ROW_BYTES: i32 = 16 << 20;
 const MAX_OPEN: usize = 50;
 
 pub struct Sqlite<'a> {
@@ -43,6 +46,7 @@ impl<'a> Sqlite<'a> {
         functions::register(&database)?;
         // A sort is shared between threads once it outgrows the cache.
         database.execute_batch("PRAGMA threads = 4; PRAGMA cache_size = -4000")?;
+        database.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)?;
         let start = Instant::now();
         database.progress_handler(100_000, Some(move || start.elapsed() > DEADLINE))?;
         Ok(Self { database, folders, attached: Vec::new(), written: HashMap::new() })

@@ -249,6 +249,28 @@ pub fn find(region: &Region) -> Header {
         first -= 1;
         names = under(labels(first), names);
     }
+    // A row of units may fill only a few cells, and so not look like a header.
+    let is_ratio = |cell: &str| {
+        cell.len() <= 10
+            && cell
+                .split_once('/')
+                .is_some_and(|(above, _)| above.len() > 1 && above.chars().all(char::is_alphabetic))
+    };
+    let holds_units = |row: &&usize| {
+        let is_over_figures = |column: &usize| sample.figures.iter().any(|(own, _)| own == column);
+        let mut cells = region.columns.iter().zip(region.cells(**row)).filter(|(_, cell)| !cell.is_empty());
+        cells.all(|(column, cell)| is_over_figures(column) && (is_unit(cell) || is_ratio(cell)))
+    };
+    if let Some(row) = region.rows.get(last + 1).filter(holds_units) {
+        let with_unit = |(name, unit): (String, &str)| {
+            if unit.is_empty() { name } else { format!("{name} ({})", unbracketed(unit)) }
+        };
+        return Header {
+            rows: first..last + 2,
+            names: names.into_iter().zip(region.cells(*row)).map(with_unit).collect(),
+            figures,
+        };
+    }
     // A name for the first column may have a row of its own, under the names of the others.
     let own = region.rows.get(last + 1).filter(|row| region.filled(**row) == 1 && region.columns.len() > 2);
     let own = own.map(|row| region.grid.cell(*row, region.columns[0])).filter(|cell| is_words(cell));

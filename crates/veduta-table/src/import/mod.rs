@@ -8,6 +8,7 @@ mod parents;
 mod region;
 mod totals;
 mod turn;
+mod unit_column;
 
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use self::region::Region;
 pub use self::turn::{is_uniform, names_attributes};
 use crate::grid::{Grid, column_letters};
 use crate::quantity::Notation;
-use crate::text::{clip, name_key};
+use crate::text::clip;
 use crate::{Column, Field, Kind, OddCell, Part, Reason, SetAside, Table, names};
 
 /// SQLite takes 2,000, and a column of mixed units brings another.
@@ -248,7 +249,7 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
         imported.cells.push((Some(columns[at]), read.cells));
     }
     let table = &mut imported.table;
-    share_unit_column(&mut table.columns);
+    unit_column::share(&mut table.columns);
     for (at, (cells, values)) in of_units {
         table.columns[at].unit_column = Some(table.columns.len());
         table.columns.push(Column {
@@ -265,59 +266,4 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
     table.parts =
         vec![Part { fields, odd, is_turned: grid.is_turned, sheet: grid.label.clone(), ..Part::default() }];
     Imported { rows, ..imported }
-}
-
-/// A column headed "Currency" or "Unit" says what the amounts beside it are in.
-fn share_unit_column(columns: &mut [Column]) {
-    const HEADERS: [&str; 11] = [
-        "unit",
-        "units",
-        "unit of measure",
-        "unit measure",
-        "uom",
-        "currency",
-        "currency code",
-        "indicator name",
-        "series name",
-        "单 位",
-        "币 种",
-    ];
-    let is_unit =
-        |column: &Column| column.ty.kind == Kind::Text && HEADERS.contains(&name_key(&column.name).as_str());
-    // Where all figures stand in one column, another says what each measures.
-    let is_series = |column: &Column| {
-        column.values.len() > 1
-            && ["indicator", "series", "variable", "指 标"].contains(&name_key(&column.name).as_str())
-    };
-    let has_one_for_all = columns.iter().any(|column| names::is_value(&column.name));
-    let series = columns.iter().position(is_series).filter(|_| has_one_for_all);
-    let Some(at) = series.or(columns.iter().position(is_unit)) else { return };
-    let (units, header) = (columns[at].values.clone(), name_key(&columns[at].name));
-    let is_currency = header.starts_with("curr") || header == "币 种";
-    // "Unit" is as often a flat or a ward, and then it is no unit of measure.
-    let is_measure = header != "unit" && header != "units" && header != "单 位"
-        || has_one_for_all
-        || units.iter().any(|unit| crate::unit::whole_measure(unit).is_some());
-    for column in columns.iter_mut().filter(|column| is_measure && column.ty == Kind::Number.into()) {
-        let name = name_key(&names::in_words(&column.name));
-        let is_count =
-            name.split(' ').any(|word| ["quantity", "qty", "units", "count", "数"].contains(&word));
-        let is_money = name.split(' ').any(|word| ["price", "cost", "total", "价", "额"].contains(&word));
-        if names::is_code(&column.name)
-            || has_one_for_all && !names::is_value(&column.name)
-            || if is_currency { is_count } else { is_money }
-        {
-            continue;
-        }
-        match &units[..] {
-            [only] => {
-                let measure =
-                    crate::unit::whole_measure(only).or_else(|| Some(crate::unit::in_header(only)?.2));
-                (column.ty.unit, column.ty.scale) =
-                    measure.map_or((String::new(), 1.0), |it| (it.unit, it.scale));
-            }
-            [] => {}
-            _ => (column.unit_column, column.ty.is_mixed) = (Some(at), true),
-        }
-    }
 }

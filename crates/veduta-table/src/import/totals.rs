@@ -64,6 +64,13 @@ struct Candidate {
     wording: Wording,
 }
 
+/// A total is of no one day.
+fn is_entry(region: &Region, row: usize) -> bool {
+    let mut periods =
+        region.cells(row).filter_map(Dated::parse).filter_map(|dated| dated.day_first.or(dated.month_first));
+    periods.any(|period| period.grain >= Grain::Day)
+}
+
 fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candidate> {
     let grid = region.grid;
     let labelling = region.columns.iter().copied().take(LABEL_COLUMNS).collect_vec();
@@ -87,7 +94,16 @@ fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candidate
                 ..10_000 => *known.entry(cell).or_insert_with(|| wording(cell)),
                 _ => wording(cell),
             };
-            Some(Candidate { at, column, wording: wording? })
+            // A remark such as "total for two" comes after the row's own labels.
+            let is_remark = || {
+                grid.row(row).take(column).filter(|cell| !cell.is_empty()).count() > 2
+                    || column > labelling[0] + 1 && is_entry(region, row)
+            };
+            Some(Candidate {
+                at,
+                column,
+                wording: wording.filter(|wording| *wording != Wording::Partial || !is_remark())?,
+            })
         });
         let is_bare_sum = || at > 1 && grid.cell(row, labelling[0]).is_empty() && is_unlabelled(row);
         worded.or_else(|| {
@@ -158,12 +174,6 @@ pub fn take(
         let is_at_foot = at + foot >= body.len();
         let is_at_end = at == 0 || is_at_foot;
         let is_sparse = region.filled(row) < region.columns.len();
-        // A total is of no one day.
-        let is_entry = region.cells(row).any(|cell| {
-            Dated::parse(cell)
-                .and_then(|dated| dated.day_first.or(dated.month_first))
-                .is_some_and(|period| period.grain >= Grain::Day)
-        });
         // It may be the only place where a rate is given.
         let is_category = count > 1
             && wording == Wording::Bare
@@ -171,7 +181,9 @@ pub fn take(
         let is_total = match wording {
             Wording::Sure => true,
             Wording::Bare => {
-                is_category || verified * 2 > count || count == 1 && (is_at_end || is_sparse) && !is_entry
+                is_category
+                    || verified * 2 > count
+                    || count == 1 && (is_at_end || is_sparse) && !is_entry(region, row)
             }
             Wording::Partial => sums_up && (verified * 2 > count || words.is_empty()),
             Wording::Statistic => count == 1 && is_at_end && (sums_up || is_sparse || is_at_foot && foot > 1),

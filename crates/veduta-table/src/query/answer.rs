@@ -190,7 +190,17 @@ fn remarks(writer: &Writer, plan: &Plan, answer: &Answer, blanks: &[Blanks], wor
     };
     let titles = writer.tables().flat_map(|table| table.title.lines().chain([table.label.as_str()]));
     remarks.extend(
-        titles.filter(gives_scale).map(|line| line.trim_matches(['[', ']']).to_owned()).unique().take(2),
+        titles
+            .filter(gives_scale)
+            .map(|line| {
+                line.split(' ')
+                    .find(|word| word.contains("单位") && word.chars().count() > 3)
+                    .unwrap_or(line)
+                    .trim_matches(['[', ']'])
+                    .to_owned()
+            })
+            .unique()
+            .take(2),
     );
     remarks.extend((!left_out.is_empty()).then(|| say!(words, "{left_out} left out", "未计入{left_out}")));
     remarks

@@ -305,7 +305,9 @@ impl Prober<'_> {
         }
         let named = cells.iter().take(NAMED_CELLS).map(|(_, part, cell)| {
             let sheet = if part.sheet.is_empty() { String::new() } else { format!(" ({})", part.sheet) };
-            format!("\"{}\" in {} of {}{sheet}", cell.text, cell.place, part.file)
+            let file =
+                if table.form == Form::Pages { String::new() } else { format!(" of {}{sheet}", part.file) };
+            format!("\"{}\" in {}{file}", cell.text, cell.place)
         });
         let more =
             cells.len().checked_sub(NAMED_CELLS).filter(|more| *more > 0).map(|more| format!("{more} more"));

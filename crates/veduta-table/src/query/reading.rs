@@ -167,6 +167,9 @@ impl Words {
             Op::Column(ColumnOf { relation: Relation::Plan(plan), at, .. }) => {
                 self.inside(&plan.outputs[*at].expr, 4)
             }
+            // Import gives these names, whatever the file's language.
+            Op::Column(column) if column.name() == "Year" => self.0.pick("Year", "年份").into(),
+            Op::Column(column) if column.name() == "Period" => self.0.pick("Period", "时期").into(),
             Op::Column(column) => column.name().to_owned(),
             Op::Literal(value) => self.value(value, expr.ty.kind),
             Op::Negate => format!("−{}", self.inside(&expr.args[0], 4)),

@@ -337,6 +337,25 @@ impl Drawing<'_> {
     }
 }
 
+/// Groups that nothing else puts in order go by their size.
+fn largest_first(answer: &Answer, chosen: &Chosen, rows: &[usize]) -> Vec<usize> {
+    let is_loose = |x: &usize| {
+        !answer.is_ordered
+            && answer.columns[*x].is_group
+            && answer.columns[*x].source.is_some()
+            && answer.columns[*x].ty.kind == Kind::Text
+    };
+    let Some(x) = chosen.x.filter(is_loose) else { return rows.to_vec() };
+    let size = |row: &usize| {
+        (
+            answer.rows[*row][x].text(),
+            chosen.y.iter().filter_map(|y| answer.rows[*row][*y].number()).sum::<f64>(),
+        )
+    };
+    let sizes = rows.iter().map(size).into_grouping_map().sum();
+    rows.iter().copied().sorted_by(|a, b| sizes[&size(b).0].total_cmp(&sizes[&size(a).0])).collect()
+}
+
 fn drawing<'a>(
     answer: &'a Answer,
     layout: Layout,
@@ -357,7 +376,8 @@ fn drawing<'a>(
         None => Some(Levels::of_columns(answer, &chosen.y, language)),
         Some(kind) if layout == Layout::Bars => {
             let keeps_order = answer.is_ordered || kind == Kind::Text;
-            let mut bands = levels(chosen.x, keeps_order);
+            let rows = &largest_first(answer, &chosen, rows);
+            let mut bands = Levels::of(answer, chosen.x, rows, keeps_order, language);
             bands.part_repeats(rows, |row| (series.place(row), panels.place(row)), keeps_order);
             Some(bands)
         }
