@@ -76,8 +76,9 @@ def library_studio(tmp_path):
         yield address
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """For one file only: while it lives, its event loop keeps any other test's from running."""
     names = ["chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     assert path, "these tests need chromium on PATH"
