@@ -162,7 +162,6 @@ impl<'a> Lexer<'a> {
 
     fn value(&self, tokens: &[Token]) -> Option<(usize, Term)> {
         let (length, (at, value)) = self.values.longest_at(tokens)?;
-        // "US" is a name, and "us" is not.
         // "May" is a month as well as a name.
         if calendar_position(value).is_some()
             && self
@@ -173,6 +172,7 @@ impl<'a> Lexer<'a> {
         {
             return None;
         }
+        // "US" is a name, and "us" is not.
         let is_word = words::at(tokens).is_some_and(|(taken, _)| taken >= length);
         (!is_word || self.text(&tokens[..length]) == *value && tokens[0].span.start > 0)
             .then(|| (length, Term::Value(*at, (*value).clone())))

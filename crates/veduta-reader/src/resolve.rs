@@ -52,6 +52,15 @@ struct Resolver<'a> {
     lists_rows: bool,
 }
 
+fn differs_in_most_rows(table: &Table, column: usize) -> bool {
+    table.columns[column].values.len() * 4 >= table.rows.min(Column::MAX_LISTED) * 3
+}
+
+/// Whether values of a column are named, to be kept or to be left out.
+fn names_values_of(conditions: &[Condition], at: usize) -> bool {
+    conditions.iter().any(|condition| matches!(condition, Condition::Among { column, .. } if *column == at))
+}
+
 impl Resolver<'_> {
     fn name(&self, column: usize) -> String {
         quoted(&self.table.columns[column].name, '"')
@@ -172,10 +181,7 @@ impl Resolver<'_> {
             _ => None,
         });
         let lacks_subjects = parse.groups.iter().all(|(column, _)| is_date(*column));
-        let names_rows = |at: &usize| {
-            table.form != Form::AsWritten
-                || table.columns[*at].values.len() * 4 >= table.rows.min(Column::MAX_LISTED) * 3
-        };
+        let names_rows = |at: &usize| table.form != Form::AsWritten || differs_in_most_rows(table, *at);
         let own_label =
             table.columns.iter().position(|column| names::is_identifier(&column.name)).or(only_date(table));
         let named = table.naming_column().filter(names_rows);
@@ -191,12 +197,7 @@ impl Resolver<'_> {
         parse.groups.extend(subjects.map(|column| (column, None)));
         parse.groups.sort_by_key(|(column, _)| !is_date(*column));
         // Where all figures stand in one column, a value of another names the measure.
-        let is_named = |unit: usize| {
-            parse
-                .conditions
-                .iter()
-                .any(|condition| matches!(condition, Condition::Among { column, .. } if *column == unit))
-        };
+        let is_named = |unit: usize| names_values_of(&parse.conditions, unit);
         let in_common = table
             .columns
             .iter()
@@ -215,11 +216,7 @@ impl Resolver<'_> {
         }
         // Where a table gives "Both sexes" beside each sex, that is the figure for a request that names none.
         let is_free = |at: usize| {
-            parse.groups.iter().all(|(own, _)| *own != at)
-                && !parse
-                    .conditions
-                    .iter()
-                    .any(|condition| matches!(condition, Condition::Among { column, .. } if *column == at))
+            parse.groups.iter().all(|(own, _)| *own != at) && !names_values_of(&parse.conditions, at)
         };
         let whole = |(column, own): (usize, &Column)| match &own.totals[..] {
             [all] if is_free(column) && !own.is_key && table.naming_column() != Some(column) => {
@@ -247,9 +244,7 @@ impl Resolver<'_> {
     /// The column that tells apart the few rows that share a name, as two towns may.
     fn namesakes(&self) -> Option<usize> {
         let [(column, None)] = self.parse.groups[..] else { return None };
-        let names = self.table.columns[column].values.len();
-        let are_few = names * 4 >= self.table.rows.min(Column::MAX_LISTED) * 3
-            && self.table.naming_column() == Some(column);
+        let are_few = differs_in_most_rows(self.table, column) && self.table.naming_column() == Some(column);
         let other = self
             .table
             .columns

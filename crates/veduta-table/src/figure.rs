@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::period::Period;
 use crate::quantity::Notation;
 use crate::text::{half_width, split_bracket};
 use crate::unit;
@@ -179,6 +180,11 @@ impl Figure {
     pub fn is_ambiguous(&self) -> bool {
         self.needs().is_none() && self.with_point != self.with_comma
     }
+}
+
+/// A number that is not also a year or another period.
+pub fn is_amount(cell: &str) -> bool {
+    Figure::parse(cell).is_some() && Period::parse(cell.trim()).is_none()
 }
 
 /// Seconds, from "2:01:39" or "4:05.2".

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::Reason;
-use crate::figure::Figure;
+use crate::figure::is_amount;
 use crate::text::single_spaced;
 
 /// All text lies in one string, so that a million rows take little more room than their file.
@@ -133,10 +133,9 @@ impl Grid {
         let mut from = BTreeMap::new();
         for &[top, left, bottom, right] in self.merges.iter().filter(|area| area[0] < self.height()) {
             let label = self.cell(top, left);
-            let is_amount = Figure::parse(label).is_some() && crate::period::Period::parse(label).is_none();
             // A title merged across the table stays one cell.
             let is_alone = self.row(top).filter(|cell| !cell.is_empty()).count() == 1 && left == 0;
-            if !is_amount && !label.is_empty() {
+            if !is_amount(label) && !label.is_empty() {
                 let columns =
                     left..=if is_alone { left } else { right.min(left + crate::import::MAX_COLUMNS) };
                 let rows = top..=bottom.min(self.height() - 1);

@@ -14,9 +14,6 @@ pub use sheet::{Cell, Column, Entry, Groups, Placed, Sheet, Speech, Words};
 #[async_trait::async_trait]
 pub trait Typeset: Send + Sync {
     async fn set(&self, job: Job) -> Result<Page, Error>;
-
-    /// Says that a job is likely, so that it can get ready meanwhile.
-    fn prepare(&self) {}
 }
 
 #[derive(Debug, thiserror::Error)]

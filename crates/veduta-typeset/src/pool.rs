@@ -38,6 +38,12 @@ impl Typesetter {
         Self { program, idle: Mutex::default(), seats: Semaphore::new(seats) }
     }
 
+    /// Starts a worker ahead of the first page.
+    pub fn prepare(&self) {
+        // A worker that cannot start says so when it is needed.
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).extend(self.start().ok());
+    }
+
     fn start(&self) -> std::io::Result<Worker> {
         let mut command = Command::new(&self.program);
         // The worker needs no keys: only what finds fonts.
@@ -62,14 +68,6 @@ impl Typesetter {
 
 #[async_trait::async_trait]
 impl crate::Typeset for Typesetter {
-    fn prepare(&self) {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        if idle.is_empty() && self.seats.available_permits() > 0 {
-            // A worker that cannot start says so when it is needed.
-            idle.extend(self.start().ok());
-        }
-    }
-
     async fn set(&self, job: Job) -> Result<Page, Error> {
         let _seat = self.seats.acquire().await;
         let warm = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();

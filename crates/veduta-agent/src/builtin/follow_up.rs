@@ -19,6 +19,15 @@ fn rewording(follow_up: &str) -> Option<(&str, &str)> {
     mentions(follow_up, &["change", "replace", "rename", "改", "换"]).then_some((old, new))
 }
 
+/// Changes the title, or else the subtitle. False if neither has the words.
+fn replace_in_heading(title: &mut String, subtitle: &mut Option<String>, old: &str, new: &str) -> bool {
+    let Some(text) = [title].into_iter().chain(subtitle).find(|text| text.contains(old)) else {
+        return false;
+    };
+    *text = text.replace(old, new);
+    true
+}
+
 /// "Replace A with B" is "add B, except A".
 fn as_addition(follow_up: &str) -> Cow<'_, str> {
     static SWAP: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,10 +59,8 @@ pub fn about_rows(episode: &Episode) -> String {
 
 /// A page with the change of wording that a request asks for, if it asks for one.
 pub fn reworded(request: &str, mut page: Compose) -> Compose {
-    if let Some((old, new)) = rewording(request)
-        && let Some(text) = page.subtitle.iter_mut().chain([&mut page.title]).rfind(|text| text.contains(old))
-    {
-        *text = text.replace(old, new);
+    if let Some((old, new)) = rewording(request) {
+        replace_in_heading(&mut page.title, &mut page.subtitle, old, new);
     }
     page
 }
@@ -66,13 +73,13 @@ pub fn with_earlier_look(episode: &Episode, page: Compose) -> Compose {
 
 /// Whether the page that is being revised draws totals, which quotations cannot give.
 pub fn is_of_combined_rows(run: &Run) -> bool {
-    let results = run
+    let carrier = run
         .episode
         .carriers
         .last()
         .filter(|_| run.episode.revision.is_some() && run.episode.settings.edit.is_none());
     let mut answers =
-        results.into_iter().flat_map(|carrier| carrier.page.results()).filter_map(|id| run.rows_of(id).ok());
+        carrier.into_iter().flat_map(|carrier| carrier.page.results()).filter_map(|id| run.rows_of(id).ok());
     answers.any(|answer| answer.columns.iter().any(|column| column.is_summary))
 }
 
@@ -120,14 +127,11 @@ pub fn restated(episode: &Episode, brief: &Brief) -> Option<String> {
 pub fn reword(episode: &Episode, brief: &mut Brief) -> Result<(), String> {
     for request in follow_ups(episode) {
         let Some((old, new)) = rewording(request) else { continue };
-        match brief.subtitle.iter_mut().chain([&mut brief.title]).rfind(|text| text.contains(old)) {
-            Some(text) => *text = text.replace(old, new),
-            None if request == episode.request => {
-                return Err(format!(
-                    "\"{old}\" is not in the title or subtitle. The rest of a fact sheet is its source's wording; change it there."
-                ));
-            }
-            None => {}
+        if !replace_in_heading(&mut brief.title, &mut brief.subtitle, old, new) && request == episode.request
+        {
+            return Err(format!(
+                "\"{old}\" is not in the title or subtitle. The rest of a fact sheet is its source's wording; change it there."
+            ));
         }
     }
     Ok(())

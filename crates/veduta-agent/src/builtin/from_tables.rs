@@ -13,9 +13,8 @@ use veduta_sources::tables::{Reach, Tables};
 use veduta_table::query::Answer;
 
 use super::{calls, fact_sheet, follow_up, give_up};
+use crate::tools::compose::MAX_CATEGORIES;
 use crate::{Failure, Run, in_background};
-
-const MAX_BARS: usize = 100;
 
 fn plan(sources: &[Arc<dyn Source>], request: &str) -> veduta_sources::Result<Option<Plan>> {
     let tables = Tables::of(sources, Reach::Files)?;
@@ -23,7 +22,7 @@ fn plan(sources: &[Arc<dyn Source>], request: &str) -> veduta_sources::Result<Op
     let plan = veduta_reader::read(request, &tables.list, &mut probe);
     // Single rows can be quoted too, which copes with more words, and with cells that are not plain numbers.
     let is_clean = |plan: &Plan, answer: Answer| {
-        let has_room = answer.rows.len() <= MAX_BARS || plan.layout(answer.rows.len()) == Layout::Chart;
+        let has_room = answer.rows.len() <= MAX_CATEGORIES || plan.layout(answer.rows.len()) == Layout::Chart;
         has_room
             && !answer.rows.is_empty()
             && answer.doubts.is_empty()

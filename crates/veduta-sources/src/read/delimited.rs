@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use veduta_table::figure::Figure;
+use veduta_table::figure::is_amount;
 use veduta_table::grid::Grid;
-use veduta_table::period::Period;
 
 const SAMPLE_ROWS: usize = 100;
 const MAX_CELLS: usize = 100_000_000;
@@ -40,7 +39,6 @@ fn empty_lines(text: &[u8], start: usize) -> usize {
 
 /// A row may be wider than the lines above it only if it is a header under a title.
 fn spills(row: &csv::StringRecord, above: usize, usual: usize) -> bool {
-    let is_amount = |cell: &str| Figure::parse(cell).is_some() && Period::parse(cell.trim()).is_none();
     above > 1
         && above * 2 > usual
         && row.iter().skip(above).any(|cell| !cell.trim().is_empty())

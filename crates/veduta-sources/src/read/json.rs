@@ -66,11 +66,9 @@ fn walk(
         Value::Array(items) if items.iter().any(Value::is_array) => {
             grid(items.iter().filter_map(Value::as_array).cloned())
         }
-        Value::Object(entries) if are_alike(entries) && as_columns(entries).is_none() => {
-            of_objects(entries.iter().map(|(key, item)| (Some(key), item)))?
-        }
         Value::Object(entries) => match as_columns(entries) {
             Some(grid) => grid,
+            None if are_alike(entries) => of_objects(entries.iter().map(|(key, item)| (Some(key), item)))?,
             None => {
                 return entries
                     .iter()

@@ -89,9 +89,8 @@ fn write_cells(database: &Connection, imported: &Imported, last_cells: &[String]
 /// Stores one file's tables, each with any cells that are to follow its rows' own.
 pub fn write(folder: &Path, tables: &[(&Imported, &[String])]) -> Result<()> {
     let Some((first, _)) = tables.first() else { return Ok(()) };
-    let unwritable = |cause: std::io::Error| Error::of_the_index(cause);
-    std::fs::create_dir_all(folder).map_err(unwritable)?;
-    let draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?.into_temp_path();
+    std::fs::create_dir_all(folder).map_err(Error::of_the_index)?;
+    let draft = tempfile::NamedTempFile::new_in(folder).map_err(Error::of_the_index)?.into_temp_path();
     let database = Connection::open_with_flags(
         &draft,
         OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
@@ -106,7 +105,9 @@ pub fn write(folder: &Path, tables: &[(&Imported, &[String])]) -> Result<()> {
     }
     database.execute_batch("COMMIT")?;
     drop(database);
-    draft.persist(path(folder, &first.table.parts[0].stored)).map_err(|failure| unwritable(failure.error))
+    draft
+        .persist(path(folder, &first.table.parts[0].stored))
+        .map_err(|failure| Error::of_the_index(failure.error))
 }
 
 /// A stored table's cells as written.

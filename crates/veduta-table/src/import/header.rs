@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::region::{Region, is_amount, is_figure, is_words};
+use super::region::{Region, is_figure, is_words};
+use crate::figure::is_amount;
 use crate::figure::{self, Figure};
 use crate::period::Period;
 use crate::unit;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::header::Header;
 use crate::Reason;
-use crate::figure::{self, Figure};
+use crate::figure::{self, Figure, is_amount};
 use crate::grid::Grid;
 use crate::period::{Dated, Period};
 
@@ -20,10 +20,6 @@ pub struct Region<'a> {
 
 pub fn is_figure(cell: &str) -> bool {
     Figure::parse(cell).is_some() || Dated::parse(cell).is_some() || figure::duration(cell).is_some()
-}
-
-pub fn is_amount(cell: &str) -> bool {
-    Figure::parse(cell).is_some() && Period::parse(cell).is_none()
 }
 
 pub fn is_words(cell: &str) -> bool {

@@ -7,9 +7,9 @@ use regex::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Header;
-use super::region::{Region, is_amount};
+use super::region::Region;
 use super::{Cell, Imported, parents};
-use crate::figure::Figure;
+use crate::figure::{Figure, is_amount};
 use crate::lexicon::lines;
 use crate::period::{Dated, Grain};
 use crate::{Kind, Reason};

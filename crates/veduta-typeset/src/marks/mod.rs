@@ -50,11 +50,11 @@ fn essence(text: &str) -> String {
             && !c.is_control()
             && !"\u{ad}\u{200b}\u{200c}\u{200d}\u{200e}\u{200f}\u{2060}\u{fe0f}\u{feff}".contains(*c)
     });
-    let lowered = kept.flat_map(char::to_uppercase);
+    let capitals = kept.flat_map(char::to_uppercase);
     if text.contains(|c| ('\u{590}'..='\u{8ff}').contains(&c)) {
-        lowered.sorted().collect()
+        capitals.sorted().collect()
     } else {
-        lowered.collect()
+        capitals.collect()
     }
 }
 

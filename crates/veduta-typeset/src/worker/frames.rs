@@ -8,7 +8,7 @@ use typst::visualize::{Image, Paint};
 
 use super::tags;
 use crate::TextRun;
-use crate::marks::{Bounds, Tag};
+use crate::marks::{Bounds, Tag, hull};
 
 #[derive(Default)]
 pub struct Content {
@@ -34,9 +34,9 @@ pub fn read(page: &Frame, scale: f64) -> Content {
 pub fn bounds(a: Point, b: Point, transform: Transform) -> Bounds {
     let corners =
         [a, b, Point::new(a.x, b.y), Point::new(b.x, a.y)].map(|corner| corner.transform(transform));
-    corners.iter().fold([f64::MAX, f64::MAX, f64::MIN, f64::MIN], |[left, top, right, bottom], corner| {
+    corners.iter().fold([f64::MAX, f64::MAX, f64::MIN, f64::MIN], |so_far, corner| {
         let (x, y) = (corner.x.to_pt(), corner.y.to_pt());
-        [left.min(x), top.min(y), right.max(x), bottom.max(y)]
+        hull(so_far, [x, y, x, y])
     })
 }
 

@@ -1,12 +1,14 @@
 //! `make`, `edit`, `revise` and `resume`.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use veduta_agent::Stop;
 use veduta_core::event::Halt;
 use veduta_core::outcome::Status;
+use veduta_store::Store;
 
 use crate::cli::{Make, Output, SetupFlags};
 use crate::config::Setup;
@@ -15,7 +17,11 @@ use crate::output::{Record, terminal};
 use crate::workshop::{Held, Order, Provenance, Upload, Workshop, open_store};
 
 /// Sets everything up and starts the run, with the folder that its files will go to.
-pub async fn begin(mut order: Order, options: &Make) -> Result<(Workshop, Held, Folder)> {
+pub async fn begin(
+    mut order: Order,
+    options: &Make,
+    assemble: fn(Arc<Store>, Setup) -> Result<Workshop>,
+) -> Result<(Workshop, Held, Folder)> {
     let store = open_store()?;
     order.revises = order.revises.map(|name| store.resolve(&name)).transpose()?;
     let setup = match &order.revises {
@@ -23,7 +29,7 @@ pub async fn begin(mut order: Order, options: &Make) -> Result<(Workshop, Held, 
         None => Setup::load(&options.setup)?,
     };
     order.pictures.extend(options.images.iter().map(|path| Upload::read(path)).collect::<Result<Vec<_>>>()?);
-    let workshop = Workshop::new(store, setup)?;
+    let workshop = assemble(store, setup)?;
     workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
     let Make { size, count, theme, review, mode, seed, .. } = *options;
     let order = Order {
@@ -46,7 +52,7 @@ pub async fn begin(mut order: Order, options: &Make) -> Result<(Workshop, Held, 
 }
 
 pub async fn make(order: Order, options: Make) -> Result<ExitCode> {
-    let (workshop, held, folder) = begin(order, &options).await?;
+    let (workshop, held, folder) = begin(order, &options, Workshop::warm).await?;
     if let Some(revision) = &held.run.episode.revision {
         terminal::notice(format!(
             "Starting from the latest pictures of run {}. To start from another version, revise that run.",

@@ -43,7 +43,7 @@ pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {
 }
 
 pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
-    let (workshop, held, folder) = super::make::begin(order, &options).await?;
+    let (workshop, held, folder) = super::make::begin(order, &options, Workshop::new).await?;
     workshop.announce_hosts()?;
     // Nothing goes into it until the run ends.
     std::fs::remove_dir(&folder.path).ok();

@@ -134,11 +134,20 @@ pub fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library
 
 impl Workshop {
     pub fn new(store: Arc<Store>, setup: Setup) -> Result<Self> {
-        let mut harness = Harness::new(store.clone(), Arc::new(Typesetter::new(std::env::current_exe()?)));
-        // It starts while the library is read.
+        Self::assemble(store, setup, Typesetter::new(std::env::current_exe()?))
+    }
+
+    /// For a command that will set a page at once: the typesetter starts while the library is read.
+    pub fn warm(store: Arc<Store>, setup: Setup) -> Result<Self> {
+        let typesetter = Typesetter::new(std::env::current_exe()?);
         if !setup.library.is_empty() {
-            harness.typesetter.prepare();
+            typesetter.prepare();
         }
+        Self::assemble(store, setup, typesetter)
+    }
+
+    fn assemble(store: Arc<Store>, setup: Setup, typesetter: Typesetter) -> Result<Self> {
+        let mut harness = Harness::new(store.clone(), Arc::new(typesetter));
         harness.downloads = Some(store.clone());
         let policy_model = setup.chat("policy", setup.policy.as_ref())?;
         harness.vision = setup.chat("vision", setup.vision.as_ref())?;

@@ -75,7 +75,7 @@ fn count_of(answer: &Answer, columns: &[usize]) -> usize {
     answer.rows.iter().map(|row| columns.iter().map(|at| row[*at].to_string()).collect_vec()).unique().count()
 }
 
-/// The columns of values: all that are left if they share a unit, or else the one that was worked out.
+/// The columns of values: all that are left, which must share a unit. A scatter takes the first.
 fn amounts(answer: &Answer, chosen: &Chosen, layout: Layout) -> Result<Vec<usize>, String> {
     let spare = chosen.spare(answer).into_iter().filter(|at| is_amount(answer, *at)).collect_vec();
     let are_alike = spare.iter().map(|at| &answer.columns[*at].ty).all_equal() && chosen.color.is_none();

@@ -12,6 +12,8 @@ mod plot;
 mod sheet;
 mod wording;
 
+pub(crate) use self::plot::MAX_CATEGORIES;
+
 use std::collections::HashSet;
 
 use itertools::Itertools;

@@ -24,7 +24,7 @@ use super::figures::{self, Figures};
 const MAX_MARKS: usize = 20_000;
 const MAX_NAMED_POINTS: usize = 4;
 const MAX_PANELS: usize = 16;
-const MAX_CATEGORIES: usize = 100;
+pub const MAX_CATEGORIES: usize = 100;
 const MAX_ORDERED_CATEGORIES: usize = 400;
 
 #[derive(Clone, Copy)]
