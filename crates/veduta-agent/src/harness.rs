@@ -81,17 +81,14 @@ impl Harness {
                 Ok(imported) => imported,
                 Err(why) => return Ok(Err(why.to_string())),
             };
+            let raster = imported.raster;
+            let blob = archive.put(&raster.bytes, raster.format.extension())?;
             Ok(Ok(Picture {
-                kind,
-                blob: archive.put(&imported.raster.bytes, imported.raster.format.extension())?,
                 vector: imported.vector.map(|svg| archive.put(&svg, "svg")).transpose()?,
-                width: imported.raster.width,
-                height: imported.raster.height,
                 transparent: imported.transparent,
-                subject: Vec::new(),
-                address: None,
-                caption: String::new(),
+                resolution: imported.resolution,
                 origin,
+                ..Picture::new(kind, blob, (raster.width, raster.height))
             }))
         })
         .await

@@ -5,6 +5,7 @@ pub mod builtin;
 pub mod check;
 mod effects;
 mod harness;
+mod layers;
 mod model_policy;
 mod press;
 pub mod prompts;
@@ -12,6 +13,7 @@ mod reading;
 mod run;
 mod till;
 mod tools;
+mod words;
 
 use async_trait::async_trait;
 pub use harness::{Harness, Narrator, Vision};

@@ -24,6 +24,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "fault",
         "transcribe",
         "locate",
+        "heads",
         "tools/search_text",
         "tools/read_page",
         "tools/query",
@@ -33,6 +34,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "tools/compose",
         "tools/plan",
         "tools/paint",
+        "tools/retouch",
         "tools/reflect",
         "tools/finish"
     ];
@@ -62,11 +64,12 @@ pub(crate) fn describe(id: ImageId, picture: &Picture) -> String {
         .filter(|credit| !credit.is_empty() && *credit != picture.caption)
         .map(|credit| format!(", from {credit}"));
     format!(
-        "{id}: \"{}\"{subject}, {}x{}{}",
+        "{id}: \"{}\"{subject}, {}x{}{}{}",
         picture.caption,
         picture.width,
         picture.height,
-        origin.unwrap_or_default()
+        origin.unwrap_or_default(),
+        if picture.is_locked { ", locked: give it as `place`" } else { "" }
     )
 }
 
@@ -81,7 +84,11 @@ pub fn opening(episode: &Episode) -> String {
     });
     let revision = episode.revision.as_ref().map(|revision| {
         let made = |id: ImageId| match (episode.draft(id), episode.carrier(id)) {
-            (Some(draft), _) => format!("{}, painted by {}", line(id), json!(draft.job)),
+            (Some(draft), _) => {
+                let layers = draft.stack.as_ref().map(|stack| format!(". {}", stack.listed())).unwrap_or_default();
+                let how = if draft.is_retouch { "retouched" } else { "painted" };
+                format!("{}, {how} by {}{layers}", line(id), json!(draft.job))
+            }
             (None, Some(carrier)) => format!(
                 "{}, composed by {}",
                 line(id),

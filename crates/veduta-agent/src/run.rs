@@ -14,6 +14,7 @@ use veduta_table::query::Answer;
 
 use crate::reading::Reading;
 use crate::till::Till;
+use crate::words::Surveys;
 use crate::{Failure, Harness, Policy, brief, tools};
 
 type Stored<T> = Result<T, veduta_store::Error>;
@@ -66,12 +67,15 @@ pub struct Run {
     pub(crate) distrust: OnceCell<Option<String>>,
     /// Of the library, and of the web.
     pub(crate) readings: (OnceCell<Arc<Reading>>, OnceCell<Arc<Reading>>),
+    pub(crate) surveys: Surveys,
 }
 
 impl Run {
     pub fn start(id: String, harness: Arc<Harness>, start: Start) -> Stored<Self> {
         let earlier = start.revises.iter().flat_map(|(_, revision)| &revision.earlier_requests);
-        let requests: Vec<&str> = earlier.chain([&start.request]).map(String::as_str).collect();
+        let is_new = !start.revises.as_ref().is_some_and(|(_, revision)| revision.is_refresh);
+        let requests: Vec<&str> =
+            earlier.chain(is_new.then_some(&start.request)).map(String::as_str).collect();
         let settings = brief::stated(harness.equip(start.settings), &requests);
         let mut events = vec![Event::Started { request: start.request, settings, setup: start.setup }];
         if let Some((earlier, revision)) = start.revises {
@@ -95,6 +99,7 @@ impl Run {
             repaint: false,
             distrust: OnceCell::new(),
             readings: Default::default(),
+            surveys: Surveys::default(),
         }
     }
 
@@ -186,7 +191,9 @@ impl Run {
         let result = match self.episode.rule() {
             Ruling::Halt(halt) => Err(halt.into()),
             Ruling::Refuse(why) => Err(Failure::Mistake(why)),
-            Ruling::Run(action) if matches!(*action, Action::Paint(_)) && !*self.stop.0.borrow() => {
+            Ruling::Run(action)
+                if matches!(*action, Action::Paint(_) | Action::Retouch(_)) && !*self.stop.0.borrow() =>
+            {
                 Box::pin(tools::run(self, *action)).await
             }
             Ruling::Run(action) => self.stop.or(Box::pin(tools::run(self, *action))).await,

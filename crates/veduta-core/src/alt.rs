@@ -74,10 +74,11 @@ impl Episode {
         let (language, draft) = (self.language(), self.draft(image));
         let carrier = self.carrier(draft.and_then(|draft| draft.carrier).unwrap_or(image));
         // The request of an edit may name just what it took out.
-        let painting = draft.map(|_| match self.settings.edit {
-            Some(_) => language.pick("An edited picture", "经过编辑的图片").to_owned(),
-            None => self.evidence.pictures[image.index()].caption.clone(),
-        });
+        let painting =
+            draft.map(|_| match self.settings.edit.is_some() || self.draft(self.original(image)).is_none() {
+                true => language.pick("An edited picture", "经过编辑的图片").to_owned(),
+                false => self.evidence.pictures[image.index()].caption.clone(),
+            });
         let parts =
             painting.into_iter().chain(carrier.into_iter().flat_map(|carrier| of_page(carrier, language)));
         let sentences = parts.filter(|part| !part.trim().is_empty()).unique().map(|part| {

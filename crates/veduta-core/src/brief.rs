@@ -98,7 +98,7 @@ impl Episode {
     fn verdict_on(&self, requirement: &Requirement, deliveries: &[Delivery], carriers: &[&Carrier]) -> Check {
         let words = &requirement.words;
         let by_code = |fault: Option<String>| Check::by(Checker::Code, words, fault);
-        let is_painted = deliveries.iter().any(|delivery| delivery.painted);
+        let is_painted = deliveries.iter().any(|delivery| delivery.painted || delivery.slot.is_some());
         let shape = |size: &Size| f64::from(size.width) / f64::from(size.height);
         // Each picture is there once at every size.
         let lacking = |fits: &dyn Fn(&Size) -> bool| {

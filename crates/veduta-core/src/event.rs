@@ -8,7 +8,7 @@ use crate::evidence::{ImageId, Inspection, Passage, PassageId, Picture, QueryRes
 use crate::fact::Missing;
 use crate::ledger::{Charge, Settlement};
 use crate::settings::Settings;
-use crate::work::{Carrier, Draft, Resized};
+use crate::work::{Carrier, Comic, Draft, Resized};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -42,6 +42,7 @@ pub enum Event {
     Drafted(Box<Draft>),
     Reflected(Decision),
     Resized(Resized),
+    Assembled(Comic),
     Observed(Observation),
     /// Written before a paid call is sent.
     Charging(Charge),
@@ -70,7 +71,7 @@ impl Event {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Revision {
     pub parent: String,
     /// The requests so far, oldest first.
@@ -83,6 +84,25 @@ pub struct Revision {
     /// What the parent's policy could not find.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<Missing>,
+    /// What each of the requests before the parent's delivered. It is empty where that is not known, or out of date.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<Vec<ImageId>>,
+    /// A model or an outside agent wrote the page, so reading the requests again would not give it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_authored: bool,
+    /// It asks for nothing new: the same pages, on the files as they now are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_refresh: bool,
+}
+
+impl Revision {
+    /// What one of the earlier requests delivered.
+    pub fn version(&self, step: usize) -> &[ImageId] {
+        match step + 1 == self.earlier_requests.len() {
+            true => &self.pictures,
+            false => self.versions.get(step).map_or(&[], Vec::as_slice),
+        }
+    }
 }
 
 /// One turn of the policy.

@@ -208,6 +208,33 @@ pub struct Picture {
     pub subject: Vec<String>,
     pub caption: String,
     pub origin: Origin,
+    /// Pixels to the inch, as its file says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolution: Option<f64>,
+    /// It is to be shown from its own pixels, and never painted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_locked: bool,
+}
+
+impl Picture {
+    pub fn new(kind: PictureKind, blob: Blob, (width, height): (u32, u32)) -> Self {
+        let (vector, address, transparent, subject, caption, origin, resolution, is_locked) =
+            Default::default();
+        Self {
+            kind,
+            blob,
+            vector,
+            address,
+            width,
+            height,
+            transparent,
+            subject,
+            caption,
+            origin,
+            resolution,
+            is_locked,
+        }
+    }
 }
 
 /// The vision model's answer on one picture.

@@ -10,6 +10,7 @@ pub mod event;
 pub mod evidence;
 pub mod fact;
 pub mod gate;
+pub mod layer;
 pub mod ledger;
 pub mod outcome;
 pub mod page;

@@ -1,11 +1,13 @@
 //! What a run delivers, and the honest word for how it went.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::episode::Episode;
 use crate::event::{Ending, Halt};
-use crate::evidence::{Blob, ImageId, PassageId, PictureKind};
+use crate::evidence::{Blob, ImageId, PassageId, PictureKind, ResultId};
 use crate::fact::{Fact, Missing};
+use crate::layer::{Change, Layer};
 use crate::size::Size;
 use crate::unique;
 use crate::work::{Carrier, Check, Checker, Drawn, Verdict};
@@ -49,6 +51,9 @@ pub struct Delivery {
     pub painted: bool,
     /// Type or found pictures lie over or around the painting.
     pub composite: bool,
+    /// Pixels to the inch: its paper's, or those of the picture that it is an edit of.
+    pub resolution: Option<f64>,
+    pub layers: Vec<Layer>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -62,6 +67,23 @@ pub struct Outcome {
     pub credits: Vec<String>,
     pub message: Option<String>,
     pub halt: Option<Halt>,
+}
+
+impl Delivery {
+    /// The figures that were set into its pixels.
+    pub fn updated(&self) -> impl Iterator<Item = &Fact> {
+        let latest_first =
+            self.layers.iter().filter(|layer| layer.stands()).flat_map(|layer| &layer.facts).rev();
+        latest_first.unique_by(|fact| (&fact.subject, &fact.label)).collect_vec().into_iter().rev()
+    }
+
+    /// The results that it shows anything of.
+    pub fn results(&self) -> impl Iterator<Item = ResultId> {
+        let of_layer = |layer: &Layer| {
+            if let Change::Figures(id) = layer.change { layer.stands().then_some(id) } else { None }
+        };
+        self.drawn.iter().filter_map(|drawn| drawn.result).chain(self.layers.iter().filter_map(of_layer))
+    }
 }
 
 impl Episode {
@@ -94,7 +116,12 @@ impl Episode {
         Outcome {
             status,
             brief,
-            facts: carriers.iter().flat_map(|carrier| carrier.facts.clone()).collect(),
+            facts: carriers
+                .iter()
+                .flat_map(|carrier| &carrier.facts)
+                .chain(deliveries.iter().flat_map(Delivery::updated))
+                .cloned()
+                .collect(),
             missing,
             credits: unique(deliveries.iter().flat_map(|delivery| delivery.credits.clone())),
             deliveries,
@@ -107,8 +134,9 @@ impl Episode {
     fn carriers_in(&self, image: ImageId) -> Vec<&Carrier> {
         let mut carriers: Vec<&Carrier> =
             self.parts(image).into_iter().filter_map(|part| self.carrier(part)).collect();
-        if let Some(draft) =
-            self.draft(image).filter(|draft| draft.job.region.is_some() && draft.pdf.is_none())
+        if let Some(draft) = self
+            .draft(image)
+            .filter(|draft| (draft.job.region.is_some() || draft.is_retouch) && draft.pdf.is_none())
         {
             carriers.splice(0..0, draft.job.base.into_iter().flat_map(|base| self.carriers_in(base)));
         }
@@ -129,6 +157,10 @@ impl Episode {
                 Check::by(Checker::Code, format!("It is delivered at {size} too"), Some(fault))
             }));
         }
+        let of_page = self.comic.iter().flat_map(|comic| &comic.checks).filter(|check| check.failed());
+        checks.extend(
+            of_page.map(|check| Check { text: format!("On one page: {}", check.text), ..check.clone() }),
+        );
         for slot in self.plan.iter().filter(|slot| self.best(&slot.id).is_none()) {
             if self.settings.has_painter {
                 let fault = Some("it was planned and never painted".to_owned());
@@ -154,6 +186,7 @@ impl Episode {
             let checks = first.checks.iter().filter(still_holds).chain(&resized.checks).cloned().collect();
             Delivery {
                 size: resized.size,
+                resolution: resized.size.resolution(),
                 blob: resized.blob.clone(),
                 pdf: resized.pdf.clone(),
                 checks,
@@ -194,21 +227,28 @@ impl Episode {
         if checks.is_empty() {
             checks.push(Check::unchecked(None, crate::brief::SHOWS_IT, "it has no checkpoints"));
         }
-        let painted = self.parts(image).iter().any(|&part| self.draft(part).is_some());
-        Delivery {
+        let (size, original) = (self.size_of(image), &self.evidence.pictures[self.original(image).index()]);
+        let as_it_came = original.resolution.filter(|_| (original.width, original.height) == size.pair());
+        let mut delivery = Delivery {
             image,
             slot: draft.map(|draft| draft.job.slot.clone()),
-            size: self.size_of(image),
+            size,
+            resolution: size.resolution().or(as_it_came),
+            layers: draft.and_then(|draft| draft.stack.clone()).map(|stack| stack.layers).unwrap_or_default(),
             alt: self.alt(image),
             blob: picture.blob.clone(),
             pdf: draft.map_or(carrier.map(|carrier| carrier.pdf.clone()), |draft| draft.pdf.clone()),
             drawn: self.carriers_in(image).into_iter().flat_map(|carrier| carrier.drawn.clone()).collect(),
             checks: unique(checks),
             notes,
-            credits: self.credits(image),
-            painted,
-            composite: draft.is_none_or(|draft| draft.job.overlay.is_some() || draft.job.base.is_some()),
-        }
+            credits: Vec::new(),
+            painted: self.is_painted(image),
+            composite: draft.is_none_or(|draft| {
+                draft.job.overlay.is_some() || draft.job.base.is_some() || draft.stack.is_some()
+            }),
+        };
+        delivery.credits = self.credits(&delivery);
+        delivery
     }
 
     /// A picture's parts, and every picture that one of them was painted from.
@@ -217,9 +257,13 @@ impl Episode {
         let mut next = 0;
         while let Some(&part) = used.get(next) {
             let job = self.draft(part).map(|draft| &draft.job);
-            let sources = job
-                .into_iter()
-                .flat_map(|job| job.references.iter().map(|reference| reference.image).chain(job.base));
+            let sources = job.into_iter().flat_map(|job| {
+                job.references
+                    .iter()
+                    .map(|reference| reference.image)
+                    .chain(job.place.iter().map(|own| own.image))
+                    .chain(job.base)
+            });
             let fresh: Vec<ImageId> =
                 sources.flat_map(|source| self.parts(source)).filter(|id| !used.contains(id)).collect();
             used.extend(fresh);
@@ -229,12 +273,17 @@ impl Episode {
     }
 
     /// The sources of a picture's facts, and of the found pictures that it shows or was painted from.
-    fn credits(&self, image: ImageId) -> Vec<String> {
+    fn credits(&self, delivery: &Delivery) -> Vec<String> {
+        let image = delivery.image;
         let facts =
             self.carriers_in(image).into_iter().flat_map(|carrier| &carrier.facts).flat_map(Fact::cited);
         let passages =
             facts.filter_map(|fact| self.evidence.passage(fact.source.parse::<PassageId>().ok()?).ok());
-        let results = self.carriers_in(image).into_iter().flat_map(|carrier| carrier.page.results());
+        let results = self
+            .carriers_in(image)
+            .into_iter()
+            .flat_map(|carrier| carrier.page.results())
+            .chain(delivery.results());
         let files =
             results.map(|id| &self.evidence.results[id.index()]).flat_map(
                 |result| match &result.credits[..] {

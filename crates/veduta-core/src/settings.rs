@@ -28,6 +28,8 @@ pub enum Mode {
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     Png,
+    #[serde(alias = "jpeg")]
+    Jpg,
     Pdf,
     Svg,
     #[serde(alias = "powerpoint", alias = "ppt")]
@@ -39,7 +41,7 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Self, String> {
         serde_json::from_value(name.trim().trim_start_matches('.').to_lowercase().into())
-            .map_err(|_| format!("Veduta writes png, pdf, svg and pptx, and no {name}"))
+            .map_err(|_| format!("Veduta writes png, jpg, pdf, svg and pptx, and no {name}"))
     }
 }
 

@@ -69,6 +69,11 @@ impl Size {
         if (self.width > self.height) == is_landscape { self } else { other }
     }
 
+    /// Pixels to the inch, on paper.
+    pub fn resolution(self) -> Option<f64> {
+        self.inches().map(|[across, _]| f64::from(self.width) / across)
+    }
+
     pub fn inches(self) -> Option<[f64; 2]> {
         self.paper.map(|sides| sides.map(|side| f64::from(side) / INCH))
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::action::{Job, Layout};
 use crate::evidence::{Blob, ImageId, ResultId};
 use crate::fact::{Fact, Missing};
+use crate::layer::Stack;
 use crate::page::Page;
 use crate::size::Size;
 
@@ -25,6 +26,16 @@ pub enum Checker {
     Vision,
 }
 
+/// What kind of fault a failed check is, where that decides what is done about it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Concern {
+    /// It lies in what is typeset, so no painting can mend it.
+    Typeset,
+    /// Wording that was asked for, or that a reference has, is not there.
+    Lost,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub text: String,
@@ -34,17 +45,29 @@ pub struct Check {
     pub checker: Option<Checker>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concern: Option<Concern>,
 }
 
 impl Check {
     /// A pass, unless there is a `fault`.
     pub fn by(checker: Checker, text: impl Into<String>, fault: Option<String>) -> Self {
         let verdict = if fault.is_some() { Verdict::Fail } else { Verdict::Pass };
-        Self { text: text.into(), verdict, checker: Some(checker), detail: fault.unwrap_or_default() }
+        Self {
+            text: text.into(),
+            verdict,
+            checker: Some(checker),
+            detail: fault.unwrap_or_default(),
+            concern: None,
+        }
     }
 
     pub fn unchecked(checker: Option<Checker>, text: impl Into<String>, why: impl Into<String>) -> Self {
-        Self { text: text.into(), verdict: Verdict::Unchecked, checker, detail: why.into() }
+        Self { text: text.into(), verdict: Verdict::Unchecked, checker, detail: why.into(), concern: None }
+    }
+
+    pub fn concerning(self, concern: Concern) -> Self {
+        Self { concern: self.failed().then_some(concern), ..self }
     }
 
     pub fn failed(&self) -> bool {
@@ -107,7 +130,7 @@ pub struct Carrier {
     pub pdf: Blob,
 }
 
-/// A painted picture.
+/// A picture that was painted or retouched.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub image: ImageId,
@@ -128,6 +151,38 @@ pub struct Draft {
     /// What the harness did or could not do, for the policy and the user.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// How `art` is made up, where it is more than one painting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stack: Option<Stack>,
+    /// `retouch` made it. It is no try at its slot's checkpoints, and later tries start from it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_retouch: bool,
+    /// What the vision model found in `art`, for its speech bubbles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub heads: Vec<Head>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Head {
+    /// The speech bubbles that are its own, from 0.
+    pub says: Vec<usize>,
+    /// Left, top, right and bottom, as fractions of the picture.
+    pub bounds: [f64; 4],
+}
+
+impl Draft {
+    /// The carrier that is set over all of it.
+    pub fn page(&self) -> Option<ImageId> {
+        self.job.overlay.filter(|_| self.pdf.is_some())
+    }
+}
+
+/// The pictures of a story on one page.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Comic {
+    pub blob: Blob,
+    pub pdf: Blob,
+    pub checks: Vec<Check>,
 }
 
 /// A delivered picture, laid out again at another size.

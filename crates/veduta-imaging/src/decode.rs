@@ -25,6 +25,8 @@ pub struct Imported {
     /// A self-contained SVG with its text as outlines, where the picture was one.
     pub vector: Option<Vec<u8>>,
     pub transparent: bool,
+    /// Pixels to the inch, as its file says.
+    pub resolution: Option<f64>,
 }
 
 enum Content {
@@ -148,6 +150,7 @@ pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32), Error> {
 /// Checks a picture, and gives the form in which it is stored.
 pub fn import(file: Vec<u8>, purpose: Purpose) -> Result<Imported, Error> {
     let bytes = file.as_slice();
+    let resolution = (purpose == Purpose::Exact).then(|| crate::resolution::of(bytes)).flatten();
     let (image, vector, photo) = match identify(bytes)? {
         Content::Raster(format) => {
             let is_kept =
@@ -155,7 +158,7 @@ pub fn import(file: Vec<u8>, purpose: Purpose) -> Result<Imported, Error> {
             if let Some((width, height)) = bare_jpeg::size_of(bytes).filter(is_kept) {
                 within_limits(width.into(), height.into())?;
                 let raster = Encoded { bytes: file.into(), format: Format::Jpeg, width, height };
-                return Ok(Imported { raster, vector: None, transparent: false });
+                return Ok(Imported { raster, vector: None, transparent: false, resolution });
             }
             (raster(bytes, format)?.into_rgba8(), None, format == ImageFormat::Jpeg)
         }
@@ -167,5 +170,5 @@ pub fn import(file: Vec<u8>, purpose: Purpose) -> Result<Imported, Error> {
         Purpose::Reference if photo => encode::jpeg(&fit::shrink(&image, FOUND_EDGE), 90),
         Purpose::Reference => encode::png(&fit::shrink(&image, FOUND_EDGE)),
     };
-    Ok(Imported { raster, vector, transparent: crate::is_cutout(&image) })
+    Ok(Imported { raster, vector, transparent: crate::is_cutout(&image), resolution })
 }

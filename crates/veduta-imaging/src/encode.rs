@@ -3,13 +3,15 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use image::RgbaImage;
-use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use jpeg_encoder::{ColorType, Encoder, PixelDensity, SamplingFactor};
 use xmp_writer::{Namespace, XmpWriter};
 
 use crate::{blend, fit, is_opaque};
 
 /// Under every provider's limit, also as base64.
 const MAX_SENT_BYTES: usize = 3_500_000;
+const XMP_HEADER: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
+const DELIVERED_QUALITY: u8 = 93;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -50,15 +52,15 @@ impl Encoded {
 fn write_png(
     image: &RgbaImage,
     xmp: Option<String>,
-    inches_across: Option<f64>,
+    resolution: Option<f64>,
 ) -> Result<Vec<u8>, png::EncodingError> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_compression(png::Compression::Fast);
     encoder.set_filter(png::Filter::Up);
-    encoder.set_pixel_dims(inches_across.map(|inches| {
-        let per_metre = (f64::from(image.width()) / inches / 0.0254).round() as u32;
+    encoder.set_pixel_dims(resolution.map(|per_inch| {
+        let per_metre = (per_inch / 0.0254).round() as u32;
         png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit: png::Unit::Meter }
     }));
     if let Some(xmp) = xmp {
@@ -80,11 +82,23 @@ pub fn png(image: &RgbaImage) -> Encoded {
 
 /// On white, since JPEG has no transparency.
 pub fn jpeg(image: &RgbaImage, quality: u8) -> Encoded {
+    write_jpeg(image, quality, None)
+}
+
+fn write_jpeg(image: &RgbaImage, quality: u8, labelling: Option<Labelling>) -> Encoded {
     let mut bytes = Vec::new();
     let image = fit::shrink(image, u32::from(u16::MAX));
     let flat =
         if is_opaque(&image) { Cow::Borrowed(&*image) } else { Cow::Owned(blend::flatten(&image, [255; 3])) };
     let mut encoder = Encoder::new(&mut bytes, quality);
+    if let Some(labelling) = labelling {
+        labelling
+            .resolution
+            .into_iter()
+            .for_each(|per_inch| encoder.set_density(PixelDensity::dpi(per_inch.round() as u16)));
+        // A segment holds 64 kB, and the picture is worth more than credits that are longer.
+        encoder.add_app_segment(1, [XMP_HEADER, xmp(labelling).as_bytes()].concat()).ok();
+    }
     // Colour at full resolution keeps coloured text sharp.
     encoder.set_sampling_factor(SamplingFactor::F_1_1);
     encoder
@@ -132,6 +146,8 @@ pub fn as_is_for_model(bytes: Vec<u8>, max_edge: u32) -> Result<Encoded, Vec<u8>
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Provenance {
     Typeset,
+    /// The user's own picture, changed with no image model.
+    Retouched,
     Generated,
     CompositeWithGenerated,
 }
@@ -142,14 +158,22 @@ pub struct Labelling<'a> {
     pub credits: &'a [String],
     pub provenance: Provenance,
     pub alt: &'a str,
-    /// Its width on paper.
-    pub inches_across: Option<f64>,
+    /// Pixels to the inch.
+    pub resolution: Option<f64>,
 }
 
 pub fn png_with_metadata(image: &RgbaImage, labelling: Labelling) -> Vec<u8> {
-    let Labelling { credits, provenance, alt, inches_across } = labelling;
+    write_png(image, Some(xmp(labelling)), labelling.resolution).expect("a picture in memory encodes")
+}
+
+pub fn jpeg_with_metadata(image: &RgbaImage, labelling: Labelling) -> Vec<u8> {
+    write_jpeg(image, DELIVERED_QUALITY, Some(labelling)).bytes.into()
+}
+
+fn xmp(Labelling { credits, provenance, alt, .. }: Labelling) -> String {
     let source_type = match provenance {
         Provenance::Typeset => "dataDrivenMedia",
+        Provenance::Retouched => "composite",
         Provenance::Generated => "trainedAlgorithmicMedia",
         Provenance::CompositeWithGenerated => "compositeWithTrainedAlgorithmicMedia",
     };
@@ -158,7 +182,7 @@ pub fn png_with_metadata(image: &RgbaImage, labelling: Labelling) -> Vec<u8> {
     if !credits.is_empty() {
         xmp.source(&credits.join("; "));
     }
-    if provenance != Provenance::Typeset {
+    if matches!(provenance, Provenance::Generated | Provenance::CompositeWithGenerated) {
         xmp.description([(None, "AI-generated: an image model painted all or part of this picture.")]);
     }
     if !alt.is_empty() {
@@ -177,5 +201,5 @@ pub fn png_with_metadata(image: &RgbaImage, labelling: Labelling) -> Vec<u8> {
     );
     xmp.element("DigitalSourceType", Namespace::Custom(Box::new(iptc)))
         .value(format!("http://cv.iptc.org/newscodes/digitalsourcetype/{source_type}").as_str());
-    write_png(image, Some(xmp.finish(None)), inches_across).expect("a picture in memory encodes")
+    xmp.finish(None)
 }

@@ -4,18 +4,21 @@ mod align;
 mod bare_jpeg;
 mod blend;
 mod colour;
+mod cutout;
 mod decode;
 mod encode;
 mod fit;
 mod mask;
+mod resolution;
 mod svg;
 
 pub use align::{Alignment, align};
-pub use blend::{flatten, paste_edit};
+pub use blend::{flatten, keep_transparency, lay_over, paste, see_through, untinted};
+pub use cutout::{cut_by_mask, cut_out, trimmed, with_shadow};
 pub use decode::{Imported, Purpose, decode, import};
 pub use encode::{
-    Encoded, Format, Labelling, Provenance, as_is_for_model, for_model, for_model_at_full_size, jpeg, png,
-    png_with_metadata, webp,
+    Encoded, Format, Labelling, Provenance, as_is_for_model, for_model, for_model_at_full_size, jpeg,
+    jpeg_with_metadata, png, png_with_metadata, webp,
 };
 pub use fit::{Frame, contain, cover, crop, resize, resize_decoded, shrink};
 pub use image::imageops::replace;

@@ -9,11 +9,14 @@ use crate::{Error, Frame, Region, blend, fit};
 pub struct Mask(pub(crate) GrayImage);
 
 impl Mask {
-    pub fn of_region((width, height): (u32, u32), [left, top, across, down]: Region) -> Self {
-        let inside = |x: u32, y: u32| {
+    pub fn from_fn((width, height): (u32, u32), is_open: impl Fn(u32, u32) -> bool) -> Self {
+        Self(GrayImage::from_fn(width, height, |x, y| Luma([if is_open(x, y) { 255 } else { 0 }])))
+    }
+
+    pub fn of_region(size: (u32, u32), [left, top, across, down]: Region) -> Self {
+        Self::from_fn(size, |x, y| {
             (left..left.saturating_add(across)).contains(&x) && (top..top.saturating_add(down)).contains(&y)
-        };
-        Self(GrayImage::from_fn(width, height, |x, y| Luma([if inside(x, y) { 255 } else { 0 }])))
+        })
     }
 
     /// A user's mask. If it has transparency, what is transparent changes; otherwise what is white does.
@@ -32,9 +35,7 @@ impl Mask {
                 pixel.0[..3].iter().map(|c| u32::from(*c)).sum::<u32>() >= 384
             }
         };
-        let mask = Self(GrayImage::from_fn(size.0, size.1, |x, y| {
-            Luma([if open(image.get_pixel(x, y)) { 255 } else { 0 }])
-        }));
+        let mask = Self::from_fn(size, |x, y| open(image.get_pixel(x, y)));
         match mask.bounds() {
             Some(_) => Ok(mask),
             None => Err(Error::Mask(
@@ -64,6 +65,18 @@ impl Mask {
 
     pub fn crop(&self, [x, y, width, height]: Region) -> Self {
         Self(imageops::crop_imm(&self.0, x, y, width, height).to_image())
+    }
+
+    /// The mask of a page, on a picture of `size` that lies at `place` there: its left, top, right and bottom.
+    pub fn lifted(&self, [left, top, right, bottom]: [f64; 4], size: (u32, u32)) -> Self {
+        let on_page = |at: u32, side: u32, from: f64, to: f64| {
+            (from + (f64::from(at) + 0.5) / f64::from(side) * (to - from)).floor() as i64 as u32
+        };
+        Self::from_fn(size, |x, y| {
+            self.0
+                .get_pixel_checked(on_page(x, size.0, left, right), on_page(y, size.1, top, bottom))
+                .is_some_and(|own| own[0] >= 128)
+        })
     }
 
     /// The mask as it lies on a painter's canvas, with the margins closed.

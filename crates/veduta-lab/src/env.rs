@@ -193,7 +193,8 @@ impl Environment {
             edit: task.is_edit.then_some(Scope::Open),
             seed,
             repairs: conditions.repairs,
-            withheld: conditions.withheld.clone(),
+            // Neither paper has it, and it cannot read a simulated picture.
+            withheld: conditions.withheld.iter().cloned().chain(["retouch".to_owned()]).collect(),
             ..Settings::default()
         };
         let run = Run::start(

@@ -9,11 +9,12 @@ use veduta_table::query::quoted;
 use veduta_table::{Column, Form, Table};
 
 use crate::ask::{Ask, Expr, Test, Use};
-use crate::demands::{Demands, standing};
+use crate::demands::Demands;
 use crate::digest::{self, Digest};
 use crate::grammar::{Grammar, Parse};
 use crate::lexer::{Columns, Lattice, Lexeme, Text, UNKNOWN, unlisted_candidates};
 use crate::resolve::{Query, resolve};
+use crate::standing;
 use crate::term::Term;
 use crate::view::{self, Place, Role, View};
 use crate::wording::Wording;

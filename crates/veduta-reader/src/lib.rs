@@ -13,6 +13,7 @@ mod claims;
 mod demands;
 mod diagrams;
 mod digest;
+pub mod edits;
 mod follow_up;
 pub mod given;
 mod grammar;
@@ -32,7 +33,8 @@ mod words;
 use std::sync::Arc;
 
 pub use claims::unbacked_words;
-pub use demands::{Demands, requirements, standing};
+pub use demands::{Demands, requirements};
+pub use edits::standing;
 pub use listed::read;
 pub use plan::{Gap, Part, Plan};
 pub use topic::{Topic, wants_data};

@@ -112,13 +112,13 @@ impl<'a> Field<'a> {
         {
             return Some(Aggregate::Sum);
         }
-        let tokens = veduta_core::text::tokens(&name);
-        let last = |list| words::members(list, &tokens).last().map(|found| found.end);
-        let is_averaged = self.column.ty.unit == "%"
-            || words::mentions("averages", &name)
-                && last("averages") >= last("adds").filter(|_| !name.to_lowercase().contains("av"));
+
         let is_added = || words::mentions("adds", &name) || words::mentions("adds", &self.column.ty.unit);
-        if is_averaged { Some(Aggregate::Mean) } else { is_added().then_some(Aggregate::Sum) }
+        if is_averaged(&name, &self.column.ty.unit) {
+            Some(Aggregate::Mean)
+        } else {
+            is_added().then_some(Aggregate::Sum)
+        }
     }
 
     /// Its sum means nothing, even where a request says "altogether".
@@ -445,4 +445,13 @@ fn yearly_fields<'a>(wide: &'a Table, long: &'a Table) -> Vec<Field<'a>> {
         .chain(measures)
         .map(|(at, place)| Field::new(long, &long.columns[at], place))
         .collect()
+}
+
+/// Whether a measure's rows are averaged where a request does not say.
+pub(crate) fn is_averaged(name: &str, unit: &str) -> bool {
+    let tokens = veduta_core::text::tokens(name);
+    let last = |list| words::members(list, &tokens).last().map(|found| found.end);
+    unit == "%"
+        || words::mentions("averages", name)
+            && last("averages") >= last("adds").filter(|_| !name.to_lowercase().contains("av"))
 }

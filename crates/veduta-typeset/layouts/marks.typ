@@ -6,6 +6,7 @@
 // `category:PANEL:INDEX` and `tick:PANEL:AXIS:SCALE:INDEX`. Both: `key:SERIES` and `panel:PANEL`.
 // Pies, heat maps and maps: `fill:ROW`, `class:CLASS` and `row:SERIES`. Emphasis: `reference:PANEL` and `note:ROW`.
 // Diagrams: `disc:ITEM:COLUMN`, `node:ITEM`, `number:ITEM`, `leader:ITEM`, `edge:EDGE`, `drawing` and `qr`.
+// Panels: `art:ITEM`, `face` and `bubble`.
 // `block:BLOCK` and `plot` are no tags, and may hold some: they mark out a part of the page.
 
 #let labelled(name, container) = if name == none { container } else [#container#label(name)]

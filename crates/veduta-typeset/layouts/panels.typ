@@ -4,14 +4,16 @@
 #let outline-colour = rgb("#16181d")
 #let outline-width = calc.max(1, 2.5 * unit)
 #let gutter = calc.round(20 * unit)
-// A panel may differ from its picture's shape by this factor before it stops growing.
-#let crop-limit = 1.45
+// A painting that is checked in its panel may be cut to it, by this factor. Any other was checked whole, and is shown whole.
+#let is-cut = items.len() == 1 and pictured and items.first().image.path == "background"
+#let crop-limit = if is-cut { 1.45 } else { 1 }
 
 // The box that covers the panel, slid to keep the speakers in view.
 #let cover(source, speakers, width, height) = {
   if source == none { return (0, 0, width, height) }
-  let scale = calc.max(width / source.width, height / source.height)
+  let scale = (if is-cut { calc.max } else { calc.min })(width / source.width, height / source.height)
   let (w, h) = (source.width * scale, source.height * scale)
+  if not is-cut { return ((width - w) / 2, (height - h) / 2, w, h) }
   let offset(axis, full, shown) = {
     let offset = (shown - full) * (0.5, 0.3).at(axis)
     for at in speakers { offset = clamp(offset, (0.15, 0.35).at(axis) * shown - at.at(axis) * full, 0.85 * shown - at.at(axis) * full) }
@@ -21,10 +23,13 @@
 }
 
 // Places bubbles in reading order: high up, near their speakers, clear of every head and each other.
-#let arrange(speeches, size, width, height, share) = {
+#let arrange(speeches, faces, size, width, height, share) = {
   let edge = 0.6 * size
   let reach = 0.11 * calc.min(width, height)
-  let heads = speeches.filter(it => it.head != none).map(it => (it.head.at(0) - reach, it.head.at(1) - reach, 2 * reach, 2 * reach))
+  let heads = if faces != () { faces } else {
+    speeches.filter(it => it.head != none).map(it => (it.head.at(0) - reach, it.head.at(1) - reach, 2 * reach, 2 * reach))
+  }
+  if faces != () { reach = 0.55 * most(faces.map(it => calc.max(it.at(2), it.at(3)))) }
   let placed = ()
   let clear = true
   for speech in speeches {
@@ -32,7 +37,7 @@
     let inner = balanced-width(speech.words, size, calc.max(limit, narrowest(speech.words, size)))
     let (w, h) = (inner + 1.6 * size, height-of(speech.words, size, inner, exact: true) + 1.1 * size)
     let wanted = if speech.head == none { if speeches.len() == 1 { (width - w) / 2 } else { edge } } else { speech.head.at(0) - w / 2 }
-    let xs = (wanted, edge, width, wanted - w / 2 - reach - edge, wanted + w / 2 + reach + edge) + placed.map(it => it.at(0) + it.at(2) + edge)
+    let xs = (wanted, edge, width, wanted - w / 2 - reach - edge, wanted + w / 2 + reach + edge) + (placed + faces).map(it => it.at(0) + it.at(2) + edge)
     let ys = (edge,) + (placed + heads).map(it => it.at(1) + it.at(3) + edge)
     let best = (cost: calc.inf)
     for y in ys.map(y => clamp(y, edge, height - edge - h)).dedup() {
@@ -51,6 +56,7 @@
     fits: clear and total(placed.map(it => it.at(2) * it.at(3))) <= 0.34 * width * height,
     depth: most(placed.map(it => it.at(1) + it.at(3))),
     reach: reach,
+    clear: clear,
   )
 }
 
@@ -66,8 +72,8 @@
 }
 
 // Of wide and narrow bubbles, those that stay highest in the panel.
-#let bubble-plan(speeches, size, width, height) = {
-  let highest(size, _) = (0.9, 0.48, 0.38).map(share => arrange(speeches, size, width, height, share)).sorted(
+#let bubble-plan(speeches, faces, size, width, height) = {
+  let highest(size, _) = (0.9, 0.48, 0.38).map(share => arrange(speeches, faces, size, width, height, share)).sorted(
     key: it => it.depth + if it.fits { 0 } else { height },
   ).first()
   confirm(highest, size)
@@ -88,6 +94,7 @@
     }
   }
   for (speech, (x, y, w, h)) in speeches.zip(plan.boxes) {
+    tagged("bubble", bar(x, y, w, h, white.transparentize(100%)))
     region(x, y, w, h, write(speech.words, size, 0.8 * size, 0.55 * size, w - 1.6 * size + 0.01, side: center))
   }
 }
@@ -111,28 +118,39 @@
   let h = calc.floor(calc.min(cell.at(1), if pictured { crop-limit * w / picture-aspect + strip } else { cell.at(1) }))
   let (x0, y0) = ((width, w, grid.at(0)), (height, h, grid.at(1))).map(((room, side, count)) => (room - count * (side + gutter) + gutter) / 2)
 
-  for (item, caption, (column, row)) in items.zip(captions, seats(items.len(), ..grid)) {
+  for (index, (item, caption, (column, row))) in items.zip(captions, seats(items.len(), ..grid)).enumerate() {
     let art-height = calc.max(1, if caption == () { h } else { h - strip })
-    let (x, y, full-width, full-height) = cover(item.image, item.speech.map(it => it.at).filter(it => it != none), w, art-height)
-    let speeches = item.speech.filter(it => present(it.text)).map(it => (
-      words: run(it.text, "speech", fill: outline-colour),
-      head: if it.at != none { (x + it.at.at(0) * full-width, y + it.at.at(1) * full-height) },
-    ))
-    let plan = bubble-plan(speeches, calc.max(size, calc.min(34 * unit, calc.sqrt(w * art-height) / 18)), w, art-height)
-    // With no head marked, a face could be anywhere, so the picture starts below the bubbles.
-    if item.image != none and speeches != () and speeches.all(it => it.head == none) {
-      y = calc.round(calc.min(plan.depth + 0.6 * plan.size, 0.6 * art-height))
-      full-height = art-height - y
-      full-width = full-height * item.image.width / item.image.height
-      x = (w - full-width) / 2
+    let type-size = calc.max(size, calc.min(34 * unit, calc.sqrt(w * art-height) / 18))
+    let planned((x, y, across, down), is-marked: true) = {
+      let speeches = item.speech.filter(it => present(it.text)).map(it => (
+        words: run(it.text, "speech", fill: outline-colour),
+        head: if it.at != none and is-marked { (x + it.at.at(0) * across, y + it.at.at(1) * down) },
+      ))
+      let faces = if is-marked {
+        item.faces.map(((x0, y0, x1, y1)) => (x + x0 * across, y + y0 * down, (x1 - x0) * across, (y1 - y0) * down))
+      } else { () }
+      (speeches, faces, bubble-plan(speeches, faces, type-size, w, art-height))
+    }
+    let art = cover(item.image, item.speech.map(it => it.at).filter(it => it != none), w, art-height)
+    let (speeches, faces, plan) = planned(art)
+    // With no head marked, a face could be anywhere, so the picture starts below the bubbles. So too where they find no room.
+    let is-blind = faces == () and speeches.all(it => it.head == none)
+    if item.image != none and speeches != () and (is-blind or faces != () and not plan.clear) {
+      let above = if is-blind { plan } else { planned(art, is-marked: false).last() }
+      let y = calc.round(calc.min(above.depth + 0.6 * above.size, 0.6 * art-height))
+      let across = (art-height - y) * item.image.width / item.image.height
+      art = ((w - across) / 2, y, across, art-height - y)
+      if not is-blind { (speeches, faces, plan) = planned(art) }
     }
     let edge = outline-width * 1pt + theme.ink
     region(calc.round(x0 + column * (w + gutter)), calc.round(y0 + row * (h + gutter)), w, h, fill: theme.surface, {
       if item.image != none {
-        region(0, 0, w, art-height, clip: true, region(x, y, full-width, full-height, {
+        region(0, 0, w, art-height, clip: true, region(..art, {
           image(item.image.path, width: 100%, height: 100%, fit: "stretch")
         }))
+        tagged(tag("art", index), bar(..art, white.transparentize(100%)))
       }
+      for face in faces { tagged("face", bar(..face, white.transparentize(100%))) }
       if caption != () {
         region(0, art-height, w, strip, stroke: (top: edge), write(caption, size, 0.7 * size, 0, w - 1.4 * size, height: strip))
       }

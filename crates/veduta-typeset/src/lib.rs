@@ -14,7 +14,7 @@ pub mod worker;
 pub use pool::{Typesetter, WORKER_COMMAND};
 pub use protocol::{Document, Fault, FaultKind, Job, Output, Page, Paragraph, Span, TextRun};
 pub use sheet::{Cell, Column, Entry, Groups, Look, Placed, Qr, Sheet, Speech, Words};
-pub use worker::family_in;
+pub use worker::{embedded_fonts, family_in};
 
 #[async_trait::async_trait]
 pub trait Typeset: Send + Sync {

@@ -125,6 +125,8 @@ pub struct Entry {
     pub cells: Vec<Option<Cell>>,
     pub caption: Option<String>,
     pub speech: Vec<Speech>,
+    /// What no bubble may cover: left, top, right and bottom, as fractions of its picture.
+    pub faces: Vec<[f64; 4]>,
     pub at: Option<[f64; 2]>,
     /// Its places in [`Groups`].
     pub series: Option<usize>,

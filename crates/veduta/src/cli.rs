@@ -30,12 +30,8 @@ pub enum Command {
         #[arg(value_name = "IMAGE")]
         picture: PathBuf,
         request: String,
-        /// The only part that may change, in pixels of the upright picture
-        #[arg(long, value_name = "X,Y,W,H", value_parser = region, conflicts_with = "mask")]
-        region: Option<Region>,
-        /// A picture of the same size: transparent where the picture may change, or else white there
-        #[arg(long, value_name = "FILE")]
-        mask: Option<PathBuf>,
+        #[command(flatten)]
+        part: Part,
         #[command(flatten)]
         options: Make,
     },
@@ -48,7 +44,18 @@ pub enum Command {
         #[arg(long, value_name = "SLOT")]
         only: Option<String>,
         #[command(flatten)]
+        part: Part,
+        #[command(flatten)]
         options: Make,
+    },
+    /// Draw a run's pages again from the files as they are now, with no model, and list what changed
+    Refresh {
+        run: String,
+        /// A folder or file to read in place of the run's own; may be repeated
+        #[arg(long = "library", value_name = "PATH")]
+        libraries: Vec<PathBuf>,
+        #[command(flatten)]
+        output: Output,
     },
     /// Go on with a run that was stopped or cut off, repeating no finished call
     Resume {
@@ -67,6 +74,12 @@ pub enum Command {
     /// Start a run for an outside agent to drive, and print its instructions and tools
     Start {
         request: String,
+        /// The finished run to change
+        #[arg(long, value_name = "RUN")]
+        revises: Option<String>,
+        /// The one picture of it to change: its slot, or its number
+        #[arg(long, value_name = "SLOT", requires = "revises")]
+        only: Option<String>,
         #[command(flatten)]
         options: Make,
     },
@@ -154,6 +167,16 @@ pub enum Command {
 }
 
 #[derive(Args)]
+pub struct Part {
+    /// The only part that may change, in pixels of the upright picture
+    #[arg(long, value_name = "X,Y,W,H", value_parser = region, conflicts_with = "mask")]
+    pub region: Option<Region>,
+    /// A picture of the same size: transparent where the picture may change, or else white there
+    #[arg(long, value_name = "FILE")]
+    pub mask: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Serve {
     /// 0 takes any free port
     #[arg(long, default_value_t = 7860, value_name = "N", env = "VEDUTA_PORT")]
@@ -208,6 +231,9 @@ pub enum Cast {
         /// It is a style, not a character
         #[arg(long)]
         style: bool,
+        /// Take a name that is in use without asking. What had it is kept under another
+        #[arg(long)]
+        replace: bool,
     },
     /// List what is saved
     List,
@@ -220,6 +246,12 @@ pub struct Make {
     /// A picture to work from; may be repeated
     #[arg(short, long = "image", value_name = "IMAGE")]
     pub images: Vec<PathBuf>,
+    /// A product or logo to set from its own pixels, and never paint; may be repeated
+    #[arg(long = "lock", value_name = "IMAGE")]
+    pub locked: Vec<PathBuf>,
+    /// For each --lock in turn, a picture of its size that is white, or transparent, where the thing is
+    #[arg(long = "lock-mask", value_name = "FILE", requires = "locked")]
+    pub outlines: Vec<PathBuf>,
     /// Pixels, paper such as A4 or Letter-landscape, or 50x70cm; may be repeated [default: as the request says, or 1536x1024]
     #[arg(long = "size", value_name = "WxH", env = "VEDUTA_SIZE")]
     pub sizes: Vec<Size>,
@@ -255,7 +287,7 @@ pub struct Output {
     /// Where the files go [default: veduta-out/RUN]
     #[arg(short = 'o', long = "output", value_name = "DIR")]
     pub folder: Option<PathBuf>,
-    /// Files to write besides: any of pdf, svg and pptx, with commas between
+    /// Files to write besides: any of jpg, pdf, svg and pptx, with commas between
     #[arg(long = "format", value_name = "LIST", value_delimiter = ',')]
     pub formats: Vec<Format>,
     /// Print the manifest

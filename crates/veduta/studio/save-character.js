@@ -1,6 +1,6 @@
 // Keeps a delivered picture under a name, for later requests.
 
-import { saveToCast } from "./api.js";
+import { listCast, saveToCast } from "./api.js";
 import { checkbox, field, form, h } from "./dom.js";
 import { t } from "./language.js";
 import { openDialog, toast } from "./overlays.js";
@@ -10,7 +10,11 @@ export function openSaveCharacter(run, picture) {
   const description = h("input", { type: "text", maxlength: 600 });
   let style = false;
   const save = async () => {
-    await saveToCast({ name: name.value, run, picture, description: description.value, style });
+    const wanted = name.value.trim();
+    const replace = (await listCast()).some((saved) => saved.name.toLowerCase() === wanted.toLowerCase());
+    const question = t("{name} is in use. Take the name, and keep the old one under another?", { name: wanted });
+    if (replace && !confirm(question)) return;
+    await saveToCast({ name: wanted, run, picture, description: description.value, style, replace });
     dialog.close();
     toast(t("Saved. A request that says {name} now uses this picture.", { name: name.value }));
   };

@@ -63,7 +63,7 @@ impl Checking<'_> {
     /// The picture for a model to judge. In bare mode, nothing is spent on checks.
     async fn for_judge(&self) -> Result<Option<[Encoded; 1]>, Failure> {
         let harness = &self.run.harness;
-        match harness.vision.is_some() && self.run.episode.assisted() {
+        match harness.vision.is_some() && self.run.episode.assisted() && !self.run.episode.is_refresh() {
             true => Ok(Some([harness.for_model(self.blob, VISION_EDGE).await?])),
             false => Ok(None),
         }

@@ -1,6 +1,6 @@
 //! A painted background behind a typeset page.
 
-use veduta_core::action::{Call, Job, Reference, Slot};
+use veduta_core::action::{Call, Job, Reference, Retouch, Slot};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::ImageId;
 
@@ -15,6 +15,27 @@ pub fn painted(
     has_own_figures: bool,
     carriers: Vec<ImageId>,
 ) -> Result<Vec<ImageId>, Box<Call>> {
+    // A follow-up keeps the painting that was paid for, unless it asks for another.
+    let kept: Vec<ImageId> = super::revising::delivered(episode)
+        .iter()
+        .filter(|draft| draft.page().is_some())
+        .map(|draft| draft.image)
+        .collect();
+    let scene = |requests: &[&str]| {
+        veduta_reader::standing(requests).into_iter().rev().find_map(|request| Demands::of(request).scene)
+    };
+    let (requests, size) = (episode.requests(), |image: &ImageId| {
+        episode.evidence.picture(*image).map(|own| (own.width, own.height))
+    });
+    if kept.len() == carriers.len()
+        && kept.iter().map(size).eq(carriers.iter().map(size))
+        && scene(&requests) == scene(&requests[..requests.len() - 1])
+    {
+        let again = |(old, page): (ImageId, ImageId)| {
+            super::exact::retouched(episode, Retouch { overlay: Some(page), ..Retouch::of(old) })
+        };
+        return kept.into_iter().zip(carriers).map(again).collect();
+    }
     let jobs = episode.settings.has_painter.then(|| backgrounds(episode, title, has_own_figures, &carriers));
     let drafts = jobs.map(|jobs| repair::next(episode, &jobs)).transpose()?;
     Ok(drafts.filter(|drafts| drafts.len() == carriers.len()).unwrap_or(carriers))
@@ -53,7 +74,10 @@ fn backgrounds(
         }
         // A background needs none of the user's own figures, so the painter is not told them.
         let mood = episode.user_words().replace(|c: char| has_own_figures && c.is_ascii_digit(), "");
-        let scene = episode.requests().into_iter().rev().find_map(|request| Demands::of(request).scene);
+        let scene = veduta_reader::standing(&episode.requests())
+            .into_iter()
+            .rev()
+            .find_map(|request| Demands::of(request).scene);
         let subject =
             scene.map_or(format!("for a poster on this theme: {title}"), |scene| format!("of {scene}"));
         let prompt = format!(

@@ -175,13 +175,9 @@ fn finish(episode: &Episode, plan: &Plan, found: &[Found], images: Vec<ImageId>)
 /// The result of a query of this run, none if it was refused, or else the call that is still to be made.
 fn asked(run: &Run, sql: &str) -> Result<Option<ResultId>, Box<Call>> {
     let call = Call::from(Query { sql: Some(sql.to_owned()) });
-    let seen = run
-        .episode
-        .turns
-        .iter()
-        .find(|turn| turn.played.call == call)
-        .and_then(|turn| turn.observation.as_ref());
-    seen.map(|seen| seen.results.first().copied()).ok_or_else(|| Box::new(call))
+    super::answer_to(&run.episode, &call)
+        .map(|seen| seen.results.first().copied())
+        .ok_or_else(|| Box::new(call))
 }
 
 /// Several blocks as one page. What the page is to stress goes to the blocks that have it.

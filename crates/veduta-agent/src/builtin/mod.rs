@@ -1,22 +1,28 @@
 //! The policy that needs no model. It plays what the reader makes of a request as ordinary tool calls.
 
 mod backdrop;
+mod exact;
 mod from_tables;
+mod locked;
+mod overlays;
 mod painting;
 mod pictures;
+mod refresh;
 mod repair;
-mod restyle;
 mod revising;
+mod stored;
+mod undoing;
 
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
-use veduta_core::action::{Call, Compose, Finish, Layout};
+use veduta_core::action::{Call, Finish, Layout};
 use veduta_core::episode::Episode;
-use veduta_core::event::{Halt, Move};
+use veduta_core::event::{Halt, Move, Observation};
 use veduta_core::fact::Missing;
 use veduta_reader::given::{self, Given};
 use veduta_reader::{Plan, Topic, Unread, wants_data};
 
+pub(crate) use self::repair::SPECIAL_CARE;
 use crate::{Failure, Policy, Run};
 
 /// It remembers what it understood, so each run needs its own.
@@ -29,8 +35,12 @@ enum Understanding {
     Rows(Box<Plan>),
     /// Figures or a diagram that the request itself gives.
     Given(Box<Given>),
-    /// The delivered pages, with another look or wording.
-    Pages(Vec<Compose>),
+    /// The delivered pages, changed.
+    Pages(stored::Pages),
+    /// The same pages on the tables that have these names now.
+    Refresh(Vec<String>),
+    /// Changes to a picture that need no painter.
+    Exact(exact::Exact),
     Painting,
     /// What to tell the user.
     Neither(String),
@@ -39,6 +49,11 @@ enum Understanding {
 /// How many calls of `tool` have been answered.
 fn calls(episode: &Episode, tool: &str) -> usize {
     episode.turns.iter().filter(|turn| turn.played.call.tool == tool && turn.observation.is_some()).count()
+}
+
+/// What this run's own `call` was told, if it has been made.
+fn answer_to<'a>(episode: &'a Episode, call: &Call) -> Option<&'a Observation> {
+    episode.turns.iter().find(|turn| turn.played.call == *call)?.observation.as_ref()
 }
 
 fn give_up(message: String) -> Call {
@@ -75,9 +90,12 @@ fn advice(run: &Run, wants_data: bool) -> &'static str {
     }
 }
 
-async fn understand(run: &Run) -> Result<Understanding, Halt> {
+async fn understand(run: &Run) -> Result<Understanding, Failure> {
     let (episode, can_paint) = (&run.episode, run.harness.painter.is_some());
-    if let Some(pages) = restyle::understand(episode) {
+    if episode.is_refresh() {
+        return Ok(Understanding::Refresh(refresh::tables(run).await?));
+    }
+    if let Some(pages) = stored::understand(run) {
         return Ok(pages.map_or_else(Understanding::Neither, Understanding::Pages));
     }
     let had_data = episode.revision.as_ref().map(|_| {
@@ -86,9 +104,16 @@ async fn understand(run: &Run) -> Result<Understanding, Halt> {
         is_diagram
             || episode.carriers.iter().any(|carrier| !carrier.facts.is_empty() || !carrier.drawn.is_empty())
     });
+    if had_data != Some(true) {
+        match exact::understand(run).await {
+            Ok(Some(exact)) => return Ok(exact.map_or_else(Understanding::Neither, Understanding::Exact)),
+            Ok(None) => {}
+            Err(Failure::Mistake(why)) => return Ok(Understanding::Neither(why)),
+            Err(other) => return Err(other),
+        }
+    }
     if episode.settings.edit.is_some() || had_data == Some(false) {
-        let advice =
-            "An edit needs an image model: set --painter, and --policy if it also needs facts looked up.";
+        let advice = "This edit needs an image model: set --painter, and --policy if it also needs facts looked up. To change words with none, say: change \"old\" to \"new\".";
         return Ok(if can_paint { Understanding::Painting } else { Understanding::Neither(advice.into()) });
     }
     let requests = episode.requests();
@@ -149,7 +174,7 @@ async fn with_given(run: &Run, given: &Given) -> Call {
 impl Policy for Builtin {
     async fn decide(&self, run: &Run) -> Result<Move, Failure> {
         let (understanding, episode) =
-            (self.understood.get_or_try_init(|| understand(run)).await?, &run.episode);
+            (self.understood.get_or_try_init(|| Box::pin(understand(run))).await?, &run.episode);
         // Its calls follow from the episode, so a refused one would only be made again.
         let seen = episode.turns.last().and_then(|turn| turn.observation.as_ref());
         let was_query = episode.turns.last().is_some_and(|turn| turn.played.call.tool == "query");
@@ -159,6 +184,8 @@ impl Policy for Builtin {
                 understanding,
                 seen.and_then(|seen| seen.text.strip_prefix("Refused: ")).filter(|_| !does_without),
             ) {
+                // A picture that is not as it was asked for would pass for a new version.
+                (Understanding::Refresh(_) | Understanding::Exact(_), Some(why)) => give_up(why.to_owned()),
                 (_, Some(why)) => Finish {
                     images: episode.best_so_far(),
                     message: Some(why.to_owned()),
@@ -171,8 +198,12 @@ impl Policy for Builtin {
                 .into(),
                 (Understanding::Rows(plan), _) => from_tables::next(run, plan).await?,
                 (Understanding::Given(given), _) => with_given(run, given).await,
-                (Understanding::Pages(pages), _) => restyle::next(episode, pages),
-                (Understanding::Painting, _) => painting::next(run).await,
+                (Understanding::Pages(pages), _) => stored::next(run, pages).unwrap_or_else(|call| *call),
+                (Understanding::Refresh(tables), _) => {
+                    refresh::next(run, tables).unwrap_or_else(|call| *call)
+                }
+                (Understanding::Exact(exact), _) => exact::next(episode, exact).unwrap_or_else(|call| *call),
+                (Understanding::Painting, _) => painting::next(run).await?,
                 (Understanding::Neither(message), _) => give_up(message.clone()),
             },
         ))

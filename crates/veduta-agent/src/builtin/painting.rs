@@ -4,27 +4,40 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 use veduta_core::action::{
-    Call, Compose, Finish, Item, Job, Layout, Reference, SearchImages, Slot, Speech, Variant,
+    Call, Compose, Finish, Item, Job, Layout, Placement, Reference, Retouch, SearchImages, Slot, Speech,
+    Variant,
 };
+use veduta_core::brief::Demand;
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{ImageId, PictureKind};
 use veduta_core::settings::MAX_PICTURES;
 use veduta_core::text::clip;
 use veduta_core::unique;
 use veduta_reader::Demands;
-use veduta_reader::scene::{self, Scene, without_wording, wording};
+use veduta_reader::scene::{self, Line, Scene, without_wording, wording};
 
-use super::{calls, repair};
-use crate::Run;
+use super::{calls, exact, locked, repair, revising};
 use crate::check::{asks_transparency, without_transparency};
+use crate::{Failure, Run, layers};
 
 const CUTOUT: &str = "The main subject of the reference picture alone, with any lettering on it unchanged, on a transparent background";
 
 /// One picture of the set.
+#[derive(Default)]
 pub(super) struct Part<'a> {
     /// What it alone shows. Empty where the request does not tell the pictures apart.
     pub own: &'a str,
     pub shared: &'a str,
+    /// Its share of the dialogue that the request gives for the story as a whole.
+    pub dealt: Vec<Line<'a>>,
+}
+
+impl<'a> Part<'a> {
+    /// Its quotations, without a set's title.
+    fn lines(&self, is_story: bool) -> Vec<Line<'a>> {
+        let own = if self.own.is_empty() && !is_story { self.shared } else { self.own };
+        [scene::lines(own), self.dealt.clone()].concat()
+    }
 }
 
 fn read<'a>(episode: &Episode, request: &'a str) -> Scene<'a> {
@@ -34,14 +47,29 @@ fn read<'a>(episode: &Episode, request: &'a str) -> Scene<'a> {
 
 fn parts<'a>(episode: &'a Episode, scene: &Scene<'a>) -> Vec<Part<'a>> {
     let is_edit = episode.settings.edit.is_some();
-    if !scene.panels.is_empty() && !is_edit {
-        return scene.panels.iter().map(|own| Part { own, shared: scene.shared }).collect();
-    }
     let count =
         episode.settings.count.or(scene.count.filter(|_| !is_edit)).unwrap_or(1).clamp(1, MAX_PICTURES);
-    (0..count)
-        .map(|_| Part { own: "", shared: if is_edit { &episode.request } else { scene.shared } })
-        .collect()
+    let owns = if scene.panels.is_empty() || is_edit { vec![""; count] } else { scene.panels.clone() };
+    let shared = if is_edit { &episode.request } else { scene.shared };
+    let mut parts = owns.into_iter().map(|own| Part { own, shared, dealt: Vec::new() }).collect_vec();
+    if is_story(episode) {
+        let (title, count) = (set_title(shared), parts.len());
+        let spoken = scene::lines(shared)
+            .into_iter()
+            .filter(|line| Some(line.text) != title.as_deref() && (line.is_spoken || scene.panels.is_empty()))
+            .collect_vec();
+        // In the order given, and as evenly as they go.
+        let lines = spoken.len();
+        spoken.into_iter().enumerate().for_each(|(at, line)| parts[at * count / lines].dealt.push(line));
+    }
+    parts
+}
+
+fn is_story(episode: &Episode) -> bool {
+    let scene = read(episode, episode.requests()[0]);
+    episode.settings.edit.is_none()
+        && scene.is_story
+        && scene.panels.len().max(episode.settings.count.or(scene.count).unwrap_or(1)) > 1
 }
 
 /// A sign or a notice, which needs no painter.
@@ -49,43 +77,56 @@ pub fn is_only_wording(episode: &Episode) -> bool {
     !wording(&episode.request).is_empty() && scene::content_words(&episode.request) <= 2
 }
 
-/// Wording that belongs to a whole set heads its first picture.
-fn set_title<'a>(part: &Part<'a>, index: usize) -> Option<&'a str> {
-    wording(part.shared).first().copied().filter(|_| index == 0 && !part.own.is_empty())
+/// The title that a request gives in so many words, or else a lone quotation that nobody says and that names nobody.
+fn set_title(shared: &str) -> Option<String> {
+    let lone = scene::lines(shared)
+        .into_iter()
+        .exactly_one()
+        .ok()
+        .filter(|line| !line.is_spoken && scene::is_heading(shared, line.text));
+    Demands::of(shared).title.or(lone.map(|line| line.text.to_owned()))
 }
 
-/// The exact layer for a picture's quoted wording.
-fn carrier_for(episode: &Episode, part: &Part, index: usize) -> Option<Compose> {
-    let (title, lines) =
-        (set_title(part, index), wording(if part.own.is_empty() { part.shared } else { part.own }));
-    let all: Vec<&str> = title.into_iter().chain(lines.iter().copied()).collect();
-    let (first, rest) =
-        all.split_first().filter(|_| episode.settings.edit.is_none() && episode.assisted())?;
-    if read(episode, episode.requests()[0]).is_story && !part.own.is_empty() {
-        let speech = lines.iter().map(|text| Speech { text: (*text).to_owned(), at: None }).collect();
+/// The exact layer for a picture's quoted wording. A set's title heads its first picture.
+fn carrier_for(episode: &Episode, part: &Part, index: usize, locked: &[ImageId]) -> Option<Compose> {
+    let is_story = is_story(episode);
+    let is_whole = part.own.is_empty() && !is_story;
+    let title =
+        if is_whole { Demands::of(part.shared).title } else { set_title(part.shared).filter(|_| index == 0) };
+    let mut lines = part.lines(is_story);
+    lines.retain(|line| Some(line.text) != title.as_deref());
+    (episode.settings.edit.is_none() && episode.assisted() && (title.is_some() || !lines.is_empty()))
+        .then_some(())?;
+    if is_story
+        || episode.settings.has_painter && !lines.is_empty() && lines.iter().all(|line| line.is_spoken)
+    {
+        let speech = lines
+            .iter()
+            .map(|line| Speech {
+                text: line.text.to_owned(),
+                speaker: line.speaker.map(str::to_owned),
+                at: None,
+            })
+            .collect();
         return Some(Compose {
-            title: title.unwrap_or_default().to_owned(),
+            title: title.unwrap_or_default(),
             layout: Some(Layout::Panels),
             items: vec![Item { speech, ..Item::default() }],
             ..Compose::default()
         });
     }
-    // A painter would draw a product's lettering anew, so the photo itself goes into the exact layer.
-    let is_photo = |input: &ImageId| episode.evidence.pictures[input.index()].subject.is_empty();
-    let locked = episode.inputs().into_iter().find(is_photo).filter(|_| scene::locks(part.shared));
-    let photo = locked.map(|image| Item { image: Some(image), ..Item::default() });
-    let lines = rest.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() });
-    let items = photo.into_iter().chain(lines).collect();
+    let title = title.unwrap_or_else(|| lines.remove(0).text.to_owned());
+    // With no painting to stand in, a locked photo goes on the page.
+    let photos = locked
+        .iter()
+        .filter(|_| !episode.settings.has_painter)
+        .map(|image| Item { image: Some(*image), ..Item::default() });
+    let items = photos
+        .chain(lines.iter().map(|line| Item { subject: line.text.to_owned(), ..Item::default() }))
+        .collect();
     let Demands { theme, mut options, .. } = Demands::of(part.shared);
     options.retain(|option| *option == Variant::Vertical);
-    Some(Compose {
-        layout: Some(Layout::Poster),
-        title: (*first).to_owned(),
-        items,
-        theme,
-        options,
-        ..Compose::default()
-    })
+    Some(Compose { layout: Some(Layout::Poster), title, items, theme, options, ..Compose::default() })
 }
 
 /// One claim for each sentence of the description, so that a repair knows what failed.
@@ -157,18 +198,33 @@ pub(super) fn slot(
     index: usize,
     count: usize,
     part: &Part,
+    locked: &[ImageId],
 ) -> Result<(Slot, Job), Box<Call>> {
-    let overlay = carrier_for(episode, part, index).map(|spec| composed(episode, spec)).transpose()?;
+    let overlay =
+        carrier_for(episode, part, index, locked).map(|spec| composed(episode, spec)).transpose()?;
     let is_edit = episode.settings.edit.is_some();
     let (is_cutout, scene) = (part.own == CUTOUT, read(episode, &episode.request));
-    let is_locked =
-        overlay.and_then(|image| episode.carrier(image)).is_some_and(|carrier| !carrier.shows.is_empty());
+    // A page places the user's logo itself.
+    let on_page = episode
+        .logo()
+        .filter(|_| overlay.is_some() && episode.settings.brief.iter().any(|own| own.demand == Demand::Logo));
+    let place = locked
+        .iter()
+        .filter(|image| Some(**image) != on_page && !is_cutout)
+        .map(|image| Placement { image: *image, region: None })
+        .collect_vec();
+    let is_locked = !place.is_empty();
     let follows = index > 0
         && !is_edit
         && (!is_cutout || episode.inputs().is_empty())
         && (is_locked || scene.is_story || scene.is_set || !part.own.is_empty());
     let mut checks = checkpoints(if part.own.is_empty() { part.shared } else { part.own }, is_edit);
     checks.retain(|check| !is_locked || !scene::locks(check));
+    let lines = part.lines(is_story(episode));
+    if is_story(episode) {
+        checks.retain(|check| !check.contains('“'));
+        checks.extend(lines.iter().map(|line| format!("The text reads “{}”", line.text)));
+    }
     let mut events: Vec<String> = Vec::new();
     if count > 1 && part.own.is_empty() {
         checks.retain(|check| !scene::refers_to_dialogue(check));
@@ -184,7 +240,8 @@ pub(super) fn slot(
     if !part.own.is_empty() && scene::content_words(part.shared) > 0 {
         checks.push(format!("The picture could be one of a set described so: {shared}"));
     }
-    checks.extend(set_title(part, index).map(|title| format!("The text reads “{title}”")));
+    let title = set_title(part.shared).filter(|_| index == 0 && (!part.own.is_empty() || is_story(episode)));
+    checks.extend(title.map(|title| format!("The text reads “{title}”")));
     if follows {
         checks.extend(
             [
@@ -203,16 +260,17 @@ pub(super) fn slot(
         format!("It is true to the reference for {name}, apart from any change that is asked for")
     }));
     let description = [part.shared, part.own].join("\n").trim().to_owned();
-    let mut prompt = if overlay.is_some() { without_wording(&description) } else { description };
-    if is_locked {
-        prompt += "\nPaint only the backdrop, with no product: its photo is set in the middle afterwards.";
-    }
+    let mut prompt = if overlay.is_some() || is_story(episode) && episode.assisted() {
+        without_wording(&description)
+    } else {
+        description
+    };
     if count > 1 && !is_cutout {
         prompt +=
             &format!("\nPaint only picture {} of the {count}, as one scene that fills the frame.", index + 1);
     }
     // Bubbles are set in the order of their lines.
-    let speakers = scene::lines(part.own).into_iter().filter_map(|line| line.speaker).unique().collect_vec();
+    let speakers = lines.iter().filter_map(|line| line.speaker).unique().collect_vec();
     if speakers.len() > 1 && overlay.is_some() {
         prompt += &format!("\nFrom left to right: {}.", speakers.join(", "));
     }
@@ -223,7 +281,7 @@ pub(super) fn slot(
         id: id.clone(),
         goal,
         after: follows.then(|| "1".to_owned()).into_iter().collect(),
-        checkpoints: checks,
+        checkpoints: unique(checks),
         size: None,
     };
     Ok((
@@ -231,10 +289,15 @@ pub(super) fn slot(
         Job {
             slot: id,
             prompt,
-            references: if is_locked { Vec::new() } else { references(episode) },
+            references: references(episode)
+                .into_iter()
+                .filter(|own| is_cutout || !locked.contains(&own.image))
+                .collect(),
             base: episode.edited(),
             region: None,
             overlay,
+            place,
+            layer: None,
         },
     ))
 }
@@ -261,39 +324,65 @@ async fn named_subjects(run: &Run) -> Vec<String> {
     unique(titles).into_iter().take(4).collect()
 }
 
-pub async fn next(run: &Run) -> Call {
+pub async fn next(run: &Run) -> Result<Call, Failure> {
+    let (episode, locked) = (&run.episode, locked::pictures(run).await?);
+    let wants_cutout = episode.revision.is_none() && read(episode, &episode.request).further.is_some();
+    let cutout = match locked.first().filter(|_| wants_cutout) {
+        Some(photo) => layers::cut_out(run, *photo).await?.map(|_| *photo),
+        None => None,
+    };
+    Ok(painted(run, &locked, cutout).await.unwrap_or_else(|call| *call))
+}
+
+/// `cutout` is a photo that is also to be delivered by itself, with no ground.
+async fn painted(run: &Run, locked: &[ImageId], cutout: Option<ImageId>) -> Result<Call, Box<Call>> {
     let episode = &run.episode;
     let lacks_dialogue = scene::refers_to_dialogue(&episode.request) && wording(&episode.request).is_empty();
     let message = lacks_dialogue
         .then_some("The request holds no dialogue. Give it in quotes, as in: Panel 1: Mara says \"Hello\".");
     let deliver = |images| Finish { images, message: message.map(str::to_owned), ..Finish::default() }.into();
-    if let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.plan.is_empty()) {
-        return super::revising::slots(episode, revision)
-            .and_then(|slots| repair::next(episode, &slots))
-            .map_or_else(|call| *call, deliver);
+    let earlier = revising::delivered(episode);
+    if let Some(revision) = episode.revision.as_ref().filter(|_| !earlier.is_empty()) {
+        let slots = revising::slots(run, revision, locked).await?;
+        let drafts = repair::next(episode, &slots)?;
+        if revision.pictures.iter().all(|image| episode.draft(*image).is_some()) {
+            return Ok(deliver(drafts));
+        }
+        let made = earlier
+            .iter()
+            .filter_map(|old| Some((old.image, episode.best(&old.job.slot)?.image)))
+            .collect_vec();
+        let added = drafts.into_iter().filter(|draft| made.iter().all(|(_, new)| new != draft));
+        return Ok(deliver(
+            revising::with_new(episode, &revision.pictures, &made)?.into_iter().chain(added).collect(),
+        ));
     }
     let scene = read(episode, &episode.request);
     if let Some(file) = scene.attached.first().filter(|_| episode.inputs().is_empty()) {
-        return super::give_up(format!(
+        return Ok(super::give_up(format!(
             "The request names {file}, which was not given; add it with -i {file}."
-        ));
+        )));
     }
     let queries = named_subjects(run).await;
     if !queries.is_empty() && calls(episode, "search_images") == 0 && episode.settings.has_painter {
-        return SearchImages { queries }.into();
+        return Ok(SearchImages { queries }.into());
     }
     let mut parts = parts(episode, &scene);
     let count = parts.len();
-    parts.extend(scene.further.map(|_| Part { own: CUTOUT, shared: "" }));
-    let mut slots = Vec::new();
-    for (index, part) in parts.iter().enumerate() {
-        match slot(episode, index, count, part) {
-            Ok(planned) => slots.push(planned),
-            Err(call) => return *call,
-        }
-    }
-    if !episode.settings.has_painter {
-        return deliver(slots.iter().filter_map(|(_, job)| job.overlay).collect());
-    }
-    repair::next(episode, &slots).map_or_else(|call| *call, deliver)
+    parts.extend(scene.further.filter(|_| cutout.is_none()).map(|_| Part { own: CUTOUT, ..Part::default() }));
+    let slots: Vec<_> = parts
+        .iter()
+        .enumerate()
+        .map(|(index, part)| slot(episode, index, count, part, locked))
+        .collect::<Result<_, _>>()?;
+    let mut images = match episode.settings.has_painter {
+        true => repair::next(episode, &slots)?,
+        false => slots.iter().filter_map(|(_, job)| job.overlay).collect(),
+    };
+    images.extend(
+        cutout
+            .map(|photo| exact::retouched(episode, Retouch { cut_out: Some(true), ..Retouch::of(photo) }))
+            .transpose()?,
+    );
+    Ok(deliver(images))
 }

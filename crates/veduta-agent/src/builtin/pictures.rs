@@ -2,17 +2,10 @@
 
 use veduta_core::action::{Call, Compose, Layout, SearchImages};
 use veduta_core::brief::Demand;
-use veduta_core::episode::Episode;
-use veduta_core::evidence::ImageId;
 
 use super::from_tables::{has_pictures, picture_of};
 use super::give_up;
 use crate::Run;
-
-fn sought(episode: &Episode, call: &Call) -> Option<Vec<ImageId>> {
-    let turn = episode.turns.iter().find(|turn| turn.played.call == *call)?;
-    Some(turn.observation.as_ref()?.pictures.clone())
-}
 
 /// The page with its pictures, or the next call towards that. A block that `may_go` is left out if it has none.
 pub async fn filled(run: &Run, mut page: Compose, may_go: bool) -> Result<Compose, Box<Call>> {
@@ -29,7 +22,8 @@ pub async fn filled(run: &Run, mut page: Compose, may_go: bool) -> Result<Compos
         block.image = inputs.next();
         if block.image.is_none() && !subject.is_empty() && has_pictures(run).await {
             let call = SearchImages { queries: vec![subject.clone()] }.into();
-            let found = sought(episode, &call).ok_or_else(|| Box::new(call))?;
+            let found =
+                super::answer_to(episode, &call).map(|seen| &seen.pictures).ok_or_else(|| Box::new(call))?;
             block.image =
                 picture_of(episode, &subject, "picture").or(found.first().copied().filter(|_| !may_go));
         }

@@ -3,10 +3,17 @@
 use veduta_core::action::{Call, Choice, Decision, Job, Paint, Plan, Reference, Reflect, Slot};
 use veduta_core::episode::{Advice, Episode};
 use veduta_core::evidence::ImageId;
+use veduta_core::work::Concern;
+
+/// Leads what a second try adds to a prompt.
+pub const SPECIAL_CARE: &str = "\nTake special care that: ";
 
 fn defects(episode: &Episode, image: ImageId) -> Vec<String> {
-    let failed =
-        episode.draft(image).into_iter().flat_map(|draft| &draft.checks).filter(|check| check.failed());
+    let failed = episode
+        .draft(image)
+        .into_iter()
+        .flat_map(|draft| &draft.checks)
+        .filter(|check| check.failed() && check.concern != Some(Concern::Typeset));
     failed
         .map(|check| {
             if check.detail.is_empty() {
@@ -37,11 +44,7 @@ fn job_for(episode: &Episode, slot: &Slot, first: &Job, can_edit: bool) -> Optio
             Some(Job { prompt, base: Some(best), ..first })
         }
         Advice::Repair(best) | Advice::Redo(best) => Some(Job {
-            prompt: format!(
-                "{}\nTake special care that: {}.",
-                first.prompt,
-                defects(episode, best).join("; ")
-            ),
+            prompt: format!("{}{SPECIAL_CARE}{}.", first.prompt, defects(episode, best).join("; ")),
             ..first
         }),
         Advice::Accept(_) | Advice::Settle(..) => None,

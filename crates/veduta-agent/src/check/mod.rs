@@ -1,18 +1,20 @@
 //! Holding a draft to its checkpoints. Code checks what code can, and the vision model the rest.
 
+mod heads;
 mod ocr;
 mod reading;
+mod references;
 mod vision;
 
 use futures::future::join_all;
-pub use ocr::Tesseract;
+pub use ocr::{Said, Tesseract};
 pub use reading::{Reading, Word};
 use veduta_core::action::{Job, Layout, Slot};
 use veduta_core::evidence::ImageId;
 use veduta_core::lexicon::concepts;
-use veduta_core::settings::Size;
+use veduta_core::settings::{Region, Size};
 use veduta_core::text::{Language, quoted, squeezed};
-use veduta_core::work::{Check, Checker, Verdict};
+use veduta_core::work::{Check, Checker, Concern, Verdict};
 use veduta_imaging::{Encoded, RgbaImage};
 pub(crate) use vision::VISION_EDGE;
 
@@ -34,6 +36,8 @@ pub struct Subject<'a> {
     pub art: Option<&'a Encoded>,
     pub text_layer: Option<&'a str>,
     pub redrawn: Option<ImageId>,
+    /// The locked pictures on it, each with its place.
+    pub placed: Vec<(ImageId, Region)>,
     pub sheet_captions: &'a [String],
     /// Checks that code has already made.
     pub measured: &'a [Check],
@@ -95,6 +99,22 @@ fn split(checkpoint: &str) -> (Vec<&str>, String) {
     (spans.into_iter().map(|span| &checkpoint[span]).collect(), rest)
 }
 
+/// Whether a page's text has this wording. Typesetting drops the marks that only choose an emoji's form.
+pub(crate) fn is_typeset(text: &str, wanted: &str) -> bool {
+    let plain = |text: &str| squeezed(text).replace(['\u{fe0e}', '\u{fe0f}', '\u{200d}'], "");
+    plain(text).contains(&plain(wanted)) && Reading::of_transcript(text).lacks(wanted).is_none()
+}
+
+/// The wording that a slot's checkpoints require.
+pub(crate) fn required_wording(slot: &Slot) -> Vec<&str> {
+    slot.checkpoints
+        .iter()
+        .map(|text| split(text))
+        .filter(|(_, rest)| !is_negated(rest))
+        .flat_map(|(wording, _)| wording)
+        .collect()
+}
+
 struct Checking<'a> {
     run: &'a Run,
     subject: &'a Subject<'a>,
@@ -124,6 +144,7 @@ pub(crate) async fn draft(run: &Run, subject: &Subject<'_>) -> Result<Vec<Check>
     let (planned, unasked) = tokio::join!(planned, checking.text_as_a_whole());
     let mut checks = planned.into_iter().collect::<Result<Vec<_>, _>>()?;
     checks.extend(unasked?);
+    checks.extend(checking.kept_lettering().await?);
     let fresh: Vec<Check> = subject
         .measured
         .iter()
@@ -175,11 +196,9 @@ impl Checking<'_> {
 
     /// Text is read without saying what it should be, and compared here: a model that is told corrects what it sees.
     async fn wording(&self, text: &str, wording: &[&str]) -> Result<Check, Failure> {
-        let layer = self.subject.text_layer.map(squeezed).unwrap_or_default();
-        let words = Reading::of_transcript(self.subject.text_layer.unwrap_or_default());
         let painted: Vec<&&str> = wording
             .iter()
-            .filter(|wanted| !layer.contains(&squeezed(wanted)) || words.lacks(wanted).is_some())
+            .filter(|wanted| !is_typeset(self.subject.text_layer.unwrap_or_default(), wanted))
             .collect();
         if painted.is_empty() {
             return Ok(Check::by(Checker::Code, text, None));
@@ -187,6 +206,7 @@ impl Checking<'_> {
         Ok(match self.reading().await? {
             Ok(reading) => {
                 Check::by(reading.by, text, painted.iter().find_map(|wanted| reading.lacks(wanted)))
+                    .concerning(Concern::Lost)
             }
             Err(unread) => Check { text: text.to_owned(), ..unread.clone() },
         })
@@ -220,7 +240,8 @@ impl Checking<'_> {
             .job
             .base
             .is_none_or(|base| self.run.episode.draft(base).is_some_and(|draft| draft.pdf.is_some()));
-        if let Some(art) = subject.art.filter(|_| subject.text_layer.is_some() && is_new)
+        if let Some(art) =
+            subject.art.filter(|_| subject.text_layer.is_some() && is_new && self.products().is_empty())
             && let Ok(mut reading) = ocr.read(&art.bytes, false).await
         {
             // A painter that is asked in Chinese adds Chinese.
@@ -236,11 +257,20 @@ impl Checking<'_> {
                 .iter()
                 .flat_map(|text| split(text).0)
                 .filter(|text| !subject.text_layer.is_some_and(|layer| layer.contains(text)));
-            checks.push(Check::by(
-                Checker::Ocr,
-                "The painting has no stray text",
-                reading.strays(&asked.collect::<Vec<_>>().join(" ")),
-            ));
+            let is_locked = |word: &Word| {
+                let [x, y] = [0, 1].map(|way| word.bounds[way].midpoint(word.bounds[way + 2]) as i32);
+                subject.placed.iter().any(|(_, region)| veduta_lettering::Area::from(*region).holds((x, y)))
+            };
+            reading.passes.iter_mut().for_each(|words| words.retain(|word| !is_locked(word)));
+            let asked = asked.collect::<Vec<_>>().join(" ");
+            if reading.strays(&asked).is_some() {
+                let expected = self.expected_lettering().await;
+                reading
+                    .passes
+                    .iter_mut()
+                    .for_each(|words| words.retain(|word| !crate::words::is_near(&expected, &word.text)));
+            }
+            checks.push(Check::by(Checker::Ocr, "The painting has no stray text", reading.strays(&asked)));
         }
         if !subject.sheet_captions.is_empty()
             && let Ok(reading) = self.reading().await?

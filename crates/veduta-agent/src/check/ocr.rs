@@ -14,6 +14,14 @@ const DEADLINE: Duration = Duration::from_secs(90);
 /// Scattered text under a local threshold, and blocks under a global one. Each finds words that the other misses.
 const PASSES: [(&str, &str); 2] = [("11", "thresholding_method=2"), ("6", "thresholding_method=0")];
 
+/// What one line of text says.
+#[derive(Debug, Clone, Default)]
+pub struct Said {
+    pub words: String,
+    /// In its least sure word, from 0 to 100.
+    pub confidence: f64,
+}
+
 pub struct Tesseract {
     program: PathBuf,
     languages: OnceCell<String>,
@@ -67,6 +75,36 @@ impl Tesseract {
             pipe.write_all(input).await.ok();
         }
         tokio::time::timeout(DEADLINE, process.wait_with_output()).await?
+    }
+
+    /// Reads a TIFF file that has one line of text on each of its `count` pages.
+    pub async fn read_lines(&self, tiff: &[u8], count: usize, chinese: bool) -> Result<Vec<Said>, String> {
+        let language = if chinese { "chi_sim" } else { "eng" };
+        // Mode 13 takes a page as one line, where 7 finds nothing in a lone digit.
+        let options = ["stdin", "stdout", "-l", language, "--psm", "13", "--dpi", "300"];
+        let settings =
+            ["load_system_dawg=0", "load_freq_dawg=0", "tessedit_do_invert=0", "tessedit_create_tsv=1"];
+        let arguments: Vec<&str> =
+            options.into_iter().chain(settings.into_iter().flat_map(|own| ["-c", own])).collect();
+        let table = self.run(&arguments, tiff).await.map_err(|cause| format!("Tesseract failed: {cause}"))?;
+        let mut lines = vec![Said::default(); count];
+        for cells in table.lines().map(|row| row.split('\t').collect::<Vec<_>>()) {
+            let [_, page, .., confidence, word] = cells[..] else { continue };
+            let line = page.parse::<usize>().ok().and_then(|page| lines.get_mut(page.checked_sub(1)?));
+            let Some((line, confidence)) =
+                line.zip(confidence.parse::<f64>().ok()).filter(|_| !word.trim().is_empty())
+            else {
+                continue;
+            };
+            let is_wide = |c: char| veduta_core::text::is_han(c) || "，。：；、（）！？".contains(c);
+            line.confidence =
+                if line.words.is_empty() { confidence } else { line.confidence.min(confidence) };
+            if !line.words.is_empty() && !line.words.ends_with(is_wide) && !word.starts_with(is_wide) {
+                line.words.push(' ');
+            }
+            line.words.push_str(word.trim());
+        }
+        Ok(lines)
     }
 
     pub async fn read(&self, png: &[u8], chinese: bool) -> Result<Reading, String> {

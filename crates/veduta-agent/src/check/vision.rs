@@ -63,7 +63,7 @@ impl Run {
     }
 
     /// The whole answer, or why there is none. A cap that is reached leaves the draft unchecked, not lost.
-    async fn answer(
+    pub(super) async fn answer(
         &self,
         purpose: &str,
         question: &str,

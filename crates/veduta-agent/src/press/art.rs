@@ -17,6 +17,7 @@ pub(crate) struct Art {
     pub pixels: RgbaImage,
     /// It is one region of a larger picture, so the page stands in its middle.
     pub is_inset: bool,
+    pub heads: Vec<veduta_core::work::Head>,
 }
 
 /// Wording has a band of its own, labels point into the painting, and a lone comic panel shows it whole.
@@ -69,7 +70,7 @@ pub(crate) fn room_for_art(sheet: &Sheet, size: (u32, u32)) -> Option<String> {
 
 impl Art {
     pub fn new(pixels: RgbaImage) -> Self {
-        Self { pixels, is_inset: false }
+        Self { pixels, is_inset: false, heads: Vec::new() }
     }
 
     /// The places to try for the page, the best first.

@@ -4,6 +4,7 @@ use veduta_core::work::{Check, Checker};
 use veduta_typeset::{FaultKind, Page};
 
 pub const GLYPHS: &str = "Every character has a glyph";
+pub const LEGIBLE: &str = "All text is large and clear enough to read";
 
 /// The text layer, with runs that touch joined up.
 pub fn text_of(page: &Page) -> String {
@@ -31,7 +32,7 @@ pub fn of(page: &Page, has_marks: bool) -> Vec<Check> {
     let promises = [
         (FaultKind::Overflow, "All text fits"),
         (FaultKind::Overlap, "No text overlaps"),
-        (FaultKind::Illegible, "All text is large and clear enough to read"),
+        (FaultKind::Illegible, LEGIBLE),
         (FaultKind::MissingGlyph, GLYPHS),
     ];
     let of_marks = [

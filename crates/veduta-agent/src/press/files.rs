@@ -25,17 +25,14 @@ impl<'a> Press<'a> {
     }
 
     /// The page that a picture is set from, and the painting under it. A bare painting has none.
-    fn page_of(self, image: ImageId) -> Option<(&'a Carrier, Option<&'a Blob>)> {
+    pub(super) fn page_of(self, image: ImageId) -> Option<(&'a Carrier, Option<&'a Blob>)> {
         match self.episode.draft(image) {
-            Some(draft) => Some((
-                self.episode.carrier(draft.job.overlay.filter(|_| draft.pdf.is_some())?)?,
-                Some(&draft.art),
-            )),
+            Some(draft) => Some((self.episode.carrier(draft.page()?)?, Some(&draft.art))),
             None => Some((self.episode.carrier(image)?, None)),
         }
     }
 
-    async fn set_again(
+    pub(super) async fn set_again(
         self,
         image: ImageId,
         size: Size,
@@ -43,7 +40,10 @@ impl<'a> Press<'a> {
     ) -> Result<Option<(Page, Vec<Check>)>, Failure> {
         let Some((carrier, art)) = self.page_of(image) else { return Ok(None) };
         let art = match art {
-            Some(blob) => Some(Art::new(self.pixels(blob).await?)),
+            Some(blob) => {
+                let heads = self.episode.draft(image).map(|draft| draft.heads.clone()).unwrap_or_default();
+                Some(Art { heads, ..Art::new(self.pixels(blob).await?) })
+            }
             None => None,
         };
         self.set(carrier.into(), size, art, output).await.map(Some)
@@ -63,7 +63,9 @@ impl<'a> Press<'a> {
         let (whole, draft) =
             (self.pixels(&self.episode.evidence.picture(image)?.blob).await?, self.episode.draft(image));
         let has_words = draft.is_some_and(|draft| {
-            draft.carrier.is_some() || draft.checks.iter().any(|check| !quoted(&check.text).is_empty())
+            draft.carrier.is_some()
+                || draft.stack.is_some()
+                || draft.checks.iter().any(|check| !quoted(&check.text).is_empty())
         });
         let shapes = f64::from(whole.width()) / f64::from(whole.height()) * f64::from(size.height)
             / f64::from(size.width);

@@ -2,6 +2,7 @@
 
 mod art;
 mod checks;
+mod comic;
 mod files;
 
 use serde::Deserialize;
@@ -15,7 +16,8 @@ use veduta_store::Archive;
 use veduta_typeset::{Document, FaultKind, Job, Look, Output, Page, Placed, Sheet, Typeset, marks};
 
 pub(crate) use self::art::{Art, room_for_art};
-pub(crate) use self::checks::{GLYPHS, text_of};
+pub(crate) use self::checks::{GLYPHS, LEGIBLE, text_of};
+pub(crate) use self::comic::mark_heads;
 use crate::{Failure, Run, in_background};
 
 #[derive(Clone, Copy)]
@@ -100,7 +102,10 @@ impl Press<'_> {
         let placed = Some(Placed { path: "background".into(), width, height, cutout, disc: None });
         match &mut sheet.items[..] {
             // A panel that has no picture yet takes the painting as its own.
-            [only] if sheet.layout == "panels" && only.image.is_none() => only.image = placed,
+            [only] if sheet.layout == "panels" && only.image.is_none() => {
+                only.image = placed;
+                mark_heads(only, &art.heads);
+            }
             _ => sheet.background = placed,
         }
         let mut job = self.job(master, &sheet, size)?;
@@ -154,7 +159,8 @@ impl Press<'_> {
         if has_marks {
             page.faults.extend(marks::check(&sheet, &page.tags));
         }
-        let checks = checks::of(&page, has_marks);
+        let mut checks = checks::of(&page, has_marks);
+        checks.extend(comic::faces_are_clear(&page));
         Ok((page, checks))
     }
 }

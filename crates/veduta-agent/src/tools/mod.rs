@@ -2,10 +2,11 @@
 
 pub(crate) mod compose;
 mod inspect;
-mod paint;
+pub(crate) mod paint;
 mod pictures;
 mod query;
 mod research;
+mod retouch;
 
 use veduta_core::action::{Action, Choice, Finish, Plan, Reflect};
 use veduta_core::episode::{Advice, Episode};
@@ -27,6 +28,7 @@ pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failur
         Action::Compose(spec) => compose::compose(run, spec, &mut effects).await?,
         Action::Plan(slots) => plan(&run.episode, slots, &mut effects),
         Action::Paint(jobs) => paint::paint(run, jobs, &mut effects).await?,
+        Action::Retouch(call) => Box::pin(retouch::retouch(run, call, &mut effects)).await?,
         Action::Reflect(decisions) => reflect(&run.episode, decisions, &mut effects),
         Action::Finish(delivery) => finish(run, delivery, &mut effects).await?,
     }
@@ -74,6 +76,14 @@ async fn finish(run: &Run, finish: Finish, effects: &mut Effects<'_>) -> Result<
         effects
             .events
             .push(Event::Resized(Box::pin(run.press().resized(*image, *size, run.output())).await?));
+    }
+    let is_story = veduta_reader::scene::Scene::read(run.episode.requests()[0], |_| false).is_story;
+    let are_panels =
+        ending.images.len() > 1 && ending.images.iter().all(|image| run.episode.draft(*image).is_some());
+    if is_story && are_panels && run.episode.assisted() && run.harness.makes_pdf {
+        effects
+            .events
+            .push(Event::Assembled(Box::pin(run.press().comic(&ending.images, run.output())).await?));
     }
     effects.say(if ending.images.is_empty() {
         "Ended with no picture.".into()

@@ -67,6 +67,7 @@ actions! {
     "compose" => Compose,
     "plan" => Plan,
     "paint" => Paint,
+    "retouch" => Retouch,
     "reflect" => Reflect,
     "finish" => Finish,
 }
@@ -262,8 +263,11 @@ arguments! {
         pub to: Vec<String>,
     }
 
+    #[derive(Default)]
     pub struct Speech {
         pub text: String,
+        /// Who says it, as they can be told from the others in the picture.
+        pub speaker: Option<String>,
         /// The speaker's head, as [x, y] fractions of the panel's picture.
         pub at: Option<[f64; 2]>,
     }
@@ -339,6 +343,51 @@ arguments! {
         pub region: Option<Region>,
         /// A carrier whose exact words and pictures go on top of the painting, or fill `region` of `base`.
         pub overlay: Option<ImageId>,
+        /// Products or logos to set on the painting from their own pixels. Paint only the place for them.
+        #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub place: Vec<Placement>,
+        /// A painted layer of `base` to paint again, in its own region.
+        pub layer: Option<usize>,
+    }
+
+    pub struct Placement {
+        pub image: ImageId,
+        /// The room that it gets: [x, y, width, height] in pixels.
+        pub region: Option<Region>,
+    }
+
+    pub struct Retouch {
+        /// The picture to change. With nothing else, its text and layers are listed.
+        pub image: ImageId,
+        /// Words in its pixels, to erase and set anew in matching type.
+        #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub replace: Vec<Replacement>,
+        /// A result id. Each figure of the picture is matched to a cell by its labels, and brought up to date.
+        pub data: Option<ResultId>,
+        /// Products or logos to set on it from their own pixels.
+        #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub place: Vec<Placement>,
+        /// Makes a plain ground transparent.
+        pub cut_out: Option<bool>,
+        /// Layers to take back, by number.
+        #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub undo: Vec<usize>,
+        /// Undone layers to bring back.
+        #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub redo: Vec<usize>,
+        /// A carrier to set over a draft's painting, in place of its own.
+        pub overlay: Option<ImageId>,
+    }
+
+    #[derive(Default)]
+    pub struct Replacement {
+        /// As the picture has them. Leave out where `which` says "price", "date", "time" or "title".
+        #[serde(default)]
+        pub old: String,
+        /// Empty to erase them.
+        pub new: String,
+        /// Where they stand in several places: "all", "second", "top", or words beside them.
+        pub which: Option<String>,
     }
 
     pub struct Reflect {
@@ -435,6 +484,14 @@ impl std::fmt::Display for Layout {
 pub struct Reference {
     pub image: ImageId,
     pub role: Option<String>,
+}
+
+impl Retouch {
+    /// It changes nothing yet.
+    pub fn of(image: ImageId) -> Self {
+        let (replace, place, undo, redo) = Default::default();
+        Self { image, replace, data: None, place, cut_out: None, undo, redo, overlay: None }
+    }
 }
 
 impl Job {

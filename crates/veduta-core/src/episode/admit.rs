@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 
 use super::{Advice, Episode};
-use crate::action::{Action, Call, Finish, Job, Paint, Slot};
+use crate::action::{Action, Call, Finish, Job, Paint, Placement, Retouch, Slot};
 use crate::event::{Ending, Halt};
 use crate::evidence::{ImageId, PictureKind};
-use crate::settings::MAX_PICTURES;
+use crate::layer::Change;
+use crate::settings::{MAX_PICTURES, Region};
 use crate::work::Verdict;
 
 const MAX_BATCH: usize = 40;
 const MAX_CHECKPOINTS: usize = 40;
+const MAX_WORDING: usize = 200;
 const MAX_REFERENCES: usize = 24;
 pub const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
 /// The same call this many times, with nothing gained in between, ends the run.
@@ -68,6 +70,12 @@ impl Episode {
                 "this run has no painter (the user sets one with --painter); deliver a carrier from compose"
                     .into(),
             ),
+            "retouch" if !self.assisted() => Err("nothing is composited in bare mode".into()),
+            "retouch"
+                if !self.settings.has_painter && self.inputs().is_empty() && self.revision.is_none() =>
+            {
+                Err("this run has no picture to retouch".into())
+            }
             _ => Ok(()),
         }
     }
@@ -97,6 +105,7 @@ impl Episode {
             }
             Action::Plan(plan) => self.admit_plan(&plan.slots)?,
             Action::Paint(paint) => self.offers("paint").and_then(|()| self.admit_paint(paint))?,
+            Action::Retouch(retouch) => self.offers("retouch").and_then(|()| self.admit_retouch(retouch))?,
             Action::Reflect(reflect) => {
                 batch("decisions", reflect.decisions.len())?;
                 if let Some(wrong) =
@@ -121,7 +130,12 @@ impl Episode {
     fn may_build_on(&self, image: ImageId, slot: Option<&str>) -> Result<(), String> {
         self.evidence.picture(image)?;
         let Some(draft) = self.draft(image) else { return Ok(()) };
-        let delivered = self.inherited_draft(&draft.job.slot).is_some_and(|earlier| earlier.image == image);
+        let delivered = self.inherited_draft(&draft.job.slot).is_some_and(|earlier| earlier.image == image)
+            || self
+                .revision
+                .iter()
+                .flat_map(|revision| &revision.versions)
+                .any(|version| version.contains(&image));
         if slot == Some(&draft.job.slot) || delivered || self.is_accepted(image) {
             return Ok(());
         }
@@ -205,14 +219,7 @@ impl Episode {
         let slot = self
             .slot(&job.slot)
             .ok_or("it is not in the plan; call plan first, with this slot and its checkpoints")?;
-        if let Some(only) = self
-            .revision
-            .as_ref()
-            .and_then(|revision| revision.only.as_ref())
-            .filter(|only| **only != job.slot)
-        {
-            return Err(format!("the user asked to change only `{only}`"));
-        }
+        self.may_change(&job.slot)?;
         let retypesets = job.only_retypesets() && job.base.is_some_and(|base| self.draft(base).is_some());
         if (job.prompt.trim().is_empty() && !retypesets) || job.references.len() > MAX_REFERENCES {
             return Err(format!("a job needs a prompt, and takes at most {MAX_REFERENCES} references"));
@@ -231,19 +238,18 @@ impl Episode {
                 return Err("nothing is composited in bare mode; put the carrier among `references`".into());
             }
         }
-        if let Some([x, y, width, height]) = job.region {
-            let base =
-                self.evidence.picture(job.base.ok_or("`region` needs `base`, the picture to edit")?)?;
-            if width == 0
-                || height == 0
-                || x.saturating_add(width) > base.width
-                || y.saturating_add(height) > base.height
-            {
-                return Err(format!(
-                    "`region` is [x, y, width, height] and must lie inside the {}x{} base",
-                    base.width, base.height
-                ));
+        if let Some(region) = job.region {
+            self.holds(job.base.ok_or("`region` needs `base`, the picture to edit")?, region)?;
+        }
+        self.admit_placements(&job.place)?;
+        if let Some(number) = job.layer {
+            let stack = self.stack_of(job.base.ok_or("`layer` needs `base`, the picture that has it")?);
+            if !matches!(stack.layers[stack.position(number)?].change, Change::Painted { .. }) {
+                return Err(format!("layer {number} was not painted, so it cannot be painted again"));
             }
+        }
+        if !self.assisted() && (!job.place.is_empty() || job.layer.is_some()) {
+            return Err("nothing is composited in bare mode, so leave out `place` and `layer`".into());
         }
         match self.advice(&job.slot) {
             _ if !self.assisted() || retypesets => Ok(()),
@@ -257,6 +263,75 @@ impl Episode {
                     "{best} passes every checkpoint; accept it, or plan a checkpoint for what is still wrong"
                 ))
             }
+            _ => Ok(()),
+        }
+    }
+
+    fn may_change(&self, slot: &str) -> Result<(), String> {
+        let only = self.revision.as_ref().and_then(|revision| revision.only.as_ref());
+        only.filter(|only| *only != slot)
+            .map_or(Ok(()), |only| Err(format!("the user asked to change only `{only}`")))
+    }
+
+    fn holds(&self, image: ImageId, [x, y, width, height]: Region) -> Result<(), String> {
+        let base = self.evidence.picture(image)?;
+        if width == 0
+            || height == 0
+            || x.saturating_add(width) > base.width
+            || y.saturating_add(height) > base.height
+        {
+            return Err(format!(
+                "`region` is [x, y, width, height] and must lie inside the {}x{} base",
+                base.width, base.height
+            ));
+        }
+        Ok(())
+    }
+
+    fn admit_placements(&self, placements: &[Placement]) -> Result<(), String> {
+        placements.first().map_or(Ok(()), |_| batch("place", placements.len()))?;
+        placements.iter().try_for_each(|placement| self.may_build_on(placement.image, None))
+    }
+
+    fn admit_retouch(&self, retouch: &Retouch) -> Result<(), String> {
+        let draft = self.draft(retouch.image);
+        self.may_build_on(retouch.image, draft.map(|draft| draft.job.slot.as_str()))?;
+        draft.map_or(Ok(()), |draft| self.may_change(&draft.job.slot))?;
+        if self.carrier(retouch.image).is_some() {
+            return Err(format!("{} is typeset; compose it again with the change", retouch.image));
+        }
+        retouch.data.map(|id| self.evidence.result(id)).transpose()?;
+        self.admit_placements(&retouch.place)?;
+        retouch
+            .place
+            .iter()
+            .filter_map(|own| own.region)
+            .try_for_each(|region| self.holds(retouch.image, region))?;
+        retouch.replace.first().map_or(Ok(()), |_| batch("replace", retouch.replace.len()))?;
+        if retouch
+            .replace
+            .iter()
+            .any(|own| own.old.chars().count().max(own.new.chars().count()) > MAX_WORDING)
+        {
+            return Err(format!(
+                "words to replace have at most {MAX_WORDING} characters; change one line at a time"
+            ));
+        }
+        let stack = self.stack_of(retouch.image);
+        for (numbers, stands, state) in
+            [(&retouch.undo, true, "is undone already"), (&retouch.redo, false, "is not undone")]
+        {
+            for number in numbers {
+                if stack.layers[stack.position(*number)?].stands() != stands {
+                    return Err(format!("layer {number} {state}. {}", stack.listed()));
+                }
+            }
+        }
+        match retouch.overlay {
+            Some(overlay) if self.carrier(overlay).is_none() => {
+                Err(format!("overlay {overlay} is not a carrier; make one with compose"))
+            }
+            Some(_) if draft.is_none() => Err("an overlay goes on a draft's painting".into()),
             _ => Ok(()),
         }
     }

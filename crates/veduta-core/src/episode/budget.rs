@@ -2,7 +2,7 @@
 
 use super::Episode;
 use crate::evidence::ImageId;
-use crate::work::{Check, Draft, Verdict};
+use crate::work::{Check, Concern, Draft, Verdict};
 
 /// Repairs allowed, and how many in a row may fail to help: for a last picture, and for one that others build on.
 const LEAF: (usize, usize) = (3, 2);
@@ -26,23 +26,47 @@ impl Episode {
     /// A draft's verdicts, with any checkpoint that was planned after it as unchecked.
     pub fn checks_of(&self, draft: &Draft) -> Vec<Check> {
         let planned = self.slot(&draft.job.slot).into_iter().flat_map(|slot| &slot.checkpoints);
-        let later = planned.filter(|text| !draft.checks.iter().any(|check| check.text == **text));
+        let later = planned
+            .filter(|text| !draft.is_retouch && !draft.checks.iter().any(|check| check.text == **text));
         let why =
             if self.assisted() { "planned after this draft was painted" } else { "bare mode checks nothing" };
         draft.checks.iter().cloned().chain(later.map(|text| Check::unchecked(None, text, why))).collect()
     }
 
-    /// Lower is better. A checkpoint that was not confirmed counts as much as one that failed.
-    fn faults(&self, draft: &Draft) -> (usize, usize) {
-        let checks = self.checks_of(draft);
-        let unconfirmed = checks.iter().filter(|check| check.verdict != Verdict::Pass).count();
-        (unconfirmed, checks.iter().filter(|check| check.checker_failed()).count())
+    /// The drafts of a slot since it was last retouched.
+    fn tries<'a>(&'a self, slot: &'a str) -> Vec<&'a Draft> {
+        let mut drafts: Vec<&Draft> = self.drafts_of(slot).collect();
+        drafts.split_off(drafts.iter().rposition(|draft| draft.is_retouch).map_or(0, |last| last + 1))
+    }
+
+    /// Lower is better. What a draft lacks outweighs any other fault: a page or a locked picture that another try
+    /// has, then wording, then a checkpoint. One that was not confirmed counts as much as one that failed.
+    fn faults(&self, draft: &Draft) -> [usize; 5] {
+        let exact = |draft: &Draft| {
+            usize::from(draft.job.overlay.is_some())
+                + draft.stack.as_ref().map_or(0, |stack| stack.placed().count())
+        };
+        let most = self.tries(&draft.job.slot).into_iter().map(exact).max().unwrap_or(0);
+        let (checks, planned) =
+            (self.checks_of(draft), self.slot(&draft.job.slot).map_or(&[][..], |slot| &slot.checkpoints));
+        let count = |is_counted: &dyn Fn(&Check) -> bool| {
+            checks.iter().filter(|check| check.verdict != Verdict::Pass && is_counted(check)).count()
+        };
+        [
+            most.saturating_sub(exact(draft)),
+            count(&|check| check.concern == Some(Concern::Lost)),
+            count(&|check| planned.contains(&check.text)),
+            count(&|_| true),
+            count(&Check::checker_failed),
+        ]
     }
 
     /// The draft with the fewest faults. Of equals the accepted one, or else the earliest, which has the fewest edits.
     pub fn best<'a>(&'a self, slot: &'a str) -> Option<&'a Draft> {
-        self.drafts_of(slot)
+        self.tries(slot)
+            .into_iter()
             .min_by_key(|draft| (self.faults(draft), !self.is_accepted(draft.image)))
+            .or_else(|| self.drafts_of(slot).last())
             .or_else(|| self.inherited_draft(slot))
     }
 
@@ -50,14 +74,16 @@ impl Episode {
     pub fn or_better(&self, image: ImageId) -> ImageId {
         let better = |named: &Draft| {
             self.best(&named.job.slot)
-                .filter(|best| self.faults(best) < self.faults(named))
+                .filter(|best| {
+                    !named.is_retouch && !best.is_retouch && self.faults(best) < self.faults(named)
+                })
                 .map(|best| best.image)
         };
         self.draft(image).and_then(better).unwrap_or(image)
     }
 
     pub fn advice(&self, slot: &str) -> Advice {
-        let drafts: Vec<&Draft> = self.drafts_of(slot).collect();
+        let drafts = self.tries(slot);
         let Some(best) = self.best(slot).filter(|_| !drafts.is_empty()) else { return Advice::Paint };
         let failed = best.checks.iter().filter(|check| check.failed()).count();
         if let Some(repairs) = self.settings.repairs {
@@ -73,7 +99,12 @@ impl Episode {
         let built_on = self.plan.iter().any(|other| other.after.iter().any(|earlier| earlier == slot));
         let (repairs, patience) = if built_on { FOUNDATION } else { LEAF };
         let since_gain = drafts.iter().rev().take_while(|draft| draft.image != best.image).count();
-        if drafts.len() > repairs {
+        if best.checks.iter().all(|check| !check.failed() || check.concern == Some(Concern::Typeset)) {
+            Advice::Settle(
+                best.image,
+                "what failed is typeset, so no painting can mend it, though another overlay can",
+            )
+        } else if drafts.len() > repairs {
             Advice::Settle(best.image, "its repairs are used up")
         } else if since_gain >= patience {
             Advice::Settle(best.image, "repairs have stopped helping")

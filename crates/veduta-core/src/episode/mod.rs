@@ -11,7 +11,7 @@ use crate::event::{Ending, Event, Halt, Move, Observation, Revision};
 use crate::evidence::{Evidence, ImageId, PictureKind};
 use crate::settings::{Mode, Settings};
 use crate::text::Language;
-use crate::work::{Carrier, Draft, Resized};
+use crate::work::{Carrier, Comic, Draft, Resized};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Turn {
@@ -44,6 +44,7 @@ pub struct Episode {
     pub drafts: Vec<Draft>,
     pub decisions: Vec<Decision>,
     pub resized: Vec<Resized>,
+    pub comic: Option<Comic>,
     pub paints: usize,
     pub ending: Option<Ending>,
     /// How many of `drafts`, and of `carriers`, came from the run that this one revises.
@@ -69,6 +70,7 @@ impl Episode {
             Event::Composed(carrier) => self.carriers.push((**carrier).clone()),
             Event::Drafted(draft) => self.drafts.push((**draft).clone()),
             Event::Resized(resized) => self.resized.push(resized.clone()),
+            Event::Assembled(comic) => self.comic = Some(comic.clone()),
             Event::Planned { slots } => {
                 progressed = std::mem::replace(&mut self.plan, slots.clone()) != *slots
             }
@@ -139,7 +141,11 @@ impl Episode {
     /// The first request, and each follow-up.
     pub fn requests(&self) -> Vec<&str> {
         let earlier = self.revision.iter().flat_map(|revision| &revision.earlier_requests);
-        earlier.chain([&self.request]).map(String::as_str).collect()
+        earlier.chain(Some(&self.request).filter(|_| !self.is_refresh())).map(String::as_str).collect()
+    }
+
+    pub fn is_refresh(&self) -> bool {
+        self.revision.as_ref().is_some_and(|revision| revision.is_refresh)
     }
 
     /// All of the user's own words, earlier requests included.
@@ -183,6 +189,11 @@ impl Episode {
         self.drafts[self.inherited.0..].iter().filter(move |draft| draft.job.slot == slot)
     }
 
+    /// Whether this run made a draft, and not the one that it revises.
+    pub fn is_own(&self, draft: &Draft) -> bool {
+        self.drafts[self.inherited.0..].iter().any(|own| own.image == draft.image)
+    }
+
     /// The carriers that this run composed, oldest first.
     pub fn own_carriers(&self) -> &[Carrier] {
         &self.carriers[self.inherited.1..]
@@ -207,11 +218,12 @@ impl Episode {
         std::iter::once(image).chain(inside.into_iter().flat_map(|part| self.parts(part))).collect()
     }
 
+    /// A retouch needs no decision, since trying again would give the same.
     pub fn is_accepted(&self, image: ImageId) -> bool {
-        self.decisions
-            .iter()
-            .rfind(|decision| decision.image == image)
-            .is_some_and(|d| d.decision == Choice::Accept)
+        match self.decisions.iter().rfind(|decision| decision.image == image) {
+            Some(latest) => latest.decision == Choice::Accept,
+            None => self.draft(image).is_some_and(|draft| draft.is_retouch),
+        }
     }
 
     /// The picture that later slots build on.
@@ -224,8 +236,20 @@ impl Episode {
 
     /// What a run that stops now delivers: each slot's best draft, or else its latest carrier.
     pub fn best_so_far(&self) -> Vec<ImageId> {
+        let retouched = self.drafts[self.inherited.0..]
+            .iter()
+            .filter(|draft| draft.is_retouch)
+            .map(|draft| &draft.job.slot);
+        let inherited = self
+            .revision
+            .iter()
+            .flat_map(|revision| &revision.pictures)
+            .filter_map(|image| self.draft(*image));
+        let unplanned =
+            inherited.map(|draft| &draft.job.slot).chain(retouched).filter(|_| self.plan.is_empty());
+        let slots = crate::unique(self.plan.iter().map(|slot| &slot.id).chain(unplanned));
         let drafts: Vec<ImageId> =
-            self.plan.iter().filter_map(|slot| self.best(&slot.id)).map(|draft| draft.image).collect();
+            slots.into_iter().filter_map(|slot| self.best(slot)).map(|draft| draft.image).collect();
         let Some(carrier) = self.own_carriers().last() else {
             let unchanged = self.revision.as_ref().filter(|_| self.drafts.len() == self.inherited.0);
             return unchanged.map_or(drafts, |revision| revision.pictures.clone());

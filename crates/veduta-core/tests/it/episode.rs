@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use veduta_core::action::{Action, Call, Choice, Decision, Finish, Job, Paint, Plan, Reflect, Slot};
 use veduta_core::episode::{Episode, Next, Ruling};
 use veduta_core::event::{Event, Observation};
-use veduta_core::evidence::{ImageId, Origin, Picture, PictureKind};
+use veduta_core::evidence::{ImageId, Picture, PictureKind};
 use veduta_core::settings::{Caps, Settings};
 use veduta_core::work::{Check, Checker, Draft};
 
@@ -32,18 +32,7 @@ fn painted(episode: &Episode, job: Job, failures: u8) -> Vec<Event> {
         .map(|(at, text)| Check::by(Checker::Code, text, (failures >> at & 1 == 1).then(|| "no".into())))
         .collect();
     let (blob, image) = (String::new(), ImageId::from_index(episode.evidence.pictures.len()));
-    let picture = Picture {
-        kind: PictureKind::Draft,
-        blob: blob.clone(),
-        vector: None,
-        address: None,
-        width: 1,
-        height: 1,
-        transparent: false,
-        subject: Vec::new(),
-        caption: String::new(),
-        origin: Origin::default(),
-    };
+    let picture = Picture::new(PictureKind::Draft, blob.clone(), (1, 1));
     let attempt = Event::PaintAttempted { slot: job.slot.clone() };
     let draft = Draft {
         image,
@@ -55,6 +44,9 @@ fn painted(episode: &Episode, job: Job, failures: u8) -> Vec<Event> {
         pdf: None,
         checks,
         notes: Vec::new(),
+        stack: None,
+        is_retouch: false,
+        heads: Vec::new(),
     };
     vec![attempt, Event::PictureAdded(picture), Event::Drafted(Box::new(draft))]
 }

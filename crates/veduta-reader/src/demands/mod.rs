@@ -34,7 +34,6 @@ pub struct Demands {
     /// What the painting beside a page is to show.
     pub scene: Option<String>,
     pub forbids_web: bool,
-    pub undoes: bool,
     /// The stretches of the request that say all this.
     pub(crate) taken: Vec<Range<usize>>,
 }
@@ -244,7 +243,6 @@ impl Demands {
             finder.found.forbids_web = true;
             finder.take(phrase);
         }
-        finder.found.undoes = finder.tokens.len() <= 10 && !finder.members("undo").is_empty();
         finder.found
     }
 
@@ -314,8 +312,10 @@ impl Demands {
         let Some((old, new)) = &self.rewording else { return Ok(()) };
         // A diagram's words are the user's own too.
         let own = page.items.iter_mut().filter(|item| page.data.is_none() && item.facts.is_empty());
-        let own =
-            own.flat_map(|item| [&mut item.subject].into_iter().chain(&mut item.caption).chain(&mut item.to));
+        let own = own.flat_map(|item| {
+            let speech = item.speech.iter_mut().map(|speech| &mut speech.text);
+            [&mut item.subject].into_iter().chain(&mut item.caption).chain(&mut item.to).chain(speech)
+        });
         let mut texts = [&mut page.title]
             .into_iter()
             .chain(&mut page.subtitle)
@@ -339,20 +339,9 @@ pub fn requirements(requests: &[&str]) -> Vec<Requirement> {
             matches!(demand, Demand::Colour(_) | Demand::Font(_)).then(|| own.part()),
         )
     };
-    standing(requests).into_iter().map(Demands::of).fold(Vec::new(), |mut all, later| {
+    crate::standing(requests).into_iter().map(Demands::of).fold(Vec::new(), |mut all, later| {
         let is_reworded = |own: &Requirement| matches!((&own.demand, &later.rewording), (Demand::Wording(text), Some((old, _))) if text.contains(old));
         all.retain(|own| !is_reworded(own) && later.requirements.iter().all(|new| kind(new) != kind(own)));
         all.into_iter().chain(later.requirements).collect()
-    })
-}
-
-/// The requests that still hold, once each "undo" has taken back the one before it.
-pub fn standing<'a>(requests: &[&'a str]) -> Vec<&'a str> {
-    requests.iter().fold(Vec::new(), |mut standing, request| {
-        match Demands::of(request).undoes && !standing.is_empty() {
-            true => standing.truncate((standing.len() - 1).max(1)),
-            false => standing.push(*request),
-        }
-        standing
     })
 }

@@ -65,7 +65,7 @@ pub fn count(tokens: &[Token]) -> Option<(usize, usize)> {
 }
 
 /// "Third", "3rd" and "第三".
-fn ordinal(tokens: &[Token]) -> Option<(usize, u32)> {
+pub fn ordinal(tokens: &[Token]) -> Option<(usize, u32)> {
     let word = &tokens[0].folded;
     if word == "第" {
         return count(&tokens[1..]).map(|(length, place)| (length + 1, place as u32));

@@ -17,6 +17,7 @@ use itertools::Itertools;
 use self::column::Cells;
 pub use self::column::{Cell, is_picture};
 use self::region::Region;
+pub use self::totals::may_be_total;
 pub use self::turn::{is_uniform, names_attributes};
 use crate::grid::{Grid, column_letters};
 use crate::quantity::Notation;

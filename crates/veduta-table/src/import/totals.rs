@@ -56,6 +56,11 @@ fn wording(label: &str) -> Option<Wording> {
     PATTERNS.0.is_match(&label).then(|| PATTERNS.0.matches(&label).iter().next())?.map(|at| PATTERNS.1[at])
 }
 
+/// Whether a label may be that of a sum.
+pub fn may_be_total(label: &str) -> bool {
+    matches!(wording(label), Some(Wording::Sure | Wording::Bare | Wording::Partial))
+}
+
 /// A row whose label says that it may sum others up.
 struct Candidate {
     /// Its place in the body.

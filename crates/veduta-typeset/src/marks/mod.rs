@@ -79,7 +79,7 @@ impl Tag {
         essence(&self.text) == essence(text) || is_wording && letters(&self.text) == letters(text)
     }
 
-    pub(crate) fn hull(&self) -> Option<Bounds> {
+    pub fn hull(&self) -> Option<Bounds> {
         self.shapes.iter().copied().chain(self.ink).reduce(hull)
     }
 }

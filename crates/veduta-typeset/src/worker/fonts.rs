@@ -25,6 +25,17 @@ pub fn family_in(file: &[u8]) -> Option<String> {
     FontInfo::new(file, 0).map(|info| info.family)
 }
 
+/// The files of the fonts that are compiled in.
+pub fn embedded_fonts() -> impl Iterator<Item = &'static [u8]> {
+    use damascene_fonts_roboto::{ROBOTO_BOLD, ROBOTO_MEDIUM, ROBOTO_REGULAR};
+    let sans = [damascene_fonts_inter::INTER_VARIABLE, damascene_fonts_inter::INTER_VARIABLE_ITALIC];
+    let symbols =
+        [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::serif::regular(), dejavu::serif::bold()];
+    let others =
+        [ROBOTO_REGULAR, ROBOTO_MEDIUM, ROBOTO_BOLD, damascene_fonts_jetbrains_mono::JETBRAINS_MONO_VARIABLE];
+    sans.into_iter().chain(symbols).chain(typst_assets::fonts()).chain(others)
+}
+
 /// The job's own fonts, those compiled in, and later the system's, each read on first use.
 pub struct Fonts {
     pub book: LazyHash<FontBook>,
@@ -41,20 +52,9 @@ struct Slot {
 
 impl Fonts {
     pub fn embedded() -> Self {
-        use damascene_fonts_roboto::{ROBOTO_BOLD, ROBOTO_MEDIUM, ROBOTO_REGULAR};
-        let sans = [damascene_fonts_inter::INTER_VARIABLE, damascene_fonts_inter::INTER_VARIABLE_ITALIC];
-        let symbols =
-            [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::serif::regular(), dejavu::serif::bold()];
-        let others = [
-            ROBOTO_REGULAR,
-            ROBOTO_MEDIUM,
-            ROBOTO_BOLD,
-            damascene_fonts_jetbrains_mono::JETBRAINS_MONO_VARIABLE,
-        ];
-        let files = sans.into_iter().chain(symbols).chain(typst_assets::fonts()).chain(others);
         let slot =
             |font: Font| Slot { info: font.info().clone(), file: None, font: OnceLock::from(Some(font)) };
-        let slots = files.flat_map(|data| Font::iter(Bytes::new(data))).map(slot).collect();
+        let slots = embedded_fonts().flat_map(|data| Font::iter(Bytes::new(data))).map(slot).collect();
         let mut fonts = Self { book: LazyHash::default(), own: Vec::new(), slots, has_system: false };
         fonts.catalogue();
         fonts

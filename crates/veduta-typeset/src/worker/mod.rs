@@ -18,7 +18,7 @@ use typst_layout::PagedDocument;
 
 use crate::pool::LAYOUT_DEADLINE;
 use crate::protocol::{Document, Fault, FaultKind, Job, Output, Page, Reply, Request};
-pub use fonts::family_in;
+pub use fonts::{embedded_fonts, family_in};
 use world::Sandbox;
 
 const MAX_PAGE_POINTS: f64 = 8192.0;

@@ -1,5 +1,6 @@
-//! `make`, `edit`, `revise` and `resume`.
+//! `make`, `edit`, `revise`, `refresh` and `resume`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -30,6 +31,15 @@ pub async fn begin(
         None => Setup::load(&store, &options.setup)?,
     };
     order.pictures.extend(options.images.iter().map(|path| Upload::read(path)).collect::<Result<Vec<_>>>()?);
+    if options.outlines.len() > options.locked.len() {
+        return Err(crate::wrong("each --lock-mask belongs to one --lock"));
+    }
+    for (at, path) in options.locked.iter().enumerate() {
+        order.locked.push((
+            Upload::read(path)?,
+            options.outlines.get(at).map(|path| Upload::read(path)).transpose()?,
+        ));
+    }
     let workshop = assemble(store, setup)?;
     workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
     let Make { count, theme, review, mode, seed, .. } = *options;
@@ -62,6 +72,21 @@ pub async fn make(order: Order, options: Make) -> Result<ExitCode> {
             revision.parent
         ));
     }
+    finish(&workshop, held, &folder, &options.output).await
+}
+
+pub async fn refresh(run: String, libraries: Vec<PathBuf>, output: Output) -> Result<ExitCode> {
+    // It needs no model and no key, though a later revision will want the run's own.
+    fn without_models(store: Arc<Store>, setup: Setup) -> Result<Workshop> {
+        let mut workshop =
+            Workshop::warm(store, Setup { policy: None, vision: None, painter: None, ..setup.clone() })?;
+        workshop.setup = setup;
+        Ok(workshop)
+    }
+    let options =
+        Make { output, setup: SetupFlags { libraries, ..SetupFlags::default() }, ..Make::default() };
+    let order = Order { request: "Refresh".into(), revises: Some(run), is_refresh: true, ..Order::default() };
+    let (workshop, held, folder) = begin(order, &options, without_models).await?;
     finish(&workshop, held, &folder, &options.output).await
 }
 
@@ -107,16 +132,18 @@ async fn is_approved(held: &Held) -> bool {
     terminal::notice(format!("{}\nPaint this? [y/N]", terminal::review(&held.run.episode)));
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
     tokio::select! {
-        answer = lines.next_line() => answer.ok().flatten().is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是")),
+        answer = lines.next_line() => answer.ok().flatten().is_some_and(|answer| terminal::is_yes(&answer)),
         () = terminal::asked_to_stop() => false,
     }
 }
 
 async fn finish(workshop: &Workshop, mut held: Held, folder: &Folder, output: &Output) -> Result<ExitCode> {
     let id = held.run.id.clone();
-    workshop.announce_hosts()?;
+    if !held.run.episode.is_refresh() {
+        workshop.announce_hosts()?;
+    }
     stop_on_ctrl_c(held.run.stop.clone(), id.clone());
-    let policy = workshop.policy();
+    let policy = workshop.policy(&held.run.episode);
     loop {
         let (spinner, listener) = terminal::progress();
         held.run.listener = Some(listener);

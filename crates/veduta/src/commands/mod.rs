@@ -13,28 +13,34 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::cli::Command;
+use crate::cli::{Command, Part};
 use crate::workshop::{Order, Upload};
+
+fn within(Part { region, mask }: Part) -> Result<Order> {
+    Ok(Order { region, mask: mask.as_deref().map(Upload::read).transpose()?, ..Order::default() })
+}
 
 pub async fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Make { request, options } => {
             make::make(Order { request, ..Order::default() }, options).await
         }
-        Command::Edit { picture, request, region, mask, options } => {
-            let (pictures, mask) =
-                (vec![Upload::read(&picture)?], mask.as_deref().map(Upload::read).transpose()?);
-            make::make(Order { request, pictures, is_edit: true, region, mask, ..Order::default() }, options)
-                .await
+        Command::Edit { picture, request, part, options } => {
+            make::make(
+                Order { request, pictures: vec![Upload::read(&picture)?], is_edit: true, ..within(part)? },
+                options,
+            )
+            .await
         }
-        Command::Revise { run, request, only, options } => {
-            make::make(Order { request, revises: Some(run), only, ..Order::default() }, options).await
+        Command::Revise { run, request, only, part, options } => {
+            make::make(Order { request, revises: Some(run), only, ..within(part)? }, options).await
         }
+        Command::Refresh { run, libraries, output } => make::refresh(run, libraries, output).await,
         Command::Resume { run, approve, repaint, setup, output } => {
             make::resume(&run, approve, repaint, &setup, &output).await
         }
-        Command::Start { request, options } => {
-            step::start(Order { request, outside: true, ..Order::default() }, options).await
+        Command::Start { request, revises, only, options } => {
+            step::start(Order { request, revises, only, outside: true, ..Order::default() }, options).await
         }
         Command::Step { run, tool, arguments } => step::step(&run, tool, arguments).await,
         Command::Query { sql, libraries, json } => query::run(sql.as_deref(), libraries, json),

@@ -155,10 +155,16 @@ impl Service {
         Ok(with_pictures(CallToolResult::structured(manifest), previews.collect::<Result<_>>()?))
     }
 
-    async fn start(&self, wish: tools::Make) -> Result<CallToolResult> {
+    async fn start(&self, mut arguments: Map<String, Value>) -> Result<CallToolResult> {
+        let tools::Revises { revises, only } =
+            parse(tools::Revises::FIELDS.iter().filter_map(|name| arguments.remove_entry(*name)).collect())?;
+        let (wish, revises) =
+            (parse(arguments)?, revises.map(|run| self.jobs.store().resolve(&run)).transpose()?);
         let workshop = self.jobs.workshop_with(Vec::new()).await?;
         let held = workshop
-            .begin(Order { outside: true, ..self.order(wish)? }, |id| Ok(self.jobs.folder_for(id)))
+            .begin(Order { outside: true, revises, only, ..self.order(wish)? }, |id| {
+                Ok(self.jobs.folder_for(id))
+            })
             .await?;
         let mut briefing = step::briefing(&workshop.store, &held.run);
         briefing["tools"] = json!(held.run.episode.tools());
@@ -247,14 +253,15 @@ impl Service {
                 {
                     let mut held = self.jobs.workshop.reopen(&run)?;
                     held.run.stop.request();
-                    held.run.drive(&*self.jobs.workshop.policy()).await?;
+                    let policy = self.jobs.workshop.policy(&held.run.episode);
+                    held.run.drive(&*policy).await?;
                     self.jobs
                         .folder_for(&run)
                         .map_or(Ok(()), |folder| workshop::deliver(self.jobs.store(), &folder, &run))?;
                 }
                 self.poll(tools::Poll { run, wait_seconds: Some(2), full_size: false }).await
             }
-            "start" => self.start(parse(arguments)?).await,
+            "start" => self.start(arguments).await,
             tool if TOOLS.contains(&tool) => self.play(tool, arguments).await,
             other => Err(wrong(format!("there is no tool `{other}`"))),
         }

@@ -30,6 +30,19 @@ pub struct Make {
     pub count: Option<usize>,
 }
 
+/// What `start` takes besides.
+#[derive(Deserialize, JsonSchema)]
+pub struct Revises {
+    /// A finished run to change. The instructions then hold its pages and layers.
+    pub revises: Option<String>,
+    /// With `revises`: the one picture to change, by its number or slot.
+    pub only: Option<String>,
+}
+
+impl Revises {
+    pub const FIELDS: [&str; 2] = ["revises", "only"];
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
@@ -81,6 +94,7 @@ fn annotations(name: &str, setup: &Setup) -> ToolAnnotations {
                 || [&setup.policy, &setup.vision, &setup.painter].iter().any(|model| model.is_some())
         }
         "paint" | "inspect" => true,
+        "retouch" => setup.painter.is_some(),
         _ => is_search && setup.searches_web(),
     };
     let is_read_only = is_search || matches!(name, "query" | "get_job");
@@ -96,6 +110,10 @@ pub fn all(harness: &Harness, setup: &Setup) -> Vec<Tool> {
     fn tool(name: &'static str, description: impl Into<String>, schema: Value) -> Tool {
         Tool::new(name, description.into(), schema.as_object().cloned().unwrap_or_default())
     }
+    let mut start = schema_of::<Make>();
+    Revises::FIELDS
+        .iter()
+        .for_each(|name| start["properties"][name] = schema_of::<Revises>()["properties"][name].take());
     let jobs = [
         tool(
             "make_picture",
@@ -121,11 +139,13 @@ pub fn all(harness: &Harness, setup: &Setup) -> Vec<Tool> {
         tool(
             "start",
             "Starts a run that you drive with the other tools, and returns its id and instructions.",
-            schema_of::<Make>(),
+            start,
         ),
     ];
     let mut episode = Episode::default();
     episode.settings = harness.equip(Settings::default());
+    // Some run may have a picture to retouch.
+    episode.revision = Some(Default::default());
     let tools = prompts::tools(&episode);
     let own = tools.iter().cloned().map(|own| {
         let mut parameters = own.parameters().clone();

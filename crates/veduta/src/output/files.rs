@@ -5,20 +5,25 @@ use veduta_agent::Press;
 use veduta_core::evidence::Blob;
 use veduta_core::outcome::Delivery;
 use veduta_core::settings::Format;
-use veduta_imaging::{Labelling, Provenance};
+use veduta_core::work::Comic;
+use veduta_imaging::{Labelling, Provenance, RgbaImage};
 use veduta_store::{Archive, Store};
 use veduta_typeset::{Typeset, Typesetter};
 
 use super::Record;
 
 pub const SLIDES: &str = "slides.pptx";
+pub const COMIC: [&str; 2] = ["comic.png", "comic.pdf"];
 
 #[derive(Clone, Copy)]
 pub enum File<'a> {
     Png(&'a Delivery),
+    Jpg(&'a Delivery),
     Pdf(&'a Delivery),
     Svg(&'a Delivery),
     Slides,
+    ComicPng(&'a Comic),
+    ComicPdf(&'a Comic),
 }
 
 impl<'a> File<'a> {
@@ -26,6 +31,8 @@ impl<'a> File<'a> {
         match self {
             Self::Png(delivery) => Some(&delivery.blob),
             Self::Pdf(delivery) => delivery.pdf.as_ref(),
+            Self::ComicPng(comic) => Some(&comic.blob),
+            Self::ComicPdf(comic) => Some(&comic.pdf),
             _ => None,
         }
     }
@@ -40,10 +47,19 @@ impl Record {
     /// Every file that its pictures can be had as, by name.
     pub fn possible_files(&self) -> Vec<(String, File<'_>)> {
         let of_pictures = self.outcome.deliveries.iter().zip(1..).flat_map(|(own, number)| {
-            [("png", File::Png(own)), ("pdf", File::Pdf(own)), ("svg", File::Svg(own))]
-                .map(|(ending, file)| (format!("{number}.{ending}"), file))
+            [
+                ("png", File::Png(own)),
+                ("jpg", File::Jpg(own)),
+                ("pdf", File::Pdf(own)),
+                ("svg", File::Svg(own)),
+            ]
+            .map(|(ending, file)| (format!("{number}.{ending}"), file))
+        });
+        let comic = self.episode.comic.iter().flat_map(|comic| {
+            COMIC.map(str::to_owned).into_iter().zip([File::ComicPng(comic), File::ComicPdf(comic)])
         });
         of_pictures
+            .chain(comic)
             .chain(self.outcome.deliveries.first().map(|_| (SLIDES.to_owned(), File::Slides)))
             .collect()
     }
@@ -52,8 +68,9 @@ impl Record {
     pub fn files(&self) -> Vec<(String, File<'_>)> {
         let is_due = |(_, file): &(String, File)| {
             let format = match file {
-                File::Png(_) => Format::Png,
-                File::Pdf(_) => Format::Pdf,
+                File::Png(_) | File::ComicPng(_) => Format::Png,
+                File::Jpg(_) => Format::Jpg,
+                File::Pdf(_) | File::ComicPdf(_) => Format::Pdf,
                 File::Svg(_) => Format::Svg,
                 File::Slides => Format::Pptx,
             };
@@ -69,6 +86,19 @@ impl Record {
         let drawn = async {
             Ok(match file {
                 File::Png(delivery) => delivered_png(store, delivery)?,
+                File::Jpg(delivery) => {
+                    veduta_imaging::jpeg_with_metadata(&pixels(store, &delivery.blob)?, labelling(delivery))
+                }
+                File::ComicPng(comic) => {
+                    let labelling = Labelling {
+                        credits: &self.outcome.credits,
+                        provenance: Provenance::CompositeWithGenerated,
+                        alt: "",
+                        resolution: None,
+                    };
+                    veduta_imaging::png_with_metadata(&pixels(store, &comic.blob)?, labelling)
+                }
+                File::ComicPdf(comic) => store.get(&comic.pdf)?,
                 File::Pdf(delivery) => press.pdf(delivery).await?,
                 File::Svg(delivery) => press.svg(delivery).await?,
                 File::Slides => press.pptx(&self.outcome.deliveries).await?,
@@ -80,17 +110,25 @@ impl Record {
 
 /// A delivered picture with its credits. It holds nothing of the run, so an unchanged picture keeps its bytes.
 pub fn delivered_png(store: &Store, delivery: &Delivery) -> Result<Vec<u8>> {
+    Ok(veduta_imaging::png_with_metadata(&pixels(store, &delivery.blob)?, labelling(delivery)))
+}
+
+fn pixels(store: &Store, blob: &str) -> Result<RgbaImage> {
+    Ok(veduta_imaging::decode(&store.get(blob)?)?)
+}
+
+fn labelling(delivery: &Delivery) -> Labelling<'_> {
     let provenance = match (delivery.painted, delivery.composite) {
+        (false, _) if delivery.slot.is_some() => Provenance::Retouched,
         (false, _) => Provenance::Typeset,
         (true, false) => Provenance::Generated,
         (true, true) => Provenance::CompositeWithGenerated,
     };
-    let labelling = Labelling {
+    Labelling {
         credits: &delivery.credits,
         provenance,
         // That of a painting is taken from the request.
-        alt: if delivery.painted { "" } else { &delivery.alt },
-        inches_across: delivery.size.inches().map(|[across, _]| across),
-    };
-    Ok(veduta_imaging::png_with_metadata(&veduta_imaging::decode(&store.get(&delivery.blob)?)?, labelling))
+        alt: if delivery.painted || delivery.slot.is_some() { "" } else { &delivery.alt },
+        resolution: delivery.resolution,
+    }
 }

@@ -33,8 +33,10 @@ fn has_results(folder: &Path) -> bool {
         name == MANIFEST
             || name == REPORT
             || name == super::files::SLIDES
+            || super::files::COMIC.contains(&name)
             || name
                 .strip_suffix(".png")
+                .or(name.strip_suffix(".jpg"))
                 .or(name.strip_suffix(".pdf"))
                 .or(name.strip_suffix(".svg"))
                 .or(name.strip_prefix("data-").and_then(|rest| rest.strip_suffix(".csv")))
@@ -98,6 +100,7 @@ impl Folder {
     pub fn deliver(&self, store: &Store, record: &Record, typesetter: Option<&dyn Typeset>) -> Result<Value> {
         let manifest = manifest::build(record, |name| Some(self.path.join(name).display().to_string()));
         let mut portable = manifest::build(record, |name| Some(name.to_owned()));
+        manifest::forget_the_past(&mut portable);
         private_paths::remove(&mut portable, store, record);
         let write = || {
             // The manifest goes first: it marks the other files as this run's.

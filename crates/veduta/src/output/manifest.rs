@@ -1,7 +1,10 @@
+use itertools::Itertools;
 use serde_json::{Value, json};
 use veduta_core::fact::Fact;
+use veduta_core::layer::Layer;
 
 use super::Record;
+use super::files::COMIC;
 
 fn fact(fact: &Fact) -> Value {
     let mut entry = json!({
@@ -23,6 +26,21 @@ fn fact(fact: &Fact) -> Value {
         entry["inputs"] = fact.inputs.iter().map(self::fact).collect();
     }
     entry
+}
+
+fn layer(layer: &Layer) -> Value {
+    json!({ "number": layer.number, "request": layer.request, "region": layer.region(), "undone": !layer.stands(), "ai_generated": layer.is_painted })
+}
+
+/// A manifest that is passed on says nothing of what the picture was before.
+pub fn forget_the_past(manifest: &mut Value) {
+    manifest["changes"].take();
+    let layers = manifest["images"]
+        .as_array_mut()
+        .into_iter()
+        .flatten()
+        .filter_map(|image| image["layers"].as_array_mut());
+    layers.flatten().for_each(|layer| drop(layer["request"].take()));
 }
 
 /// The cause, if the run was halted.
@@ -48,6 +66,7 @@ pub fn build(record: &Record, locate: impl Fn(&str) -> Option<String>) -> Value 
 
             json!({
                 "path": locate(&format!("{number}.png")),
+                "jpg": locate(&format!("{number}.jpg")),
                 "pdf": locate(&format!("{number}.pdf")),
                 "svg": locate(&format!("{number}.svg")),
                 "alt": delivery.alt,
@@ -59,6 +78,7 @@ pub fn build(record: &Record, locate: impl Fn(&str) -> Option<String>) -> Value 
                 "blocks": blocks.collect::<Vec<_>>(),
                 "checkpoints": delivery.checks,
                 "notes": delivery.notes,
+                "layers": delivery.layers.iter().sorted_by_key(|layer| layer.number).map(layer).collect_vec(),
             })
         });
     json!({
@@ -71,6 +91,8 @@ pub fn build(record: &Record, locate: impl Fn(&str) -> Option<String>) -> Value 
         "brief": outcome.brief,
         "images": images.collect::<Vec<_>>(),
         "slides": locate(super::files::SLIDES),
+        "comic": record.episode.comic.as_ref().map(|_| json!({ "png": locate(COMIC[0]), "pdf": locate(COMIC[1]) })),
+        "changes": record.changes,
         "facts": outcome.facts.iter().map(fact).collect::<Vec<_>>(),
         "missing": outcome.missing,
         "credits": outcome.credits,

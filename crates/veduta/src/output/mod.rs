@@ -1,5 +1,6 @@
 //! What a run leaves for its user: files, a manifest, a report, and words on the terminal.
 
+mod changes;
 mod files;
 pub mod folder;
 mod lineage;
@@ -25,6 +26,7 @@ pub struct Record {
     pub episode: Episode,
     pub outcome: Outcome,
     pub usage: Usage,
+    pub changes: Option<Vec<changes::Changed>>,
 }
 
 impl Record {
@@ -35,7 +37,9 @@ impl Record {
         }
         let episode = Episode::from_events(&events);
         let usage = Ledger::from_events(&events).usage(episode.turns.len());
-        Ok(Self { id: id.to_owned(), outcome: episode.outcome(), events, episode, usage })
+        let outcome = episode.outcome();
+        let changes = changes::of(store, &episode, &outcome)?;
+        Ok(Self { id: id.to_owned(), outcome, events, episode, usage, changes })
     }
 
     /// The policy's message, and why the run stopped early if it did.

@@ -82,9 +82,10 @@ pub fn render(store: &Store, record: &Record) -> Result<String> {
         _ => None,
     });
     let turns = episode.turns.iter().map(|turn| json!({ "tool": turn.played.call.tool, "ok": turn.observation.as_ref().is_some_and(|seen| seen.ok) }));
+    let updated = outcome.deliveries.iter().flat_map(|delivery| delivery.updated()).collect_vec();
     let mut values = json!({
         "lang": episode.language().code(), "run": record.id, "request": episode.request, "status": record.status(), "message": record.message(),
-        "receipt": terminal::receipt(&record.usage), "delivered": delivered.collect::<Vec<_>>(), "facts": outcome.facts.iter().filter(|fact| fact.basis != Basis::Queried).map(quoted).collect::<Vec<_>>(),
+        "receipt": terminal::receipt(&record.usage), "delivered": delivered.collect::<Vec<_>>(), "facts": outcome.facts.iter().filter(|fact| fact.basis != Basis::Queried || updated.contains(fact)).map(quoted).collect::<Vec<_>>(),
         "results": lineage::results(store, record)?, "brief": outcome.brief, "missing": outcome.missing, "passages": passages.collect::<Vec<_>>(), "pictures": found.collect::<Vec<_>>(), "rejected": rejected.collect::<Vec<_>>(),
         "drafts": drafts.collect::<Vec<_>>(), "turns": turns.collect::<Vec<_>>(), "credits": outcome.credits, "mask": mask_preview(store, record),
     });

@@ -19,6 +19,8 @@ use veduta_core::work::Verdict;
 
 use super::Record;
 
+const MAX_CHANGES: usize = 40;
+
 /// Without control characters, with which a page or a model could drive the terminal.
 pub fn plain(text: &str) -> String {
     text.chars()
@@ -44,6 +46,10 @@ pub fn print_json(value: &Value) -> std::io::Result<()> {
 
 pub fn notice(text: impl std::fmt::Display) {
     writeln!(std::io::stderr(), "{}", plain(&text.to_string())).ok();
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是")
 }
 
 /// Ctrl-C, or a service manager's request to end.
@@ -146,6 +152,25 @@ pub fn summary(record: &Record, manifest: &Value) -> String {
                 .map(|check| format!("  {check}")),
         );
         lines.extend(delivery.notes.iter().map(|note| format!("  note: {note}")));
+        let layers = delivery.layers.iter().sorted_by_key(|layer| layer.number);
+        lines.extend(layers.map(|layer| {
+            format!(
+                "  layer {}{}: {}",
+                layer.number,
+                if layer.stands() { "" } else { " (undone)" },
+                clip(&layer.request.replace('\n', " "), 80)
+            )
+        }));
+    }
+    lines
+        .extend(["png", "pdf"].iter().filter_map(|kind| manifest["comic"][kind].as_str()).map(str::to_owned));
+    if let Some(changes) = &record.changes {
+        lines.extend(changes.iter().take(MAX_CHANGES).map(ToString::to_string));
+        lines.push(match changes.len() {
+            0 => "No value changed.".into(),
+            all if all > MAX_CHANGES => format!("{all} values changed; --json lists them all."),
+            all => format!("{} changed.", counted(all, "value")),
+        });
     }
     lines.extend(outcome.brief.iter().map(|check| format!("brief: {check}")));
     for label in unique(outcome.missing.iter().map(|gap| &gap.label)) {

@@ -277,6 +277,8 @@ struct Keepsake {
     picture: Option<usize>,
     description: Option<String>,
     style: Option<bool>,
+    #[serde(default)]
+    replace: bool,
 }
 
 pub async fn save(server: Shared, request: Request) -> Answer<(StatusCode, Json<Value>)> {
@@ -284,7 +286,14 @@ pub async fn save(server: Shared, request: Request) -> Answer<(StatusCode, Json<
     let store = server.jobs.store();
     let _pause = store.pause_sweeps()?;
     let pictures = vec![cast::delivered(store, &wish.run, wish.picture.unwrap_or(1))?];
-    cast::save(
+    if !wish.replace && cast::is_taken(store, &wish.name)? {
+        let why = format!(
+            "{} is in use; choose another name, or send `replace`, which keeps the old one under another",
+            wish.name
+        );
+        return Err(Failure::new(StatusCode::CONFLICT, "name_in_use", why));
+    }
+    let kept = cast::save(
         store,
         Saved {
             name: wish.name.clone(),
@@ -293,5 +302,5 @@ pub async fn save(server: Shared, request: Request) -> Answer<(StatusCode, Json<
             pictures,
         },
     )?;
-    Ok((StatusCode::CREATED, Json(json!({ "name": wish.name }))))
+    Ok((StatusCode::CREATED, Json(json!({ "name": wish.name, "kept": kept }))))
 }

@@ -195,7 +195,8 @@ impl Jobs {
             sender.send_replace(true);
             let folder = jobs.folder_for(&run);
             let work = async move {
-                held.run.drive(&*workshop.policy()).await?;
+                let policy = workshop.policy(&held.run.episode);
+                held.run.drive(&*policy).await?;
                 folder.map_or(Ok(()), |folder| deliver(&workshop.store, &folder, &held.run.id))
             };
             // Apart, so that a panic in one run still frees its place.

@@ -73,8 +73,8 @@ pub fn open_store() -> Result<Arc<Store>> {
 }
 
 impl Workshop {
-    pub fn policy(&self) -> Box<dyn Policy> {
-        match &self.policy_model {
+    pub fn policy(&self, episode: &Episode) -> Box<dyn Policy> {
+        match self.policy_model.as_ref().filter(|_| !episode.is_refresh()) {
             Some(model) => Box::new(ModelPolicy::new(model.clone())),
             None => Box::new(Builtin::default()),
         }

@@ -10,7 +10,7 @@ use veduta_core::action::Theme;
 use veduta_core::brief::Demand;
 use veduta_core::episode::Episode;
 use veduta_core::event::{Event, Revision};
-use veduta_core::evidence::{Origin, Picture, PictureKind};
+use veduta_core::evidence::{ImageId, Origin, Picture, PictureKind};
 use veduta_core::settings::{
     Format, MAX_PICTURES, MAX_REQUEST_CHARS, MAX_SIZES, Mode, Region, Scope, Settings, Size,
 };
@@ -56,6 +56,8 @@ impl Upload {
 pub struct Order {
     pub request: String,
     pub pictures: Vec<Upload>,
+    /// Pictures to set from their own pixels, each with any mask of the thing in it.
+    pub locked: Vec<(Upload, Option<Upload>)>,
     /// The first picture is to be edited.
     pub is_edit: bool,
     pub region: Option<Region>,
@@ -63,6 +65,7 @@ pub struct Order {
     /// The run to change, and the one picture of it.
     pub revises: Option<String>,
     pub only: Option<String>,
+    pub is_refresh: bool,
     /// The first is the run's own, and each picture is laid out again at the others.
     pub sizes: Vec<Size>,
     pub formats: Vec<Format>,
@@ -85,6 +88,18 @@ impl Workshop {
             caption: upload.name.clone(),
             ..picture.map_err(|why| wrong(format!("{} cannot be used: {why}", upload.name)))?
         })
+    }
+
+    async fn locked(&self, mut upload: Upload, outline: Option<Upload>) -> Result<Picture> {
+        if let Some(outline) = outline {
+            let unusable = |name: &str, why| wrong(format!("{name} cannot be used: {why}"));
+            let pixels = veduta_imaging::decode(&upload.bytes).map_err(|why| unusable(&upload.name, why))?;
+            let mask = veduta_imaging::decode(&outline.bytes)
+                .and_then(|mask| Mask::read(&mask, pixels.dimensions()));
+            let cut = veduta_imaging::cut_by_mask(pixels, &mask.map_err(|why| unusable(&outline.name, why))?);
+            upload.bytes = veduta_imaging::png(&cut).bytes.into();
+        }
+        Ok(Picture { is_locked: true, ..self.import(upload).await? })
     }
 
     /// The saved characters and styles that are asked for, or that the request names as they are spelt.
@@ -156,7 +171,7 @@ impl Workshop {
                 "a request has 1 to {MAX_REQUEST_CHARS} characters; put longer material in a file and give it with --library"
             )));
         }
-        if order.pictures.len() > MAX_PICTURES
+        if order.pictures.len() + order.locked.len() > MAX_PICTURES
             || order.count.is_some_and(|count| !(1..=MAX_PICTURES).contains(&count))
         {
             return Err(wrong(format!(
@@ -169,6 +184,9 @@ impl Workshop {
         }
         let edit =
             inputs.first().filter(|_| order.is_edit).map(|base| self.scope(&order, base)).transpose()?;
+        for (upload, outline) in std::mem::take(&mut order.locked) {
+            inputs.push(self.locked(upload, outline).await?);
+        }
         inputs.extend(self.cast_for(&order)?);
         let demands = veduta_reader::Demands::of(&order.request);
         let stated = demands.sizes.into_iter().filter(|_| !order.is_edit && order.sizes.is_empty());
@@ -268,19 +286,37 @@ impl Workshop {
         if order.region.is_some() || order.mask.is_some() {
             let base = only
                 .as_ref()
-                .and_then(|slot| earlier.best(slot))
-                .map(|draft| draft.image)
+                .and_then(|slot| {
+                    let shows = |image: &ImageId| {
+                        earlier
+                            .parts(*image)
+                            .into_iter()
+                            .filter_map(|part| earlier.draft(part))
+                            .any(|draft| draft.job.slot == *slot)
+                    };
+                    pictures.iter().copied().find(shows)
+                })
                 .or(pictures.first().copied().filter(|_| pictures.len() == 1));
-            let base = base.ok_or_else(|| wrong("a region belongs to one picture; say which with `only`"))?;
+            let base = base.ok_or_else(|| wrong("a region belongs to one picture; say which with --only"))?;
             settings.edit = Some(self.scope(order, earlier.evidence.picture(base).map_err(wrong)?)?);
         }
         start.inputs.retain(|input| !earlier.evidence.pictures.contains(input));
-        let earlier_requests = earlier
-            .revision
-            .iter()
-            .flat_map(|revision| revision.earlier_requests.clone())
-            .chain([earlier.request.clone()])
-            .collect();
+        let (earlier_requests, before) = (
+            earlier.requests().into_iter().map(str::to_owned).collect::<Vec<_>>(),
+            earlier.revision.as_ref(),
+        );
+        // A refresh leaves the versions before it with old data.
+        let version = |step| {
+            before
+                .filter(|before| !before.is_refresh)
+                .map_or(Vec::new(), |before| before.version(step).to_vec())
+        };
+        let Provenance { outside, setup, .. } = Provenance::of(&events);
+        let has_author = (outside || setup.policy.is_some()) && !earlier.is_refresh();
+        let (versions, is_authored) = (
+            (0..earlier_requests.len() - 1).map(version).collect(),
+            has_author || before.is_some_and(|before| before.is_authored),
+        );
         start.revises = Some((
             events,
             Revision {
@@ -289,6 +325,9 @@ impl Workshop {
                 pictures,
                 plan: earlier.plan,
                 only,
+                versions,
+                is_authored,
+                is_refresh: order.is_refresh,
                 missing: earlier.ending.map(|ending| ending.missing).unwrap_or_default(),
             },
         ));

@@ -83,7 +83,7 @@ fn default_layout(answer: &Answer) -> Layout {
     }
 }
 
-fn fact(
+pub(crate) fn fact(
     answer: &Answer,
     id: ResultId,
     (row, column): (usize, usize),

@@ -27,7 +27,7 @@ use veduta_core::action::{Compose, Item, Layout};
 use veduta_core::brief::SHOWS_IT;
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
-use veduta_core::evidence::{ImageId, Origin, Picture, PictureKind};
+use veduta_core::evidence::{ImageId, Picture, PictureKind};
 use veduta_core::fact::{Basis, Fact, Missing};
 use veduta_core::gate::Gate;
 use veduta_core::page::Page;
@@ -36,10 +36,12 @@ use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Drawn, Verdict};
 use veduta_typeset::{Sheet, marks};
 
+pub(crate) use self::bound::fact as cell_fact;
 use self::data_file::DataFile;
 use crate::brief::{self, Shown};
+use crate::check::VISION_EDGE;
 use crate::effects::Effects;
-use crate::press::{Master, text_of};
+use crate::press::{Master, mark_heads, text_of};
 use crate::{Failure, Run};
 
 const ALL_BLANK: &str = "every chosen row is blank in the column to draw; choose another column or period";
@@ -154,12 +156,30 @@ fn gather(
     Ok(all)
 }
 
+/// In each panel that has its picture and any speech.
+async fn find_heads(run: &Run, page: &Page, sheet: &mut Value) -> Result<(), Failure> {
+    for (item, entry) in
+        page.items().zip(sheet.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten())
+    {
+        let Some(image) = item.image else { continue };
+        if run.sees_heads(&item.speech).await? {
+            let picture =
+                run.harness.for_model(&run.episode.evidence.picture(image)?.blob, VISION_EDGE / 2).await?;
+            let mut panel = serde_json::from_value(entry.take()).unwrap_or_default();
+            mark_heads(&mut panel, &run.heads(&image.to_string(), picture, &item.speech).await?);
+            *entry = json!(panel);
+        }
+    }
+    Ok(())
+}
+
 pub async fn compose(run: &Run, call: Compose, effects: &mut Effects<'_>) -> Result<(), Failure> {
     let episode = &run.episode;
     let size = call.size.as_deref().map(str::parse::<Size>).transpose()?.unwrap_or(episode.settings.page());
     let shows = unique(call.pictures());
     let document = call::document(call)?;
-    let (sheet, filled) = fill(run, &document, &shows)?;
+    let (mut sheet, filled) = fill(run, &document, &shows)?;
+    find_heads(run, &document, &mut sheet).await?;
     let master = Master { code: document.code(), sheet: &sheet, shows: &shows };
     let (page, mut checks) = run.press().set(master, size, None, run.output()).await?;
     let text = text_of(&page);
@@ -187,18 +207,8 @@ pub async fn compose(run: &Run, call: Compose, effects: &mut Effects<'_>) -> Res
 
     let title = if document.title.is_empty() { "carrier" } else { &document.title };
     let blob = run.harness.archive.put(&page.png, "png")?;
-    let (image, is_new) = effects.picture(Picture {
-        kind: PictureKind::Carrier,
-        blob: blob.clone(),
-        vector: None,
-        address: None,
-        width: page.width,
-        height: page.height,
-        transparent: false,
-        subject: Vec::new(),
-        caption: title.to_owned(),
-        origin: Origin::default(),
-    });
+    let picture = Picture::new(PictureKind::Carrier, blob.clone(), (page.width, page.height));
+    let (image, is_new) = effects.picture(Picture { caption: title.to_owned(), ..picture });
     let mut carrier = Carrier {
         image,
         pdf: run.harness.archive.put(&page.file, "pdf")?,

@@ -1,39 +1,41 @@
-//! From the painter's output to the draft: fitted to its size, pasted into its source, and with the exact layer on top.
+//! From the painter's output to the draft: pasted into its source as a layer, with what is exact on top.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
+use veduta_core::action::Layout;
 use veduta_core::event::Halt;
+use veduta_core::layer::{Blend, Stack};
 use veduta_core::settings::Size;
-use veduta_core::work::{Carrier, Check, Checker};
-use veduta_imaging::{Encoded, Mask, RgbaImage, align, contain, cover, crop, paste_edit, png};
+use veduta_core::work::{Carrier, Check, Checker, Head};
+use veduta_imaging::{Encoded, Mask, RgbaImage, crop, png};
 use veduta_typeset::Output;
 
-use super::prepare::{Edit, Prepared};
+use super::edit::Edit;
+use super::finishing::{Finished, Finishing, blamed, fitted};
+use super::prepare::Prepared;
+use crate::check::VISION_EDGE;
+use crate::layers::{self, Piece};
 use crate::press::{Art, text_of};
 use crate::{Failure, Run, in_background};
 
+/// How far down a locked thing may stand, as a share of the height: in a whole painting, and above a poster's words.
+const FOOT: (f64, f64) = (0.86, 0.66);
+
 pub struct Made {
-    pub pixels: RgbaImage,
+    pub finished: Finished,
     pub picture: Encoded,
-    /// The painting before words or a change of size, where there were any.
-    pub art: Option<Encoded>,
-    pub pdf: Option<Vec<u8>>,
-    pub text_layer: Option<String>,
-    /// What code measured along the way.
-    pub checks: Vec<Check>,
+    pub stack: Option<Stack>,
+    pub heads: Vec<Head>,
 }
 
-/// The painter's canvas back on the source, and a note if it could not be aligned.
-fn merged(edit: &Edit, painted: &RgbaImage) -> (RgbaImage, Option<String>) {
-    let lifted = edit.frame.lift(painted, (edit.window[2], edit.window[3]));
-    let Some(mask) = edit.mask.as_ref().map(|mask| mask.crop(edit.window)) else { return (lifted, None) };
-    match align(&crop(&edit.source, edit.window), &lifted, &mask) {
-        Some(alignment) => {
-            (paste_edit(&edit.source, edit.window, &alignment.undo(&lifted), &mask, true), None)
-        }
-        None => {
-            let note = "the painting could not be aligned with its source, so the region was pasted as it came; look at the seam";
-            (paste_edit(&edit.source, edit.window, &lifted, &mask, false), Some(note.into()))
-        }
-    }
+#[derive(Default)]
+struct Layered {
+    pixels: RgbaImage,
+    stack: Option<Stack>,
+    /// The text of a carrier that was set inside the region.
+    inset: Option<String>,
+    checks: Vec<Check>,
 }
 
 fn preservation(source: &RgbaImage, mask: &Mask, result: &RgbaImage) -> [Check; 2] {
@@ -52,73 +54,150 @@ fn preservation(source: &RgbaImage, mask: &Mask, result: &RgbaImage) -> [Check; 
     ]
 }
 
-/// Cutting is the better fit, unless it could cut painted words or an edit's content.
-fn fitted(art: RgbaImage, (width, height): (u32, u32), keep_whole: bool) -> RgbaImage {
-    let cut =
-        (f64::from(art.width()) * f64::from(height) / f64::from(art.height()) / f64::from(width)).ln().abs();
-    if art.dimensions() == (width, height) {
-        art
-    } else if keep_whole && cut > 0.005 {
-        contain(&art, width, height)
-    } else {
-        cover(&art, width, height)
+async fn edited(
+    run: &Run,
+    prepared: &mut Prepared,
+    edit: Arc<Edit>,
+    painted: RgbaImage,
+) -> Result<(Layered, Option<Piece>), Failure> {
+    let own = edit.clone();
+    let (mut piece, is_aligned, pixels) = in_background(move || {
+        let ((piece, is_aligned), mut pixels) = (own.piece(&painted), own.source.clone());
+        piece.apply(&mut pixels);
+        (piece, is_aligned, pixels)
+    })
+    .await;
+    let mut layered = Layered { pixels, ..Layered::default() };
+    if !is_aligned {
+        let note = "the painting could not be aligned with its source, so the region was pasted as it came; look at the seam";
+        layered.checks.push(Check::unchecked(None, "The change lines up with the rest", note));
+        prepared.notes.push(note.into());
     }
+    let Some(mask) = &edit.mask else { return Ok((layered, Some(piece))) };
+    // Where a carrier already lay over the whole base, a region only limits the repainting under it.
+    let is_under_page =
+        prepared.job.base.and_then(|base| run.episode.draft(base)).is_some_and(|base| base.pdf.is_some());
+    if let Some(carrier) =
+        prepared.job.overlay.and_then(|image| run.episode.carrier(image)).filter(|_| !is_under_page)
+    {
+        layered.inset = Some(set_inside(run, carrier, &mut layered.pixels, mask, &mut layered.checks).await?);
+        (piece.pixels, piece.blend) = (crop(&layered.pixels, piece.region), Blend::Exact);
+    }
+    layered.checks.extend(preservation(&edit.source, mask, &layered.pixels));
+    Ok((layered, Some(piece)))
+}
+
+/// The picture's own pixels, with its layers.
+async fn layered(run: &Run, prepared: &mut Prepared, painted: RgbaImage) -> Result<Layered, Failure> {
+    let (episode, size) = (&run.episode, prepared.size);
+    if prepared.job.only_retypesets() {
+        let stack = prepared.job.base.and_then(|base| episode.draft(base)?.stack.clone());
+        return Ok(Layered { pixels: painted, stack, ..Layered::default() });
+    }
+    let (mut layered, piece) = match prepared.edit.clone() {
+        Some(edit) => edited(run, prepared, edit, painted).await?,
+        None => {
+            let has_words = prepared.redrawn.is_some()
+                || prepared.slot.checkpoints.iter().any(|text| !veduta_core::text::quoted(text).is_empty());
+            let keep_whole = has_words && prepared.job.overlay.is_none();
+            (
+                Layered {
+                    pixels: in_background(move || fitted(painted, size, keep_whole)).await,
+                    ..Layered::default()
+                },
+                None,
+            )
+        }
+    };
+    // A picture that is painted anew covers the old one, which undoing it brings back.
+    let covers = match &prepared.footing {
+        Some(footing) if piece.is_none() => {
+            run.harness.pixels(&footing.stack.base).await?.dimensions() == size
+        }
+        _ => false,
+    };
+    let whole = covers.then(|| Piece {
+        region: [0, 0, size.0, size.1],
+        pixels: layered.pixels.clone(),
+        mask: None,
+        under: None,
+        blend: Blend::Exact,
+    });
+    if let Some((footing, piece)) = prepared.footing.take().zip(piece.or(whole)) {
+        let (stack, pixels) = footing.build(run, &prepared.job, piece, layered.pixels).await?;
+        (layered.stack, layered.pixels) = (Some(stack), pixels);
+    }
+    let is_there = |image| layered.stack.as_ref().is_some_and(|stack| stack.placed().contains(&image));
+    let due = prepared.job.place.iter().filter(|own| !is_there(own.image)).cloned().collect_vec();
+    if !due.is_empty() {
+        let mut stack = match layered.stack.take() {
+            Some(stack) => stack,
+            None => Stack::on(run.harness.archive.put(&png(&layered.pixels).bytes, "png")?, true),
+        };
+        let foot = if prepared.job.overlay.is_some() { FOOT.1 } else { FOOT.0 };
+        layers::placed(run, &due, &mut layered.pixels, &mut stack, foot, &mut prepared.notes).await?;
+        layered.stack = Some(stack);
+    }
+    Ok(layered)
+}
+
+/// For a lone panel's bubbles. An edit of a region leaves the faces where they were.
+async fn heads(run: &Run, prepared: &mut Prepared, pixels: &RgbaImage) -> Result<Vec<Head>, Failure> {
+    let (episode, job) = (&run.episode, &prepared.job);
+    let page = job
+        .overlay
+        .and_then(|image| episode.carrier(image))
+        .map(|carrier| &carrier.page)
+        .filter(|page| page.has(Layout::Panels));
+    let Some(panel) =
+        page.and_then(|page| page.items().exactly_one().ok()).filter(|panel| panel.image.is_none())
+    else {
+        return Ok(Vec::new());
+    };
+    let is_local = job.only_retypesets() || prepared.edit.as_ref().is_some_and(|edit| edit.mask.is_some());
+    if let Some(base) =
+        job.base.and_then(|base| episode.draft(base)).filter(|base| is_local && base.pdf.is_some())
+    {
+        return Ok(base.heads.clone());
+    }
+    if !run.sees_heads(&panel.speech).await? {
+        return Ok(Vec::new());
+    }
+    let heads =
+        run.heads(&job.slot, veduta_imaging::for_model(pixels, VISION_EDGE / 2), &panel.speech).await?;
+    prepared.notes.extend(
+        heads
+            .is_empty()
+            .then(|| "the vision model found no faces, so the bubbles point at nobody".to_owned()),
+    );
+    Ok(heads)
 }
 
 pub async fn composite(run: &Run, prepared: &mut Prepared, painted: RgbaImage) -> Result<Made, Failure> {
-    let (mut pixels, mut art, mut pdf, mut text_layer, mut checks) = (painted, None, None, None, Vec::new());
-    if run.episode.assisted() {
-        let (edit, size) = (prepared.edit.clone(), prepared.size);
-        let overlay = prepared.job.overlay.and_then(|image| run.episode.carrier(image));
-        let has_words = prepared.redrawn.is_some()
-            || prepared.slot.checkpoints.iter().any(|text| !veduta_core::text::quoted(text).is_empty());
-        let keep_whole = has_words && overlay.is_none();
-        let note;
-        (pixels, note) = in_background(move || match &edit {
-            Some(edit) => merged(edit, &pixels),
-            None => (fitted(pixels, size, keep_whole), None),
-        })
-        .await;
-        checks.extend(
-            note.iter().map(|note| Check::unchecked(None, "The change lines up with the rest", note)),
-        );
-        prepared.notes.extend(note);
-
-        let masked = prepared.edit.as_deref().and_then(|edit| Some((&edit.source, edit.mask.as_ref()?)));
-        // Where a carrier already lay over the whole base, a region only limits the repainting under it.
-        let whole_page =
-            prepared.job.base.and_then(|base| run.episode.draft(base)).is_some_and(|base| base.pdf.is_some());
-        let inset = masked.filter(|_| !whole_page);
-        if let Some((carrier, (_, mask))) = overlay.zip(inset) {
-            text_layer = Some(set_inside(run, carrier, &mut pixels, mask, &mut checks).await?);
-        }
-        checks.extend(masked.into_iter().flat_map(|(source, mask)| preservation(source, mask, &pixels)));
-        if let Some(carrier) = overlay.filter(|_| inset.is_none()) {
-            let ground = fitted(pixels, size, prepared.edit.is_some());
-            art = Some(png(&ground));
-            let on_paper = run
-                .episode
-                .settings
-                .size
-                .filter(|own| own.pair() == size)
-                .unwrap_or(Size::new(size.0, size.1));
-            let (page, verdicts) =
-                run.press().set(carrier.into(), on_paper, Some(Art::new(ground)), run.output()).await?;
-            checks.extend(verdicts);
-            (text_layer, pixels, pdf) = (Some(text_of(&page)), decoded(&page.png)?, Some(page.file));
-        } else if pixels.dimensions() != size {
-            art = Some(png(&pixels));
-            pixels = fitted(pixels, size, true);
-        }
-        let fault =
-            (pixels.dimensions() != size).then(|| format!("it is {}x{}", pixels.width(), pixels.height()));
-        checks.push(Check::by(Checker::Code, format!("The picture is {}x{}", size.0, size.1), fault));
-    }
-    let (picture, pixels) = in_background(move || (png(&pixels), pixels)).await;
-    Ok(Made { pixels, picture, art, pdf, text_layer, checks })
+    let (mut finished, stack, heads) = if run.episode.assisted() {
+        let Layered { pixels, stack, inset, checks } = layered(run, prepared, painted).await?;
+        let heads = heads(run, prepared, &pixels).await?;
+        let overlay = prepared.job.overlay.filter(|_| inset.is_none());
+        let done = Finishing { overlay, heads: &heads, size: prepared.size }.of(run, pixels).await?;
+        (
+            Finished {
+                text_layer: done.text_layer.or(inset),
+                checks: [checks, done.checks].concat(),
+                ..done
+            },
+            stack,
+            heads,
+        )
+    } else {
+        (Finished { pixels: painted, ..Finished::default() }, None, Vec::new())
+    };
+    let (pixels, picture);
+    pixels = finished.pixels;
+    (picture, finished.pixels) = in_background(move || (png(&pixels), pixels)).await;
+    Ok(Made { finished, picture, stack, heads })
 }
 
-fn decoded(page: &[u8]) -> Result<RgbaImage, Halt> {
+pub fn decoded(page: &[u8]) -> Result<RgbaImage, Halt> {
     veduta_imaging::decode(page)
         .map_err(|why| Halt::Infrastructure(format!("the typeset page cannot be read: {why}")))
 }
@@ -132,16 +211,10 @@ async fn set_inside(
     checks: &mut Vec<Check>,
 ) -> Result<String, Failure> {
     let region @ [left, top, width, height] = mask.bounds().unwrap_or_default();
-    let (page, verdicts) = run
-        .press()
-        .set(
-            carrier.into(),
-            Size::new(width, height),
-            Some(Art { pixels: crop(pixels, region), is_inset: true }),
-            Output::Png,
-        )
-        .await?;
-    checks.extend(verdicts);
+    let art = Art { is_inset: true, ..Art::new(crop(pixels, region)) };
+    let (page, verdicts) =
+        run.press().set(carrier.into(), Size::new(width, height), Some(art), Output::Png).await?;
+    checks.extend(blamed(carrier, verdicts));
     for (x, y, pixel) in fitted(decoded(&page.png)?, (width, height), true).enumerate_pixels() {
         if mask.is_open(left + x, top + y) {
             pixels.put_pixel(left + x, top + y, *pixel);

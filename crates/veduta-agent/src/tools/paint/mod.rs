@@ -2,25 +2,31 @@
 
 mod blank;
 mod composite;
+mod edit;
+mod filler;
+mod finishing;
+mod footing;
 mod prepare;
 mod references;
-mod scope;
+pub(crate) mod scope;
 
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use veduta_core::action::Paint;
 use veduta_core::episode::Advice;
 use veduta_core::event::{Event, Halt};
-use veduta_core::evidence::{Blob, ImageId, Origin, Picture, PictureKind};
+use veduta_core::evidence::{Blob, ImageId, Picture, PictureKind};
 use veduta_core::ledger::Role;
 use veduta_core::work::{Draft, Verdict};
 use veduta_imaging::RgbaImage;
 use veduta_models::Error;
-use veduta_models::paint::Painter;
+use veduta_models::paint::{Painter, Request};
 
 use crate::effects::Effects;
 use crate::till::halt_for;
 use crate::{Failure, Run, check, in_background};
+pub(crate) use filler::Filler;
+pub(crate) use finishing::Finishing;
 use prepare::Prepared;
 
 /// What the ledger keeps of a painting.
@@ -82,30 +88,44 @@ pub async fn paint(run: &Run, Paint { jobs }: Paint, effects: &mut Effects<'_>) 
     Ok(())
 }
 
+async fn pay(
+    run: &Run,
+    painter: &dyn Painter,
+    purpose: &str,
+    request: &Request,
+) -> Result<Result<Painted, Error>, Failure> {
+    let call = |_| async {
+        let painting = painter.paint(request).await?;
+        let extension = if painting.bytes.starts_with(b"\x89PNG") { "png" } else { "img" };
+        let raw =
+            run.harness.archive.put(&painting.bytes, extension).map_err(|why| {
+                Error::Unknown(format!("a painting arrived but could not be stored: {why}"))
+            })?;
+        Ok((Painted { raw, notes: painting.notes }, painting.spend))
+    };
+    run.pay(run.charge(Role::Painter, painter.name(), purpose), painter.quote(request), call).await
+}
+
 /// A request that is turned away for its form is not billed, and may teach what the painter does take.
 async fn pay_for(run: &Run, painter: &dyn Painter, prepared: &mut Prepared) -> Result<Painted, Failure> {
     let mut tries = 0;
     loop {
-        let (charge, request) = (
-            run.charge(Role::Painter, painter.name(), &format!("paint {}", prepared.job.slot)),
-            &prepared.request,
-        );
-        let call = |_| async {
-            let painting = painter.paint(request).await?;
-            let extension = if painting.bytes.starts_with(b"\x89PNG") { "png" } else { "img" };
-            let raw = run.harness.archive.put(&painting.bytes, extension).map_err(|why| {
-                Error::Unknown(format!("a painting arrived but could not be stored: {why}"))
-            })?;
-            Ok((Painted { raw, notes: painting.notes }, painting.spend))
-        };
         tries += 1;
-        match run.pay(charge, painter.quote(request), call).await? {
+        match pay(run, painter, &format!("paint {}", prepared.job.slot), &prepared.request).await? {
             Err(Error::Invalid(_)) if tries < 3 && painter.abilities() != prepared.abilities => {
                 *prepared = prepare::prepare(run, painter, prepared.job.clone()).await?;
             }
             answer => return Ok(answer.map_err(|error| halt_for(Role::Painter, error))?),
         }
     }
+}
+
+async fn decoded(run: &Run, painter: &dyn Painter, raw: &Blob) -> Result<RgbaImage, Failure> {
+    let bytes = run.harness.archive.get(raw)?;
+    let pixels = in_background(move || veduta_imaging::decode(&bytes)).await;
+    Ok(pixels.map_err(|why| {
+        Halt::Infrastructure(format!("{} sent a file that cannot be used: {why}", painter.name()))
+    })?)
 }
 
 /// The painter's output, and its pixels.
@@ -122,11 +142,7 @@ async fn painting(
     }
     let Painted { raw, notes } = pay_for(run, painter, prepared).await?;
     prepared.notes.extend(notes);
-    let bytes = run.harness.archive.get(&raw)?;
-    let pixels = in_background(move || veduta_imaging::decode(&bytes)).await;
-    let pixels = pixels.map_err(|why| {
-        Halt::Infrastructure(format!("{} sent a file that cannot be used: {why}", painter.name()))
-    })?;
+    let pixels = decoded(run, painter, &raw).await?;
     match blank::unwanted(&pixels, prepared, &run.episode.request).filter(|_| !prepared.abilities.is_stand_in) {
         Some(kind) => Err(Halt::Refused(format!(
             "{} sent {kind} picture, which is how some servers refuse a request. If it should not be refused, check the server's safety filter and its number format",
@@ -164,28 +180,29 @@ async fn finished(
         if run.episode.assisted() { check::draft(run, &prepared.subject(&made)).await? } else { Vec::new() };
     checks.extend(prepared.left_out);
     let archive = &run.harness.archive;
+    let composite::Made { finished, picture, stack, heads } = made;
     let picture = Picture {
-        kind: PictureKind::Draft,
-        blob: archive.put(&made.picture.bytes, "png")?,
-        vector: None,
-        address: None,
-        width: made.picture.width,
-        height: made.picture.height,
-        transparent: veduta_imaging::is_cutout(&made.pixels),
-        subject: Vec::new(),
+        transparent: veduta_imaging::is_cutout(&finished.pixels),
         caption: prepared.slot.goal.clone(),
-        origin: Origin::default(),
+        ..Picture::new(
+            PictureKind::Draft,
+            archive.put(&picture.bytes, "png")?,
+            (picture.width, picture.height),
+        )
     };
     let draft = Draft {
         image: ImageId::from_index(0),
         prompt: prepared.request.prompt,
         raw,
-        art: made.art.as_ref().map_or(Ok(picture.blob.clone()), |art| archive.put(&art.bytes, "png"))?,
+        art: finished.art.as_ref().map_or(Ok(picture.blob.clone()), |art| archive.put(&art.bytes, "png"))?,
         carrier: prepared.job.overlay.or(prepared.redrawn),
-        pdf: made.pdf.map(|pdf| archive.put(&pdf, "pdf")).transpose()?,
+        pdf: finished.pdf.map(|pdf| archive.put(&pdf, "pdf")).transpose()?,
         job: prepared.job,
         checks,
         notes: prepared.notes,
+        stack,
+        is_retouch: false,
+        heads,
     };
     Ok((picture, draft))
 }

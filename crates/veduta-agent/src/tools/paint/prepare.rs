@@ -3,15 +3,18 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use veduta_core::action::{Job, Layout, Slot};
+use veduta_core::action::{Job, Layout, Placement, Slot};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::ImageId;
+use veduta_core::layer::Change;
 use veduta_core::settings::{Scope, Size};
 use veduta_core::work::{Check, Checker};
-use veduta_imaging::{Frame, Mask, Region, RgbaImage};
-use veduta_models::paint::{Abilities, MaskRule, Painter, Request};
+use veduta_models::paint::{Abilities, Painter, Request};
+use veduta_reader::scene;
 
 use super::composite::Made;
+use super::edit::Edit;
+use super::footing::Footing;
 use super::{references, scope};
 use crate::check::{self, Subject};
 use crate::{Failure, Run, in_background};
@@ -23,6 +26,8 @@ pub struct Prepared {
     /// The size of the picture to deliver.
     pub size: (u32, u32),
     pub edit: Option<Arc<Edit>>,
+    /// The layers that it goes among, where it is not a slot's first painting.
+    pub footing: Option<Footing>,
     /// A carrier among the references, which the painter is to draw again.
     pub redrawn: Option<ImageId>,
     /// Words on reference sheets, which must not turn up in the painting.
@@ -34,18 +39,14 @@ pub struct Prepared {
     pub notes: Vec<String>,
 }
 
-pub struct Edit {
-    pub source: RgbaImage,
-    /// None where the whole picture may change.
-    pub mask: Option<Mask>,
-    /// The part of the source that the painter sees, and how it lies on the painter's canvas.
-    pub window: Region,
-    pub frame: Frame,
-}
-
 impl Prepared {
     pub fn subject<'a>(&'a self, made: &'a Made) -> Subject<'a> {
+        let (layers, made) = (made.stack.iter().flat_map(|stack| stack.standing()), &made.finished);
+        let placed = layers.filter_map(|layer| {
+            if let Change::Placed(image) = layer.change { Some((image, layer.region()?)) } else { None }
+        });
         Subject {
+            placed: placed.collect(),
             slot: &self.slot,
             job: &self.job,
             pixels: &made.pixels,
@@ -60,6 +61,19 @@ impl Prepared {
 
 /// What the harness changes about a job in assisted mode, each with a note.
 fn steer(episode: &Episode, job: &mut Job, notes: &mut Vec<String>) {
+    let locked = job
+        .references
+        .extract_if(.., |reference| episode.evidence.pictures[reference.image.index()].is_locked);
+    let locked: Vec<ImageId> = locked
+        .map(|reference| reference.image)
+        .filter(|image| job.place.iter().all(|own| own.image != *image))
+        .collect();
+    notes.extend(
+        locked
+            .iter()
+            .map(|image| format!("{image} is locked, so it is set from its own pixels and not painted")),
+    );
+    job.place.extend(locked.into_iter().map(|image| Placement { image, region: None }));
     let is_last = !episode.plan.iter().any(|other| other.after.contains(&job.slot));
     if job.base.is_none()
         && episode.settings.edit.as_ref().is_some_and(|scope| is_last || *scope != Scope::Open)
@@ -85,6 +99,8 @@ fn steer(episode: &Episode, job: &mut Job, notes: &mut Vec<String>) {
 /// The same for the same run, slot and attempt, so that a resumed or grouped run draws the same noise.
 fn seed(episode: &Episode, slot: &str) -> u32 {
     let mut hasher = DefaultHasher::new();
+    // Another try in a revision draws other noise, even under the same `--seed`.
+    episode.revision.iter().for_each(|_| episode.step().hash(&mut hasher));
     (
         episode.settings.seed,
         episode.plan.iter().position(|planned| planned.id == slot),
@@ -116,6 +132,19 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
     {
         return Err(format!("nothing was painted, because {}", check.detail).into());
     }
+    // Words in an overlay are exact, and the painter is told to paint none but those in its prompt.
+    let page = job.overlay.and_then(|image| episode.carrier(image));
+    let is_set = |wanted: &&str| page.is_none_or(|page| check::is_typeset(&page.text, wanted));
+    let unset: Vec<&str> =
+        check::required_wording(&slot).into_iter().filter(|wanted| !is_set(wanted)).collect();
+    let is_from_words = job.references.is_empty()
+        && job.place.is_empty()
+        && job.base.is_none_or(|base| episode.draft(episode.original(base)).is_some());
+    if let Some(wanted) =
+        unset.iter().find(|wanted| is_from_words && !job.prompt.contains(**wanted) && !job.only_retypesets())
+    {
+        return Err(format!("nothing was painted, because slot `{}` needs the words \"{wanted}\" and its overlay lacks them; compose that again", job.slot).into());
+    }
     let size_of = |image| episode.evidence.picture(image).map(|picture| (picture.width, picture.height));
     let asked =
         slot.size.as_deref().map(str::parse::<Size>).transpose()?.or(episode.settings.size).map(Size::pair);
@@ -126,29 +155,21 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
     };
     let mut prompt = vec![job.prompt.trim().to_owned()];
 
-    let (size, edit) = if let Some(base) = job.base {
-        let (source, mask) = scope::of(run, &mut job, base, &mut notes).await?;
-        let size = asked.unwrap_or(source.dimensions());
-        let (sizes, sends_mask) = (abilities.sizes.clone(), abilities.mask != MaskRule::None);
-        let (edit, shown) = in_background(move || {
-            let window = scope::window(source.dimensions(), mask.as_ref());
-            let frame = Frame::new((window[2], window[3]), sizes.nearest((window[2], window[3])));
-            let canvas =
-                veduta_imaging::for_model_at_full_size(&frame.place(&veduta_imaging::crop(&source, window)));
-            let placed = mask.as_ref().map(|mask| mask.crop(window).placed(&frame));
-            (Edit { source, mask, window, frame }, (canvas, placed))
-        })
-        .await;
-        prompt.extend(
-            shown.1.as_ref().and_then(Mask::bounds).map(|region| scope::in_words(region, edit.frame.canvas)),
-        );
-        (request.size, request.is_edit, request.images, request.mask) =
-            (edit.frame.canvas, true, vec![shown.0], shown.1.filter(|_| sends_mask));
-        (size, Some(Arc::new(edit)))
+    let (size, edit, footing) = if let Some(base) = job.base {
+        let (source, mask, footing) = scope::of(run, &mut job, base, &mut notes).await?;
+        let size =
+            asked.or(size_of(base).ok().filter(|_| job.overlay.is_some())).unwrap_or(source.dimensions());
+        let (known, keeps_transparency) =
+            (abilities.clone(), request.transparent || !scene::names_background(&job.prompt));
+        let (edit, shown) = in_background(move || Edit::new(source, mask, &known, keeps_transparency)).await;
+        prompt.extend(Some(shown.prompt.clone()).filter(|place| !place.is_empty()));
+        request =
+            Request { seed: request.seed, transparent: request.transparent || shown.transparent, ..shown };
+        (size, Some(Arc::new(edit)), footing)
     } else {
         let size = job.overlay.map(size_of).transpose()?.or(asked).unwrap_or(Size::DEFAULT.pair());
         request.size = abilities.sizes.nearest(size);
-        (size, None)
+        (size, None, Footing::of(episode, &job, false))
     };
 
     let sent =
@@ -166,8 +187,17 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
     }
     request.images.extend(sent.images);
     if job.overlay.is_some() {
-        prompt
-            .push("Paint no text, letters, numbers or logos: exact wording is set on top afterwards.".into());
+        let besides = if unset.is_empty() && job.references.is_empty() {
+            ""
+        } else {
+            " beyond what is asked for or on a reference"
+        };
+        prompt.push(format!(
+            "Paint no text, letters, numbers or logos{besides}: exact wording is set on top afterwards."
+        ));
+    }
+    if !job.place.is_empty() {
+        prompt.push("Paint only the setting, with no product or logo, and leave clear room for one: its photo is set there afterwards.".into());
     }
     if let Some(carrier) = job.overlay.and_then(|image| episode.carrier(image)).filter(|_| job.base.is_none())
     {
@@ -190,6 +220,7 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
         request,
         size,
         edit,
+        footing,
         redrawn,
         sheet_captions: sent.captions,
         left_out,

@@ -2,75 +2,132 @@
 
 use serde_json::json;
 use veduta_core::action::Job;
-use veduta_core::episode::Episode;
 use veduta_core::event::Halt;
 use veduta_core::evidence::ImageId;
 use veduta_core::settings::Scope;
-use veduta_imaging::{Mask, Region, RgbaImage};
+use veduta_imaging::{Frame, Mask, Region, RgbaImage};
 
+use super::footing::Footing;
 use crate::check::VISION_EDGE;
+use crate::layers::{self, Piece};
 use crate::{Failure, Run, prompts};
 
 /// A picture longer than this is edited through a window, so that the changed part keeps its detail.
 const WINDOW_EDGE: u32 = 2560;
 
-/// The pixels to edit, and where they may change. A region that the vision model finds is written into `job`.
+/// A mask on a picture as it is seen, on the `size` pixels of `image` that an edit works on. In a panel, or at
+/// another size, those lie elsewhere.
+async fn lifted(
+    run: &Run,
+    mask: Mask,
+    seen: ImageId,
+    image: ImageId,
+    size: (u32, u32),
+) -> Result<Mask, Failure> {
+    let picture = run.episode.evidence.picture(seen)?;
+    let whole = (picture.width, picture.height);
+    let place = match run.press().place_in_panel(seen, image).await? {
+        Some(place) => place,
+        None if whole == size => return Ok(mask),
+        None => {
+            let [x, y, width, height] = Frame::new(size, whole).inner.map(f64::from);
+            [x, y, x + width, y + height]
+        }
+    };
+    Ok(mask.lifted(place, size))
+}
+
+/// What the user lets change of `image`, whose own pixels are of `size`. None where that is all of it.
+pub async fn allowed(run: &Run, image: ImageId, size: (u32, u32)) -> Result<Option<Mask>, Failure> {
+    let episode = &run.episode;
+    let Some(scope) = &episode.settings.edit else { return Ok(None) };
+    // The user marked what they saw, of which this may be an edit.
+    let marked = match (&episode.revision, episode.draft(image)) {
+        (Some(revision), draft) => {
+            let own = draft
+                .and_then(|draft| episode.inherited_draft(&draft.job.slot))
+                .map_or(episode.original(image), |draft| draft.image);
+            revision
+                .pictures
+                .iter()
+                .find(|seen| episode.parts(**seen).contains(&own))
+                .map(|seen| (*seen, own))
+        }
+        (None, _) => {
+            episode.edited().filter(|input| *input == episode.original(image)).map(|input| (input, input))
+        }
+    };
+    let Some((seen, own)) = marked else { return Ok(None) };
+    let picture = episode.evidence.picture(seen)?;
+    let whole = (picture.width, picture.height);
+    let mask = match scope {
+        Scope::Open => return Ok(None),
+        Scope::Region(region) => Mask::of_region(whole, *region),
+        Scope::Mask(blob) => Mask::read(&run.harness.pixels(blob).await?, whole)
+            .map_err(|why| Halt::Infrastructure(format!("the mask cannot be used: {why}")))?,
+    };
+    lifted(run, mask, seen, own, size).await.map(Some)
+}
+
+/// Whether the user's region touches a draft.
+pub async fn is_marked(run: &Run, image: ImageId) -> bool {
+    let picture = &run.episode.evidence.pictures[image.index()];
+    allowed(run, image, (picture.width, picture.height))
+        .await
+        .is_ok_and(|mask| mask.is_none_or(|mask| mask.bounds().is_some()))
+}
+
+/// The pixels to edit, where they may change, and the layers around them. A region that the vision model finds is
+/// written into `job`.
 pub async fn of(
     run: &Run,
     job: &mut Job,
     base: ImageId,
     notes: &mut Vec<String>,
-) -> Result<(RgbaImage, Option<Mask>), Failure> {
+) -> Result<(RgbaImage, Option<Mask>, Option<Footing>), Failure> {
     let episode = &run.episode;
     let picture = episode.evidence.picture(base)?;
+    let is_marked = episode.settings.edit.as_ref().is_some_and(|scope| *scope != Scope::Open);
+    let mut footing = Footing::of(episode, job, is_marked);
     // Words that are set again afterwards are taken off first.
     let art = episode
         .draft(base)
         .filter(|draft| draft.pdf.is_none() || job.overlay.is_some())
         .map(|draft| &draft.art);
-    let source = run.harness.pixels(art.unwrap_or(&picture.blob)).await?;
-    let size = source.dimensions();
-    let allowed = match episode.settings.edit.as_ref().filter(|_| descends_from_input(episode, base)) {
-        Some(Scope::Region(region)) => Some(Mask::of_region(size, *region)),
-        Some(Scope::Mask(blob)) => Some(
-            Mask::read(&run.harness.pixels(blob).await?, size)
-                .map_err(|why| Halt::Infrastructure(format!("the mask cannot be used: {why}")))?,
-        ),
-        Some(Scope::Open) | None => None,
+    let source = match footing.as_mut().filter(|own| own.below < own.stack.layers.len()) {
+        Some(Footing { stack, below, .. }) => layers::flattened(run, stack, *below).await?.pixels,
+        None => run.harness.pixels(art.unwrap_or(&picture.blob)).await?,
     };
+    let size = source.dimensions();
+    if let Some(own) = footing.as_ref().filter(|_| job.layer.is_some()) {
+        let first = Piece::of(run, &own.stack.layers[own.below].patches[0]).await?;
+        let [x, y, ..] = first.region.map(f64::from);
+        let mask =
+            first.mask.map(|mask| mask.lifted([-x, -y, f64::from(size.0) - x, f64::from(size.1) - y], size));
+        return Ok((source, mask, footing));
+    }
+    let allowed = allowed(run, base, size).await?;
     // An overlay with no region is the whole page's.
     if job.region.is_none() && allowed.is_none() && job.overlay.is_none() && episode.assisted() {
         job.region = locate(run, job, base, notes).await?;
     }
-    let scaled = |[x, y, width, height]: Region| {
-        let (across, down) =
-            (f64::from(size.0) / f64::from(picture.width), f64::from(size.1) / f64::from(picture.height));
-        [(x, across), (y, down), (width, across), (height, down)]
-            .map(|(length, factor)| (f64::from(length) * factor).round() as u32)
+    let asked = match job.region.map(|region| Mask::of_region((picture.width, picture.height), region)) {
+        Some(mask) if art.is_some() => Some(lifted(run, mask, base, base, size).await?),
+        as_seen => as_seen,
     };
-    let mask = match (job.region.map(|region| Mask::of_region(size, scaled(region))), allowed) {
+    let mask = match (asked, allowed) {
         (Some(asked), Some(allowed)) => Some(asked.and(&allowed)),
         (asked, allowed) => asked.or(allowed),
     };
     if mask.as_ref().is_some_and(|mask| mask.bounds().is_none()) {
-        return Err(format!(
-            "slot `{}`: `region` lies outside what the user lets change; leave it out",
-            job.slot
-        )
-        .into());
+        let why = if job.region.is_some() {
+            "`region` lies outside what the user lets change; leave it out"
+        } else {
+            "what is marked lies outside the painting; to change words, quote the old and the new"
+        };
+        return Err(format!("slot `{}`: {why}", job.slot).into());
     }
-    Ok((source, mask))
-}
-
-/// Whether a picture is the one being edited, or an edit of it.
-fn descends_from_input(episode: &Episode, image: ImageId) -> bool {
-    match episode.draft(image) {
-        Some(draft) => {
-            episode.revision.is_some()
-                || draft.job.base.is_some_and(|base| descends_from_input(episode, base))
-        }
-        None => episode.inputs().first() == Some(&image) || episode.revision.is_some(),
-    }
+    Ok((source, mask, footing))
 }
 
 async fn locate(

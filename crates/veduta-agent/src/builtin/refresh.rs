@@ -1,0 +1,208 @@
+//! The delivered pages again, on the files as they now are.
+
+use itertools::Itertools;
+use veduta_core::action::{Call, Claim, Compose, Finish, ReadPage, Retouch};
+use veduta_core::episode::Episode;
+use veduta_core::event::Halt;
+use veduta_core::evidence::{Field, ImageId, Passage, PassageId, QueryResult, ResultId};
+use veduta_core::layer::Change;
+use veduta_core::quantity;
+use veduta_core::text::{find_phrase, tokens};
+use veduta_sources::tables::{Reach, Tables};
+use veduta_table::Form;
+
+use super::stored::{Restated, page_of, restated, result_of};
+use super::{answer_to, exact, give_up};
+use crate::{Failure, Run, in_background};
+
+/// A query on one file's table, on the table called `name` instead.
+fn retargeted(result: &QueryResult, name: &str) -> String {
+    let old = result
+        .files
+        .iter()
+        .exactly_one()
+        .ok()
+        .and_then(|(file, _)| Some(file.rsplit('/').next()?.rsplit_once('.')?.0));
+    let words = tokens(&result.sql);
+    let mut sql = result.sql.clone();
+    for span in old.map(|old| find_phrase(&words, old)).unwrap_or_default().into_iter().rev() {
+        let (before, after) = (&result.sql[..span.start], &result.sql[span.end..]);
+        let is_whole = before.ends_with('"') == after.starts_with('"');
+        if is_whole
+            && (before.trim_end_matches(['"', ' ']).to_lowercase().ends_with("from")
+                || after.trim_start_matches('"').starts_with('.'))
+        {
+            let marks = usize::from(before.ends_with('"'));
+            sql.replace_range(span.start - marks..span.end + marks, &veduta_table::query::quoted(name, '"'));
+        }
+    }
+    sql
+}
+
+/// A result's query, with any earlier result that it selects from made anew first.
+fn renewed_sql(episode: &Episode, tables: &[String], id: ResultId) -> Result<String, Box<Call>> {
+    let result = &episode.evidence.results[id.index()];
+    let mut sql = match tables {
+        // A newer file often has a newer name.
+        [only] => retargeted(result, only),
+        _ => result.sql.clone(),
+    };
+    let words = tokens(&sql);
+    let is_table = |start: usize| {
+        words
+            .iter()
+            .rfind(|word| word.span.end <= start && word.folded != "\"")
+            .is_some_and(|word| ["from", "join"].contains(&word.folded.as_str()))
+    };
+    let earlier = (0..id.index())
+        .map(ResultId::from_index)
+        .map(|old| (old, find_phrase(&words, &old.to_string())))
+        .filter(|(_, spans)| spans.iter().any(|span| is_table(span.start)));
+    let uses = earlier
+        .flat_map(|(old, spans)| spans.into_iter().map(move |span| (span, old)))
+        .sorted_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    for (span, old) in uses.collect_vec() {
+        sql.replace_range(span, &result_of(episode, &renewed_sql(episode, tables, old)?)?.to_string());
+    }
+    Ok(sql)
+}
+
+/// What stands now where a value stood: under the same key, or in the sentence that differs only in its figures.
+fn renewed_value(old: &Passage, new: &Passage, value: &str) -> Option<String> {
+    let field = old.fields.iter().find(|field| field.text.contains(value))?;
+    let wording = |field: &Field| field.text.chars().filter(|c| c.is_alphabetic()).collect::<String>();
+    let now = new
+        .fields
+        .iter()
+        .filter(|own| own.key == field.key)
+        .max_by_key(|own| wording(own) == wording(field))
+        .filter(|own| own.key.is_some() || wording(own) == wording(field))?;
+    if now.text == field.text || field.text == value {
+        return Some(if now.text == field.text { value } else { &now.text }.to_owned());
+    }
+    let figures = |text: &str| {
+        quantity::find_all(text, old.notation)
+            .into_iter()
+            .map(|found| found.span.start..found.sure_end)
+            .collect_vec()
+    };
+    let (start, before, after) = (field.text.find(value)?, figures(&field.text), figures(&now.text));
+    match before
+        .iter()
+        .position(|span| span.start < start + value.len() && start < span.end)
+        .filter(|_| before.len() == after.len())
+    {
+        Some(at) => Some(value.replace(&field.text[before[at].clone()], &now.text[after[at].clone()]))
+            .filter(|new| now.text.contains(new)),
+        None => now.text.contains(value).then(|| value.to_owned()),
+    }
+}
+
+/// Cites a value again. One that its page no longer has is left to show as missing.
+fn recite(
+    episode: &Episode,
+    label: &str,
+    value: &mut Option<String>,
+    source: &mut String,
+) -> Result<(), Box<Call>> {
+    let Some((old, written)) = source
+        .parse::<PassageId>()
+        .ok()
+        .and_then(|id| episode.evidence.passage(id).ok())
+        .zip(value.as_deref())
+    else {
+        return Ok(());
+    };
+    let key =
+        old.fields.iter().find(|field| field.text.contains(written)).and_then(|field| field.key.clone());
+    let focus =
+        key.into_iter().chain(old.headings.last().cloned()).chain([label.to_owned()]).unique().collect();
+    let call = Call::from(ReadPage { source: vec![old.title.clone()], focus });
+    let seen = answer_to(episode, &call).ok_or_else(|| Box::new(call))?;
+    let same = seen
+        .passages
+        .iter()
+        .map(|id| (id, &episode.evidence.passages[id.index()]))
+        .filter(|(_, new)| new.headings == old.headings && new.title == old.title);
+    let found = same.filter_map(|(id, new)| Some((id, renewed_value(old, new, written)?))).next();
+    if let Some((id, _)) = &found {
+        *source = id.to_string();
+    }
+    *value = found.map(|(_, value)| value);
+    Ok(())
+}
+
+fn renew_claim(episode: &Episode, claim: &mut Claim) -> Result<(), Box<Call>> {
+    let before = claim.value.clone();
+    if let Some(source) = &mut claim.source {
+        recite(episode, &claim.label, &mut claim.value, source)?;
+    }
+    for input in claim.inputs.values_mut() {
+        recite(episode, input.label.as_deref().unwrap_or(&claim.label), &mut input.value, &mut input.source)?;
+    }
+    if claim.inputs.values().any(|input| input.value.is_none()) || before.is_some() && claim.value.is_none() {
+        *claim = Claim { subject: claim.subject.take(), label: claim.label.clone(), ..Claim::default() };
+    }
+    claim.display.take_if(|_| claim.value != before || claim.formula.is_some());
+    Ok(())
+}
+
+fn renewed(run: &Run, tables: &[String], image: ImageId) -> Result<Option<ImageId>, Box<Call>> {
+    let episode = &run.episode;
+    let Some(carrier) = page_of(episode, image) else {
+        let updates = episode
+            .stack_of(image)
+            .standing()
+            .filter_map(|layer| if let Change::Figures(id) = layer.change { Some(id) } else { None })
+            .next_back();
+        let again = |id| {
+            exact::retouched(
+                episode,
+                Retouch {
+                    data: Some(result_of(episode, &renewed_sql(episode, tables, id)?)?),
+                    ..Retouch::of(image)
+                },
+            )
+        };
+        return updates.map(again).transpose();
+    };
+    let mut own = Restated::from(carrier);
+    own.page.facts.iter_mut().try_for_each(|claim| renew_claim(episode, claim))?;
+    for (block, query) in own.blocks() {
+        let Compose { items, data, .. } = block;
+        items
+            .iter_mut()
+            .flat_map(|item| &mut item.facts)
+            .try_for_each(|claim| renew_claim(episode, claim))?;
+        *query = data.map(|id| renewed_sql(episode, tables, id)).transpose()?;
+    }
+    restated(run, image, own).map(Some)
+}
+
+/// The names of the files' tables, as they were written.
+pub async fn tables(run: &Run) -> Result<Vec<String>, Failure> {
+    let sources = run.harness.sources.clone();
+    let tables = in_background(move || Tables::of(&sources, Reach::Files))
+        .await
+        .map_err(|why| Halt::Infrastructure(why.0))?;
+    Ok(tables
+        .list
+        .iter()
+        .filter(|table| table.form == Form::AsWritten)
+        .map(|table| table.name.clone())
+        .collect())
+}
+
+pub fn next(run: &Run, tables: &[String]) -> Result<Call, Box<Call>> {
+    let pictures = run.episode.revision.iter().flat_map(|revision| &revision.pictures).copied().collect_vec();
+    let new: Vec<Option<ImageId>> =
+        pictures.iter().map(|image| renewed(run, tables, *image)).collect::<Result<_, _>>()?;
+    if new.iter().all(Option::is_none) {
+        return Ok(give_up("This run shows nothing from any file, so there is nothing to refresh.".into()));
+    }
+    Ok(Finish {
+        images: new.into_iter().zip(pictures).map(|(new, old)| new.unwrap_or(old)).collect(),
+        ..Finish::default()
+    }
+    .into())
+}

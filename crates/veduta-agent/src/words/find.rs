@@ -1,0 +1,290 @@
+//! Where the words to replace stand, or what to ask the user.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use veduta_core::action::Replacement;
+use veduta_core::text::{clip, fold, stem, tokens};
+use veduta_imaging::RgbaImage;
+use veduta_lettering::{Area, reads_better};
+use veduta_reader::edits::{Side, Sort, Which};
+
+use super::matching::{Match, matches, shared_ends};
+use super::survey::{HEIGHTS, Text, read};
+use super::{FONTS, Survey, Target};
+use crate::{Failure, Run, in_background};
+
+/// A reader that is this sure of other words is believed.
+const SURE: f64 = 91.0;
+/// So many lines at most get a second look.
+const MAX_DOUBTED: usize = 8;
+
+pub enum Unfound {
+    Absent(String),
+    Several(String),
+}
+
+impl From<Unfound> for Failure {
+    fn from((Unfound::Absent(why) | Unfound::Several(why)): Unfound) -> Self {
+        Self::Mistake(why)
+    }
+}
+
+/// A part of a line, with the line's text as it is now believed to be.
+#[derive(Clone)]
+struct Place {
+    at: usize,
+    text: Text,
+    span: Range<usize>,
+}
+
+impl Place {
+    fn area(&self) -> Area {
+        self.text.area_of(&self.span)
+    }
+}
+
+fn in_case_of(seen: &str, typed: &str) -> String {
+    let is_shouted =
+        seen.chars().filter(|c| c.is_uppercase()).count() > 1 && !seen.contains(char::is_lowercase);
+    if is_shouted { typed.to_uppercase() } else { typed.to_owned() }
+}
+
+/// Whether a near match is `wanted` after all, going by the shapes of its letters.
+pub(super) async fn is_misread(image: &Arc<RgbaImage>, text: &Text, found: &Match, wanted: &str) -> bool {
+    let (image, text, span) = (image.clone(), text.clone(), found.span.clone());
+    let wanted = in_case_of(&text.words[span.clone()], wanted);
+    found.slips == 0 && wanted.chars().count() > 2
+        || text.confidence < SURE
+            && in_background(move || reads_better(&image, &FONTS, &text.line, &text.words, span, &wanted))
+                .await
+}
+
+async fn places_in(image: &Arc<RgbaImage>, texts: &[(usize, Text)], wanted: &str) -> Vec<Place> {
+    let all = texts
+        .iter()
+        .flat_map(|(at, text)| matches(&text.words, wanted).into_iter().map(move |found| (*at, text, found)));
+    let (exact, near): (Vec<_>, Vec<_>) = all.partition(|(.., found)| found.is_exact);
+    let mut places = exact
+        .into_iter()
+        .map(|(at, text, found)| Place { at, text: text.clone(), span: found.span })
+        .collect_vec();
+    for (at, text, found) in near
+        .into_iter()
+        .sorted_by_key(|(_, text, found)| (found.slips, text.confidence as i64))
+        .take(MAX_DOUBTED)
+    {
+        if places.iter().all(|place| place.at != at || place.text.words == text.words)
+            && is_misread(image, text, &found, wanted).await
+        {
+            let (mut text, wanted) = (text.clone(), in_case_of(&text.words[found.span.clone()], wanted));
+            text.words.replace_range(found.span.clone(), &wanted);
+            places.push(Place { at, text, span: found.span.start..found.span.start + wanted.len() });
+        }
+    }
+    places
+}
+
+async fn places_of(
+    run: &Run,
+    image: &Arc<RgbaImage>,
+    survey: &Survey,
+    wanted: &str,
+) -> Result<Vec<Place>, Failure> {
+    let texts = survey.texts.iter().cloned().enumerate().collect_vec();
+    let mut places = places_in(image, &texts, wanted).await;
+    // A line that was read with doubt may be a second place, so it is read again even where one is known.
+    let is_doubted = |(at, text): &&(usize, Text)| {
+        text.confidence < if places.is_empty() { SURE } else { 60.0 }
+            && places.iter().all(|place| place.at != *at)
+    };
+    let could_hold = |(_, text): &&(usize, Text)| {
+        text.line.bounds.width() * 4 > text.line.bounds.height() * wanted.chars().count() as i32
+    };
+    let mut doubted = texts
+        .iter()
+        .filter(is_doubted)
+        .filter(could_hold)
+        .sorted_by_key(|(_, text)| -text.line.bounds.size())
+        .take(3 * MAX_DOUBTED)
+        .cloned()
+        .collect_vec();
+    for height in &HEIGHTS[1..] {
+        let said = read(
+            run,
+            image,
+            &doubted.iter().map(|(_, text)| text.line).collect_vec(),
+            *height,
+            survey.is_chinese,
+        )
+        .await?;
+        doubted
+            .iter_mut()
+            .zip(said)
+            .for_each(|((_, text), said)| (text.words, text.confidence) = (said.words, said.confidence));
+        places.extend(places_in(image, &doubted, wanted).await);
+        if !places.is_empty() {
+            break;
+        }
+    }
+    Ok(places.into_iter().sorted_by_key(|place| (place.at, place.span.start)).collect())
+}
+
+fn places_by_sort(survey: &Survey, sort: Sort) -> Vec<Place> {
+    let likely = survey.texts.iter().enumerate().filter(|(_, text)| text.is_likely());
+    let place = |at: usize, text: &Text, span| Place { at, text: text.clone(), span };
+    if sort != Sort::Title {
+        return likely
+            .flat_map(|(at, text)| sort.find(&text.words).into_iter().map(move |span| place(at, text, span)))
+            .collect();
+    }
+    let worded = likely
+        .filter(|(_, text)| text.words.chars().filter(|c| c.is_alphabetic()).count() >= 2)
+        .collect_vec();
+    let tallest = worded.iter().map(|(_, text)| text.line.bounds.height()).max().unwrap_or(0);
+    worded
+        .into_iter()
+        .filter(|(_, text)| text.line.bounds.height() * 4 > tallest * 3)
+        .map(|(at, text)| place(at, text, 0..text.words.len()))
+        .collect()
+}
+
+/// How far a place is from each of the words that are said to stand beside it.
+fn distance_to(survey: &Survey, place: &Place, near: &[String]) -> Option<i32> {
+    let own = place.area();
+    let to_word = |word: &String| {
+        let spots = survey.texts.iter().flat_map(|text| {
+            let same = tokens(&text.words).into_iter().filter(|token| {
+                stem(&token.folded) == stem(word) || token.folded.starts_with(word.as_str()) && word.len() > 3
+            });
+            same.map(|token| text.area_of(&token.span))
+        });
+        spots
+            .map(|spot| {
+                let (across, down) =
+                    ((-spot.within(own).width()).max(0), (-spot.within(own).height()).max(0));
+                // A label stands before its figure, however far off in the row.
+                if spot.shares_row(own) {
+                    across / if spot.left < own.left { 16 } else { 2 }
+                } else {
+                    across + 4 * (down + own.height())
+                }
+            })
+            .min()
+    };
+    near.iter().filter_map(to_word).reduce(|a, b| a + b)
+}
+
+fn narrowed(survey: &Survey, mut places: Vec<Place>, which: &Which) -> Vec<Place> {
+    if !which.is_all {
+        places = places.into_iter().min_set_by_key(|place| distance_to(survey, place, &which.near));
+    }
+    for side in &which.sides {
+        let middle =
+            places.iter().map(|place| place.area().middle().1).sum::<i32>() / places.len().max(1) as i32;
+        let cost = |place: &Place| match (side, place.area()) {
+            (Side::Top, area) => area.top,
+            (Side::Bottom, area) => -area.bottom,
+            (Side::Left, area) => area.left,
+            (Side::Right, area) => -area.right,
+            (Side::Middle, area) => (area.middle().1 - middle).abs(),
+            (Side::Largest, area) => -4 * area.height(),
+            (Side::Smallest, area) => 4 * area.height(),
+            (Side::Last, _) => -1000 * (1000 * place.at + place.span.start) as i32,
+        };
+        let least = places.iter().map(cost).min().unwrap_or(0);
+        places.retain(|place| cost(place) <= least + place.area().height());
+    }
+    match which.place.and_then(|number| places.get(number.checked_sub(1)?)) {
+        Some(place) => vec![place.clone()],
+        None => places,
+    }
+}
+
+fn several(survey: &Survey, what: &str, places: &[Place]) -> Unfound {
+    let described = |(place, number): (&Place, usize)| {
+        let [x, y, width, height] = place.area().padded(place.area().height() / 2, 4).region();
+        let label = survey.texts[..place.at]
+            .iter()
+            .rev()
+            .take_while(|text| text.line.bounds.shares_row(place.area()))
+            .filter(|text| text.is_likely())
+            .last();
+        let label = label.map(|text| format!(" beside \"{}\"", clip(&text.words, 40))).unwrap_or_default();
+        format!("({number}) in \"{}\"{label}, at {x},{y},{width},{height}", clip(&place.text.words, 60))
+    };
+    Unfound::Several(format!(
+        "{what} stands in {} places: {}. Which is meant? Say \"the first\", \"the second\" or \"all\", name words beside it, or give --region.",
+        places.len(),
+        places.iter().zip(1..).take(12).map(described).join("; ")
+    ))
+}
+
+/// The words that a replacement means, among the places that `is_allowed`.
+pub async fn find(
+    run: &Run,
+    image: &Arc<RgbaImage>,
+    survey: &Survey,
+    replacement: &Replacement,
+    is_allowed: &(dyn Fn(Area) -> bool + Sync),
+) -> Result<Result<Vec<Target>, Unfound>, Failure> {
+    let (mut old, mut new) = (replacement.old.trim(), replacement.new.trim());
+    let which = Which::read(replacement.which.as_deref().unwrap_or_default());
+    let (what, mut places) = match (old, which.sort) {
+        ("", None) => {
+            return Err("give `old`, or name its sort in `which`, such as \"price\"".to_owned().into());
+        }
+        ("", Some(sort)) => (format!("The {}", sort.name()), places_by_sort(survey, sort)),
+        _ => (format!("\"{old}\""), places_of(run, image, survey, old).await?),
+    };
+    // Words that run over two lines are found by the part that differs.
+    if let (true, (start, end)) = (places.is_empty(), shared_ends(old, new))
+        && start + end > 0
+    {
+        (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+        places = places_of(run, image, survey, old).await?;
+    }
+    let all = places.len();
+    places.retain(|place| is_allowed(place.area()));
+    if places.is_empty() {
+        let place = if all > 0 { "the region that may change" } else { "the picture" };
+        return Ok(Err(Unfound::Absent(format!(
+            "{what} was not found in {place}. {} Which words are meant? Quote them as they stand on one line.",
+            survey.listed(14)
+        ))));
+    }
+    let places = narrowed(survey, places, &which);
+    if places.len() > 1 && !which.is_all || which.place.is_some_and(|number| number > all) && all > 1 {
+        return Ok(Err(several(survey, &what, &places)));
+    }
+    let target = |Place { at, text, mut span }: Place| {
+        let seen = &text.words[span.clone()];
+        // "Change summer to winter" on a poster in capitals means WINTER.
+        let mut new = match () {
+            () if seen == old => new.to_owned(),
+            () if seen.starts_with(char::is_uppercase) && old.starts_with(char::is_lowercase) => {
+                in_case_of(seen, &veduta_core::text::capitalised(new))
+            }
+            () => in_case_of(seen, new),
+        };
+        // "Change the price to 39" keeps its sign.
+        if old.is_empty()
+            && which.sort == Some(Sort::Price)
+            && new.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
+            && !new.is_empty()
+        {
+            let is_digit = |c: char| c.is_ascii_digit();
+            new = format!(
+                "{}{new}{}",
+                &seen[..seen.find(is_digit).unwrap_or(0)],
+                &seen[seen.rfind(is_digit).map_or(seen.len(), |last| last + 1)..]
+            );
+        }
+        // Words that stay keep their own pixels.
+        let (start, end) = if fold(seen).len() == seen.len() { shared_ends(seen, &new) } else { (0, 0) };
+        span = span.start + start..span.end - end;
+        Target { at, new: new[start..new.len() - end].to_owned(), text: text.words, old: span }
+    };
+    Ok(Ok(places.into_iter().map(target).collect()))
+}

@@ -1,0 +1,380 @@
+//! New words in the place of old ones: the hole to fill, and the ink to lay over it.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use tiny_skia::Transform;
+use veduta_imaging::{Mask, Region, Rgba, RgbaImage};
+
+use crate::blots::{Sets, mask};
+use crate::fonts::{Face, Outlines};
+use crate::ground::{Ground, colour, pixel};
+use crate::ink::Ink;
+use crate::place::{Room, room};
+use crate::plane::Plane;
+use crate::style::{Sample, Style};
+use crate::{Area, Fonts, Line, span, style};
+
+/// How far words may be narrowed, and then made smaller, to fit.
+const NARROWEST: f32 = 0.88;
+const SMALLEST: f32 = 0.7;
+/// Of changes in one type, this many choose the font for all.
+const MOST_SAMPLES: usize = 6;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "no installed font has all of \"{0}\"; install one that does, such as `fonts-noto-cjk` for Chinese"
+    )]
+    NoFont(String),
+    #[error("\"{0}\" could not be told apart from the rest of its line; quote more of the line")]
+    NotLocated(String),
+    #[error("\"{0}\" does not fit where the old words stand, even at 70% of their size; use fewer letters")]
+    NoRoom(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Change {
+    pub line: Line,
+    /// What the line says, and the part of it that goes.
+    pub text: String,
+    pub old: Range<usize>,
+    pub new: String,
+}
+
+pub struct Setting {
+    pub window: Region,
+    /// The rest are of the window's size.
+    pub hole: Mask,
+    /// The window with the hole filled from around it.
+    pub ground: RgbaImage,
+    /// Whether that is as good as the real ground.
+    pub is_smooth: bool,
+    pub ink: RgbaImage,
+    /// The line as it now is.
+    pub line: Line,
+    /// Where the old words stood.
+    pub old: Area,
+    pub font: String,
+    pub size: f32,
+    pub colour: [u8; 3],
+    /// How far other words of the line had to move.
+    pub moved: i32,
+}
+
+struct Located<'a> {
+    change: &'a Change,
+    ink: Ink,
+    span: Range<usize>,
+    coverage: Plane,
+    corner: Area,
+    colour: [f32; 3],
+}
+
+impl<'a> Located<'a> {
+    fn new(image: &RgbaImage, fonts: &Fonts, faces: &[Face], change: &'a Change) -> Result<Self, Error> {
+        let Change { line, text, old, new } = change;
+        let growth = new.chars().count().saturating_sub(text[old.clone()].chars().count() / 2) as i32;
+        let ink = Ink::of(image, line, growth * line.bounds.height() * 5 / 4);
+        let is_whole = text[old.clone()] == *text.trim() && !ink.clusters.is_empty();
+        let span = if is_whole {
+            Some(ink.all())
+        } else {
+            span::locate(&ink, fonts, faces, text, old.clone()).map(|(span, _)| span)
+        };
+        let span = span.ok_or_else(|| Error::NotLocated(text[old.clone()].to_owned()))?;
+        let (coverage, corner) = ink.level(span.clone());
+        Ok(Self { change, colour: ink.colour(image, span.clone()), ink, span, coverage, corner })
+    }
+
+    fn sample(&self) -> Sample<'_> {
+        Sample { text: &self.change.text[self.change.old.clone()], coverage: &self.coverage }
+    }
+}
+
+/// Where the new words and their neighbours go.
+struct Layout {
+    style: Style,
+    outlines: Outlines,
+    /// The start of the baseline.
+    origin: (f32, f32),
+    /// How far the words before and after move.
+    shifts: [i32; 2],
+}
+
+fn layout(own: &Located, fonts: &Fonts, mut style: Style, room: Room) -> Result<Layout, Error> {
+    let (Located { ink, span, change, corner, .. }, sample) = (own, own.sample());
+    let lost = || Error::NotLocated(sample.text.to_owned());
+    let [old, outlines]: [Outlines; 2] = fonts
+        .shaped(style.face, &[sample.text, &change.new], style.tracking)
+        .try_into()
+        .map_err(|_| lost())?;
+    let ((left, right), (top, bottom)) =
+        own.coverage.extent(true).zip(own.coverage.extent(false)).ok_or_else(lost)?;
+    let (left, right) = (corner.left as f32 + left, corner.left as f32 + right);
+    let (old, new) = (old.bounds().ok_or_else(lost)?, outlines.bounds().unwrap_or_default());
+    let baseline = corner.top as f32 + top.midpoint(bottom) - style.size * old[1].midpoint(old[3]);
+    let has = [span.start > 0, span.end < ink.clusters.len()];
+    let line = ink.bounds(ink.all());
+    let window = ink.window;
+    let free = [
+        line.left - (room.left - window.left).max(1),
+        (room.right - window.left).min(window.width() - 1) - line.right,
+    ]
+    .map(|own| own.max(0) as f32);
+
+    let natural = (new[2] - new[0]) * style.size * style.stretch;
+    let mut width = natural.min(right - left + free[0] + free[1]);
+    let stays = |side: usize| !has[side] && room.leftward == side as f32;
+    // An aligned edge holds, as long as a little narrowing is enough for that.
+    if let Some(side) = (0..2)
+        .find(|side| room.leftward == *side as f32)
+        .filter(|side| right - left + free[1 - side] >= 0.8 * natural)
+    {
+        width = width.min(right - left + free[1 - side]);
+    }
+    let growth = width - (right - left);
+    let is_slight =
+        growth.abs() <= (0.05 * natural + 0.06 * style.size).min(0.5 * style.size) && !change.new.is_empty();
+    let leftward = match has {
+        // Neighbours stay where they are, unless that would leave a gap or spoil the alignment.
+        [true, true] if is_slight => {
+            width -= growth - growth.clamp(-0.08 * style.size, 0.06 * style.size);
+            0.5
+        }
+        [true, false] | [false, true] if growth.abs() <= 0.35 * style.size && !stays(usize::from(has[0])) => {
+            f32::from(has[1])
+        }
+        [true, false] | [false, true] if is_slight => {
+            width -= growth - growth.clamp(-0.08 * style.size, 0.06 * style.size);
+            f32::from(has[1])
+        }
+        _ => room.leftward,
+    };
+    let factor = if natural > 0.0 { width / natural } else { 1.0 };
+    let shrink = (factor / NARROWEST).min(1.0);
+    if shrink < SMALLEST {
+        return Err(Error::NoRoom(change.new.clone()));
+    }
+    (style.size, style.stretch) = (style.size * shrink, style.stretch * factor / shrink);
+
+    // Words that are taken out take one of their spaces along.
+    let gap = |before: usize| (ink.clusters[before + 1].bounds.left - ink.bounds(0..before + 1).right) as f32;
+    let space = match has {
+        _ if !change.new.is_empty() => 0.0,
+        [true, true] => gap(span.start - 1).min(gap(span.end - 1)),
+        [true, false] => gap(span.start - 1),
+        [false, true] => gap(span.end - 1),
+        [false, false] => 0.0,
+    };
+    let growth = width - (right - left) - space;
+    let to_left = (growth * leftward).min(free[0]).max(growth - free[1]);
+    let shift = |by: f32| if by.abs() <= 0.05 * style.size + 0.5 { 0 } else { by.round() as i32 };
+    let x = left - to_left - new[0] * style.size * style.stretch;
+    Ok(Layout {
+        origin: (x, baseline + ink.slope * (x - left.midpoint(right))),
+        style,
+        outlines,
+        shifts: [shift(-to_left), shift(growth - to_left)],
+    })
+}
+
+/// Thin strokes never reach their full colour, so the new ones get the strength that gives the old ones' weight.
+fn strength(own: &Located, fonts: &Fonts, style: &Style) -> f32 {
+    let outlines = fonts.shaped(style.face, &[own.sample().text], style.tracking).remove(0);
+    let Some([_, top, _, bottom]) = outlines.bounds() else { return 1.0 };
+    outlines
+        .at_height(style.size * (bottom - top), 1)
+        .map_or(1.0, |drawn| own.coverage.sum() / (drawn.sum() * style.stretch).max(0.1))
+}
+
+/// Coverage with its edges moved out or in, by less than a pixel, until it holds `factor` times the ink.
+fn weighted(coverage: Plane, factor: f32) -> Plane {
+    if (factor - 1.0).abs() < 0.03 {
+        return coverage;
+    }
+    let limit = coverage.spread(1, if factor > 1.0 { f32::max } else { f32::min });
+    let share = (coverage.sum() * (factor - 1.0) / (limit.sum() - coverage.sum())).clamp(0.0, 1.0);
+    // The edge pixels give first, which keeps the outline sharp.
+    let curved = |power: f32| coverage.map(|own| own.powf(power));
+    let powers = [0.45, 0.55, 0.65, 0.75, 0.85, 1.2, 1.4, 1.7, 2.0];
+    let miss = |plane: &Plane| (plane.sum() / coverage.sum() - factor).abs();
+    let best = powers.map(curved).into_iter().min_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or_default();
+    if share.is_nan() || miss(&best) < 0.08 {
+        best
+    } else {
+        best.zip(&limit, |own, limit| own + 0.5 * share * (limit - own))
+    }
+}
+
+fn setting(
+    image: &RgbaImage,
+    fonts: &Fonts,
+    lines: &[Area],
+    own: &Located,
+    style: Style,
+) -> Result<Setting, Error> {
+    let Located { ink, span, change, .. } = own;
+    let (window, whole) = (ink.window, ink.depth.area());
+    let seen = Plane::of(image, window, colour);
+    let (edge, reach) = (1 + ink.height / 60 + i32::from(ink.height > 16), 3 + ink.height / 24);
+    let others = mask(whole, &ink.others).grown(1);
+    let inked = ink.mask(ink.all()).grown(edge);
+    let ground = Ground::under(&seen, &inked, reach);
+    let ring = ink.mask(span.clone()).grown(edge + reach).zip(&inked, |near, own| near && !own);
+    let rules = mask(
+        whole,
+        ink.others.iter().filter(|blot| {
+            blot.bounds.width().max(blot.bounds.height()) > ink.height
+                || lines.iter().any(|line| line.holds(blot.bounds.moved(window.left, window.top).middle()))
+        }),
+    );
+    let is_smooth = ground.is_smooth(&seen, &ring.zip(&rules.grown(2), |near, is_rule| near && !is_rule));
+
+    let bounds = ink.bounds(ink.all()).moved(window.left, window.top);
+    let neighbours = lines.iter().copied().filter(|line| line.share_in(bounds) < 0.5).collect_vec();
+    let is_figure = change.text.chars().filter(|c| c.is_alphabetic()).count() <= 2;
+    let Layout { style: set, outlines, origin, shifts } =
+        layout(own, fonts, style, room(image, bounds, &neighbours, is_smooth, is_figure))?;
+    let turned = set.scale().post_rotate(ink.slope.atan().to_degrees());
+    let fresh = outlines.drawn(
+        turned.post_concat(Transform::from_translate(origin.0, origin.1)),
+        whole.width(),
+        whole.height(),
+    );
+    let fresh = weighted(fresh, strength(own, fonts, &style).clamp(0.7, 1.4));
+
+    let tinted = |colour: [f32; 3], share: f32| {
+        Rgba([colour[0], colour[1], colour[2], 255.0 * share].map(|level| level.round() as u8))
+    };
+    let mut layer = RgbaImage::from_fn(whole.width() as u32, whole.height() as u32, |x, y| {
+        tinted(own.colour, fresh.at(x as i32, y as i32))
+    });
+    let sides = [0..span.start, span.end..ink.clusters.len()];
+    let mut gone = span.clone();
+    for (side, shift) in sides.into_iter().zip(shifts).filter(|(side, shift)| !side.is_empty() && *shift != 0)
+    {
+        gone = gone.start.min(side.start)..gone.end.max(side.end);
+        let (coverage, rise) = (ink.coverage(side.clone(), whole), (ink.slope * shift as f32).round() as i32);
+        let overall = ink.colour(image, side.clone());
+        for at in side {
+            let area = ink.clusters[at].bounds.padded(1, 1).within(whole);
+            let colour = if area.height() * 2 < ink.height || ink.height < 20 {
+                overall
+            } else {
+                ink.colour(image, at..at + 1)
+            };
+            for (y, x) in itertools::iproduct!(area.top..area.bottom, area.left..area.right)
+                .filter(|(y, x)| coverage.at(*x, *y) > 0.0)
+            {
+                layer
+                    .get_pixel_mut_checked((x + shift) as u32, (y + rise) as u32)
+                    .into_iter()
+                    .for_each(|to| *to = tinted(colour, coverage.at(x, y)));
+            }
+        }
+    }
+
+    let (core, kept) = (
+        ink.mask(gone.clone()),
+        [0..gone.start, gone.end..ink.clusters.len()].map(|side| ink.mask(side).grown(1)),
+    );
+    let (tight, close, wide) = (core.grown(1), core.grown(edge), core.grown(edge + reach));
+    let hole = Mask::from_fn(layer.dimensions(), |x, y| {
+        let (x, y) = (x as i32, y as i32);
+        let is_kept = kept.iter().any(|side| side.at(x, y)) || others.at(x, y) && is_smooth;
+        let is_ripple =
+            wide.at(x, y) && is_smooth && !ground.foreign.at(x, y) && (close.at(x, y) || !inked.at(x, y));
+        core.at(x, y) || !is_kept && (tight.at(x, y) || close.at(x, y) || is_ripple)
+    });
+    // On a texture, the nearest pixels are a better guess than the smooth ground is.
+    let around = veduta_imaging::crop(image, window.region());
+    let filled = match is_smooth {
+        true => RgbaImage::from_fn(around.width(), around.height(), |x, y| {
+            if hole.is_open(x, y) {
+                pixel(ground.colours.at(x as i32, y as i32))
+            } else {
+                *around.get_pixel(x, y)
+            }
+        }),
+        false => crate::smooth_fill(&around, &hole),
+    };
+    let inked_now =
+        Mask::from_fn(layer.dimensions(), |x, y| layer.get_pixel(x, y)[3] > 100).bounds().map(Area::from);
+    let stays = [0..gone.start, gone.end..ink.clusters.len()]
+        .into_iter()
+        .filter(|side| !side.is_empty())
+        .map(|side| ink.bounds(side));
+    let now =
+        stays.chain(inked_now).reduce(Area::with).map_or(bounds, |now| now.moved(window.left, window.top));
+    Ok(Setting {
+        window: window.region(),
+        hole,
+        ground: filled,
+        is_smooth,
+        ink: layer,
+        line: Line { bounds: now, ..change.line },
+        old: ink.bounds(span.clone()).moved(window.left, window.top),
+        font: fonts.name(style.face),
+        size: set.size,
+        colour: own.colour.map(|level| level.round() as u8),
+        moved: if gone == *span { 0 } else { shifts[0].abs().max(shifts[1].abs()) },
+    })
+}
+
+/// One for each change, each on a line of its own. `lines` are all the picture's lines of text.
+///
+/// Changes in one type, such as the cells of a table, get one font and one size.
+pub fn settings(
+    image: &RgbaImage,
+    fonts: &Fonts,
+    lines: &[Area],
+    changes: &[Change],
+) -> Vec<Result<Setting, Error>> {
+    let wording = |change: &Change| format!("{}{}", &change.text[change.old.clone()], change.new);
+    let covering = |text: String| fonts.covering(&text.chars().unique().collect::<String>());
+    let located = changes.iter().map(|change| {
+        let text = &change.text;
+        let faces = if text.trim().len() == change.old.len() { Vec::new() } else { covering(text.clone()) };
+        Located::new(image, fonts, &faces, change)
+    });
+    let located = located.collect_vec();
+    let found =
+        located.iter().enumerate().filter_map(|(at, own)| Some((at, own.as_ref().ok()?))).collect_vec();
+    // One font measures them all, so that a comma's tail does not make a figure seem larger.
+    let gauge = covering(changes.iter().map(wording).collect()).first().copied().filter(|_| found.len() > 1);
+    let measures = found.iter().map(|(_, own)| {
+        let style = style::fitted(fonts, gauge?, &[own.sample()])?;
+        Some((style.size, strength(own, fonts, &Style { stretch: 1.0, ..style })))
+    });
+    let (measures, mut sets) = (measures.collect_vec(), Sets::of(found.len()));
+    for (a, b) in (0..found.len()).tuple_combinations() {
+        let is_near = |a: f32, b: f32, share: f32| (a / b).ln().abs() < share;
+        let is_one_type = measures[a]
+            .zip(measures[b])
+            .is_some_and(|(a, b)| is_near(a.0, b.0, 0.07) && is_near(a.1, b.1, 0.1));
+        if is_one_type {
+            sets.join(a, b);
+        }
+    }
+    let mut settings = located.iter().map(|own| Err(own.as_ref().err().cloned())).collect_vec();
+    for group in sets.gather(found) {
+        let samples = group
+            .iter()
+            .map(|(_, own)| own.sample())
+            .sorted_by_key(|own| std::cmp::Reverse(own.text.len()))
+            .take(MOST_SAMPLES)
+            .collect_vec();
+        let faces = covering(group.iter().map(|(_, own)| wording(own.change)).collect());
+        let style =
+            style::nearest(fonts, &faces, &samples).and_then(|face| style::fitted(fonts, face, &samples));
+        for (at, own) in group {
+            settings[at] =
+                style.ok_or(None).and_then(|style| setting(image, fonts, lines, own, style).map_err(Some));
+        }
+    }
+    let or_no_font = |(own, change): (Result<Setting, Option<Error>>, &Change)| {
+        own.map_err(|why| why.unwrap_or_else(|| Error::NoFont(change.new.clone())))
+    };
+    settings.into_iter().zip(changes).map(or_no_font).collect()
+}
