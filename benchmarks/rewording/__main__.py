@@ -60,7 +60,7 @@ def reads_right(picture: Image.Image, own: Case) -> bool:
     # The words that were not touched may be misread, but those next to the new ones must be there.
     near = before[-1:] + plain(own.new) + after[:1]
     texts = (plain(text).strip(".") for text in readings(picture, own))
-    return any(text == wanted or (len(wanted) > len(near) and near in text and (gone in near or gone not in text)) for text in texts)
+    return any(text == wanted or (len(text) == len(wanted) > len(near) and near in text and (gone in near or gone not in text)) for text in texts)
 
 
 def attempt(program: str, own: Case, folder: Path) -> tuple[str, float, int]:

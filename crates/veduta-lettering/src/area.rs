@@ -30,6 +30,7 @@ impl Area {
         (self.left.midpoint(self.right), self.top.midpoint(self.bottom))
     }
 
+    #[inline]
     pub fn holds(self, (x, y): (i32, i32)) -> bool {
         (self.left..self.right).contains(&x) && (self.top..self.bottom).contains(&y)
     }

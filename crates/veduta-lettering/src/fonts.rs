@@ -26,7 +26,11 @@ pub struct Face {
 }
 
 /// Shaped text, in ems from the start of its baseline, with y downwards.
-pub struct Outlines(Vec<Path>);
+pub struct Outlines {
+    paths: Vec<Path>,
+    /// Where the next character would start.
+    pub advance: f32,
+}
 
 struct Pen(PathBuilder);
 
@@ -67,6 +71,10 @@ impl Fonts {
         format!("{} {}{slant}", family(info), face.weight.unwrap_or(info.weight.0))
     }
 
+    pub(crate) fn is_monospaced(&self, face: Face) -> bool {
+        self.0.face(face.id).is_some_and(|info| info.monospaced || family(info).contains("Mono"))
+    }
+
     /// Those that have every character of `text`. A font for another script has digits too, and is none of them.
     pub(crate) fn covering(&self, text: &str) -> Vec<Face> {
         let has_twin = |name: &str| {
@@ -78,7 +86,10 @@ impl Fonts {
         let faces_of = |id: fontdb::ID| {
             self.0.with_face_data(id, |data, index| {
                 let font = rustybuzz::ttf_parser::Face::parse(data, index).ok()?;
-                let mut needed = text.chars().filter(|c| !c.is_whitespace()).chain("aZ".chars());
+                let mut needed = text
+                    .chars()
+                    .filter(|c| !c.is_whitespace())
+                    .chain(if text.is_ascii() { "aZé€" } else { "aZ" }.chars());
                 needed.all(|c| font.glyph_index(c).is_some()).then_some(())?;
                 let axis = font.variation_axes().into_iter().find(|axis| axis.tag == WEIGHT);
                 let weights = axis.map_or(vec![None], |axis| {
@@ -123,11 +134,11 @@ impl Fonts {
                     paths.extend(pen.0.finish().and_then(|path| path.transform(to)));
                     x += place.x_advance as f32 * unit + tracking;
                 }
-                Outlines(paths)
+                Outlines { paths, advance: x - tracking }
             };
             Some(texts.iter().map(outlines).collect())
         };
-        let blank = || texts.iter().map(|_| Outlines(Vec::new())).collect();
+        let blank = || texts.iter().map(|_| Outlines { paths: Vec::new(), advance: 0.0 }).collect();
         self.0.with_face_data(face.id, shape).flatten().unwrap_or_else(blank)
     }
 }
@@ -140,7 +151,7 @@ impl Outlines {
     /// Of its ink: left, top, right and bottom.
     pub fn bounds(&self) -> Option<[f32; 4]> {
         let each = self
-            .0
+            .paths
             .iter()
             .filter_map(Path::compute_tight_bounds)
             .map(|own| [own.left(), own.top(), own.right(), own.bottom()]);
@@ -149,8 +160,22 @@ impl Outlines {
 
     pub fn drawn(&self, to: Transform, width: i32, height: i32) -> Plane {
         let Some(mut mask) = Mask::new(width as u32, height as u32) else { return Plane::default() };
-        self.0.iter().for_each(|path| mask.fill_path(path, FillRule::Winding, true, to));
+        self.paths.iter().for_each(|path| mask.fill_path(path, FillRule::Winding, true, to));
         Plane { width, height, values: mask.data().iter().map(|level| f32::from(*level) / 255.0).collect() }
+    }
+
+    /// As [`Plane::body`].
+    pub fn body(&self) -> Option<(f32, f32)> {
+        const HEIGHT: f32 = 32.0;
+        let [left, top, right, bottom] = self.bounds()?;
+        // Only the rows count, so it is drawn narrow.
+        let scale = HEIGHT / (bottom - top).max(0.02);
+        let drawn = self.drawn(
+            Transform::from_translate(-left, -top).post_scale(12.0, scale),
+            ((right - left) * 12.0) as i32 + 2,
+            HEIGHT as i32,
+        );
+        drawn.body().map(|(start, end)| (top + start / scale, top + end / scale))
     }
 
     /// With its ink `height` pixels high, and `margin` around.

@@ -119,3 +119,26 @@ pub fn smooth_fill(image: &RgbaImage, hole: &Mask) -> RgbaImage {
         if hole.is_open(x, y) { pixel(all.at(x as i32, y as i32)) } else { *image.get_pixel(x, y) }
     })
 }
+
+/// The colour of thin strokes, whose hue a JPEG spreads over the pixels `near` them while it keeps their brightness.
+pub fn unbled(
+    seen_in_strokes: [f32; 3],
+    seen: &Plane<Colour>,
+    ground: &Ground,
+    near: &Plane<bool>,
+) -> [f32; 3] {
+    let over = |plane: &Plane<Colour>| {
+        mean(plane.values.iter().zip(&near.values).filter(|(_, is_near)| **is_near).map(|(own, _)| *own))
+    };
+    let Some((mixed, under)) = over(seen).zip(over(&ground.colours)).filter(|(_, under)| under[3] > 254.0)
+    else {
+        return seen_in_strokes;
+    };
+    let brightness = |colour: &[f32]| 0.299 * colour[0] + 0.587 * colour[1] + 0.114 * colour[2];
+    let factor =
+        (brightness(&seen_in_strokes) - brightness(&under)) / (brightness(&mixed) - brightness(&under));
+    let whole: [f32; 3] =
+        std::array::from_fn(|at| (under[at] + factor * (mixed[at] - under[at])).clamp(0.0, 255.0));
+    let is_other = (0..3).any(|at| (whole[at] - seen_in_strokes[at]).abs() > 10.0);
+    if is_other && factor > 0.0 { whole } else { seen_in_strokes }
+}

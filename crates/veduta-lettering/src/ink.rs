@@ -67,7 +67,16 @@ fn slope(own: &[Blot], bounds: Area) -> f32 {
     let steepest = (0.8 * bounds.height() as f32 / bounds.width() as f32).min(0.15);
     let tried = (-16..=16).map(|step| steepest * step as f32 / 16.0).map(|slope| (sharpness(slope), slope));
     let best = tried.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(best, _)| *best > 1.35 * sharpness(0.0));
-    best.map_or(0.0, |(_, slope)| slope)
+    // Words of two heights side by side fall into fewer rows too, though their feet are level.
+    let letters = own.iter().map(|blot| blot.bounds).filter(|own| own.height() * 3 > bounds.height());
+    let scatter = |slope: f32| {
+        let feet = letters.clone().map(|own| own.bottom as f32 - slope * own.middle().0 as f32).collect_vec();
+        let middle = quantile(feet.clone(), 0.5).unwrap_or(0.0);
+        quantile(feet.iter().map(|foot| (foot - middle).abs()).collect(), 0.5).unwrap_or(0.0)
+    };
+    best.map(|(_, slope)| slope)
+        .filter(|slope| scatter(0.0) > 0.9 && scatter(*slope) < 0.5 * scatter(0.0))
+        .unwrap_or(0.0)
 }
 
 impl Ink {
@@ -91,8 +100,18 @@ impl Ink {
             let place = if is_dot { near.padded(0, height / 6) } else { bounds.padded(1, 0) };
             place.holds(blot.bounds.middle()) && blot.bounds.share_in(far) >= 1.0 && !is_rule
         };
-        let (own, others): (Vec<_>, Vec<_>) =
+        let (mut own, others): (Vec<_>, Vec<_>) =
             blots(&depth, |depth| depth > 0.5 * line.contrast).into_iter().partition(is_own);
+        // A light font's full stop or hyphen is fainter than its letters.
+        let is_between = |faint: &Blot| {
+            faint.bounds.share_in(bounds) >= 1.0
+                && own.iter().all(|blot| blot.bounds.within(faint.bounds).width() <= 0)
+        };
+        let faint = blots(&depth, |depth| depth > 0.27 * line.contrast.max(90.0))
+            .into_iter()
+            .filter(is_between)
+            .collect_vec();
+        own.extend(faint);
         Self { slope: slope(&own, bounds), clusters: clusters(own), others, window, height, depth }
     }
 

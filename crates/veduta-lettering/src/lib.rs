@@ -27,5 +27,5 @@ pub use ground::smooth_fill;
 pub use lines::{Line, find_lines};
 pub use setting::{Change, Error, Setting, settings};
 pub use shapes::{Shape, find_shapes};
-pub use span::reads_better;
+pub use span::looks_like;
 pub use strips::strips;

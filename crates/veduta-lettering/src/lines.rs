@@ -119,7 +119,7 @@ fn groups(shade: &Plane<u8>) -> Vec<Group> {
     });
     let distinct = marks.unique_by(|mark| mark.bounds.region());
     let groups =
-        [0.35, 0.7, 0.95].into_iter().fold(distinct.map(|mark| Group::of(vec![mark])).collect(), joined);
+        [0.35, 0.7, 1.2].into_iter().fold(distinct.map(|mark| Group::of(vec![mark])).collect(), joined);
     groups
         .into_iter()
         .filter(|group: &Group| group.bounds.height() >= LEAST_HEIGHT && !group.is_solid())
@@ -144,7 +144,8 @@ pub fn find_lines(image: &RgbaImage) -> Vec<Line> {
             let is_plate = *other_is_light != is_light && is_one_shape && group.marks.len() > 2;
             other.bounds.size() > group.bounds.size()
                 && group.bounds.share_in(other.bounds) > 0.8
-                && other.bounds.height() < 4 * group.bounds.height()
+                && (other.bounds.height() < 4 * group.bounds.height()
+                    || !is_one_shape && group.bounds.width() < other.bounds.height())
                 && other.contrast() > 0.7 * group.contrast()
                 && !is_plate
         })

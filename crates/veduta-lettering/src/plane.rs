@@ -12,6 +12,7 @@ pub struct Plane<T = f32> {
 }
 
 /// What is transparent counts as a middle grey, from which both dark and light ink stand out.
+#[inline]
 pub fn luma(Rgba([red, green, blue, alpha]): Rgba<u8>) -> u8 {
     let own = (77 * u32::from(red) + 150 * u32::from(green) + 29 * u32::from(blue)) >> 8;
     ((own * u32::from(alpha) + 140 * u32::from(255 - alpha)) / 255) as u8
@@ -41,10 +42,12 @@ impl<T: Copy> Plane<T> {
     }
 
     /// Past an edge, the edge's value.
+    #[inline(always)]
     pub fn at(&self, x: i32, y: i32) -> T {
         self.values[(y.clamp(0, self.height - 1) * self.width + x.clamp(0, self.width - 1)) as usize]
     }
 
+    #[inline(always)]
     pub fn set(&mut self, x: i32, y: i32, value: T) {
         if self.area().holds((x, y)) {
             self.values[(y * self.width + x) as usize] = value;
@@ -66,10 +69,15 @@ impl<T: Copy> Plane<T> {
         let (mut plane, mut reached) = (self.clone(), 0);
         while reached < radius {
             let step = (reached + 1).min(radius - reached);
-            for (dx, dy) in [(step, 0), (0, step)] {
-                plane = Self::from_fn(self.width, self.height, |x, y| {
-                    pick(pick(plane.at(x - dx, y - dy), plane.at(x, y)), plane.at(x + dx, y + dy))
-                });
+            let (width, across) = (self.width as usize, (step as usize).min(self.width as usize));
+            for (length, offset) in
+                [(width, across), (self.values.len(), (width * step as usize).min(self.values.len()))]
+            {
+                let before = plane.values.clone();
+                for (now, then) in plane.values.chunks_mut(length.max(1)).zip(before.chunks(length.max(1))) {
+                    now[offset..].iter_mut().zip(then).for_each(|(own, other)| *own = pick(*own, *other));
+                    now.iter_mut().zip(&then[offset..]).for_each(|(own, other)| *own = pick(*own, *other));
+                }
             }
             reached += step;
         }
@@ -130,6 +138,21 @@ impl Plane {
             }
         }
         peaks
+    }
+
+    /// The rows between which nearly all its ink lies. A tail that only some fonts give a letter hardly moves them.
+    pub fn body(&self) -> Option<(f32, f32)> {
+        const OUTSIDE: f32 = 0.06;
+        let rows: Vec<f32> =
+            self.values.chunks(self.width.max(1) as usize).map(|row| row.iter().sum()).collect();
+        let row_at = |share: f32| {
+            let mut due = share * rows.iter().sum::<f32>();
+            rows.iter().zip(0u16..).find_map(|(ink, y)| {
+                due -= ink;
+                (due < 0.0).then(|| f32::from(y) + 1.0 + due / ink)
+            })
+        };
+        row_at(OUTSIDE).zip(row_at(1.0 - OUTSIDE))
     }
 
     /// Where its coverage starts and ends, to a part of a pixel: along x, or along y.

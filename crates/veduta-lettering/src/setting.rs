@@ -8,8 +8,9 @@ use veduta_imaging::{Mask, Region, Rgba, RgbaImage};
 
 use crate::blots::{Sets, mask};
 use crate::fonts::{Face, Outlines};
-use crate::ground::{Ground, colour, pixel};
+use crate::ground::{Ground, colour, pixel, unbled};
 use crate::ink::Ink;
+use crate::likeness::Specimen;
 use crate::place::{Room, room};
 use crate::plane::Plane;
 use crate::style::{Sample, Style};
@@ -20,6 +21,8 @@ const NARROWEST: f32 = 0.88;
 const SMALLEST: f32 = 0.7;
 /// Of changes in one type, this many choose the font for all.
 const MOST_SAMPLES: usize = 6;
+/// With fewer, other lines help to choose it.
+const ENOUGH_LETTERS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -69,6 +72,12 @@ struct Located<'a> {
     coverage: Plane,
     corner: Area,
     colour: [f32; 3],
+    /// The whole line's coverage, where the rest of it seems to be in the same type.
+    line: Option<Plane>,
+}
+
+fn is_one_colour(a: [f32; 3], b: [f32; 3]) -> bool {
+    a.into_iter().zip(b).all(|(a, b)| (a - b).abs() < 40.0)
 }
 
 impl<'a> Located<'a> {
@@ -77,14 +86,55 @@ impl<'a> Located<'a> {
         let growth = new.chars().count().saturating_sub(text[old.clone()].chars().count() / 2) as i32;
         let ink = Ink::of(image, line, growth * line.bounds.height() * 5 / 4);
         let is_whole = text[old.clone()] == *text.trim() && !ink.clusters.is_empty();
-        let span = if is_whole {
-            Some(ink.all())
-        } else {
-            span::locate(&ink, fonts, faces, text, old.clone()).map(|(span, _)| span)
-        };
+        let span =
+            if is_whole { Some(ink.all()) } else { span::locate(&ink, fonts, faces, text, old.clone()) };
         let span = span.ok_or_else(|| Error::NotLocated(text[old.clone()].to_owned()))?;
         let (coverage, corner) = ink.level(span.clone());
-        Ok(Self { change, colour: ink.colour(image, span.clone()), ink, span, coverage, corner })
+        let (colour, whole) = (ink.colour(image, span.clone()), ink.level(ink.all()).0);
+        let rest = [0..span.start, span.end..ink.clusters.len()]
+            .into_iter()
+            .max_by_key(ExactSizeIterator::len)
+            .filter(|rest| rest.len() > 2);
+        let is_alike = |rest: &Range<usize>| {
+            let [own, other] =
+                [&coverage, &ink.level(rest.clone()).0].map(|coverage| Specimen::of_ink(coverage, f32::MAX));
+            is_one_colour(ink.colour(image, rest.clone()), colour)
+                && own.zip(other).is_some_and(|(own, other)| own.is_as_bold_as(&other))
+        };
+        let line =
+            rest.filter(is_alike).filter(|_| text.is_ascii() == text[old.clone()].is_ascii()).map(|_| whole);
+        Ok(Self { change, colour, ink, span, coverage, corner, line })
+    }
+
+    /// Lines near by that are of its colour, height, weight and script, and so most likely of its font.
+    fn kin<'b>(&self, image: &RgbaImage, texts: &'b [(Line, String)]) -> Vec<(&'b str, Plane)> {
+        let (own, specimen) = (self.change.line, Specimen::of_ink(&self.coverage, f32::MAX));
+        let is_near = |(line, text): &&(Line, String)| {
+            line.bounds != own.bounds
+                && line.is_light == own.is_light
+                && (line.bounds.height() - own.bounds.height()).abs() * 3 < own.bounds.height()
+                && (3..30).contains(&text.len())
+                && text.is_ascii() == self.sample().text.is_ascii()
+        };
+        let nearest = texts
+            .iter()
+            .filter(is_near)
+            .sorted_by_key(|(line, text)| {
+                (!text.contains(char::is_alphabetic), (line.bounds.top - own.bounds.top).abs())
+            })
+            .take(4);
+        let alike = nearest.filter_map(|(line, text)| {
+            let ink = Ink::of(image, line, 0);
+            let coverage = ink.level(ink.all()).0;
+            (is_one_colour(ink.colour(image, ink.all()), self.colour)
+                && specimen.as_ref()?.is_as_bold_as(&Specimen::of_ink(&coverage, f32::MAX)?))
+            .then_some((text.as_str(), coverage))
+        });
+        alike.take(2).collect()
+    }
+
+    fn context(&self) -> Option<Sample<'_>> {
+        self.line.as_ref().map(|coverage| Sample { text: &self.change.text, coverage })
     }
 
     fn sample(&self) -> Sample<'_> {
@@ -110,10 +160,13 @@ fn layout(own: &Located, fonts: &Fonts, mut style: Style, room: Room) -> Result<
         .try_into()
         .map_err(|_| lost())?;
     let ((left, right), (top, bottom)) =
-        own.coverage.extent(true).zip(own.coverage.extent(false)).ok_or_else(lost)?;
-    let (left, right) = (corner.left as f32 + left, corner.left as f32 + right);
-    let (old, new) = (old.bounds().ok_or_else(lost)?, outlines.bounds().unwrap_or_default());
-    let baseline = corner.top as f32 + top.midpoint(bottom) - style.size * old[1].midpoint(old[3]);
+        own.coverage.extent(true).zip(own.coverage.body()).ok_or_else(lost)?;
+    // Words are placed by their widths with the room beside their letters, as a typesetter would.
+    let ([before, _, after, _], em) = (old.bounds().ok_or_else(lost)?, style.size * style.stretch);
+    let (left, right) =
+        (corner.left as f32 + left - before * em, corner.left as f32 + right + (old.advance - after) * em);
+    let old = old.body().ok_or_else(lost)?;
+    let baseline = corner.top as f32 + top.midpoint(bottom) - style.size * old.0.midpoint(old.1);
     let has = [span.start > 0, span.end < ink.clusters.len()];
     let line = ink.bounds(ink.all());
     let window = ink.window;
@@ -123,7 +176,7 @@ fn layout(own: &Located, fonts: &Fonts, mut style: Style, room: Room) -> Result<
     ]
     .map(|own| own.max(0) as f32);
 
-    let natural = (new[2] - new[0]) * style.size * style.stretch;
+    let natural = outlines.advance.max(0.0) * em;
     let mut width = natural.min(right - left + free[0] + free[1]);
     let stays = |side: usize| !has[side] && room.leftward == side as f32;
     // An aligned edge holds, as long as a little narrowing is enough for that.
@@ -170,7 +223,7 @@ fn layout(own: &Located, fonts: &Fonts, mut style: Style, room: Room) -> Result<
     let growth = width - (right - left) - space;
     let to_left = (growth * leftward).min(free[0]).max(growth - free[1]);
     let shift = |by: f32| if by.abs() <= 0.05 * style.size + 0.5 { 0 } else { by.round() as i32 };
-    let x = left - to_left - new[0] * style.size * style.stretch;
+    let x = left - to_left;
     Ok(Layout {
         origin: (x, baseline + ink.slope * (x - left.midpoint(right))),
         style,
@@ -247,8 +300,12 @@ fn setting(
     let tinted = |colour: [f32; 3], share: f32| {
         Rgba([colour[0], colour[1], colour[2], 255.0 * share].map(|level| level.round() as u8))
     };
+    let own_colour = match is_smooth && ink.height < 60 {
+        true => unbled(own.colour, &seen, &ground, &ink.mask(span.clone()).grown(edge + 1)),
+        false => own.colour,
+    };
     let mut layer = RgbaImage::from_fn(whole.width() as u32, whole.height() as u32, |x, y| {
-        tinted(own.colour, fresh.at(x as i32, y as i32))
+        tinted(own_colour, fresh.at(x as i32, y as i32))
     });
     let sides = [0..span.start, span.end..ink.clusters.len()];
     let mut gone = span.clone();
@@ -317,20 +374,21 @@ fn setting(
         old: ink.bounds(span.clone()).moved(window.left, window.top),
         font: fonts.name(style.face),
         size: set.size,
-        colour: own.colour.map(|level| level.round() as u8),
+        colour: own_colour.map(|level| level.round() as u8),
         moved: if gone == *span { 0 } else { shifts[0].abs().max(shifts[1].abs()) },
     })
 }
 
-/// One for each change, each on a line of its own. `lines` are all the picture's lines of text.
+/// One for each change, each on a line of its own. `texts` are all the picture's lines, with what they say.
 ///
 /// Changes in one type, such as the cells of a table, get one font and one size.
 pub fn settings(
     image: &RgbaImage,
     fonts: &Fonts,
-    lines: &[Area],
+    texts: &[(Line, String)],
     changes: &[Change],
 ) -> Vec<Result<Setting, Error>> {
+    let lines = &texts.iter().map(|(line, _)| line.bounds).collect_vec();
     let wording = |change: &Change| format!("{}{}", &change.text[change.old.clone()], change.new);
     let covering = |text: String| fonts.covering(&text.chars().unique().collect::<String>());
     let located = changes.iter().map(|change| {
@@ -365,9 +423,19 @@ pub fn settings(
             .sorted_by_key(|own| std::cmp::Reverse(own.text.len()))
             .take(MOST_SAMPLES)
             .collect_vec();
+        let (first, letters) =
+            (group[0].1, samples.iter().map(|own| own.text.chars().count()).sum::<usize>());
+        let others = if first.line.is_none() && letters < ENOUGH_LETTERS {
+            first.kin(image, texts)
+        } else {
+            Vec::new()
+        };
+        let of_others = others.iter().map(|(text, coverage)| Sample { text, coverage });
+        let context =
+            group.iter().filter_map(|(_, own)| own.context()).chain(of_others).take(3).collect_vec();
         let faces = covering(group.iter().map(|(_, own)| wording(own.change)).collect());
-        let style =
-            style::nearest(fonts, &faces, &samples).and_then(|face| style::fitted(fonts, face, &samples));
+        let style = style::nearest(fonts, &faces, &samples, &context)
+            .and_then(|(_, face)| style::fitted(fonts, face, &samples));
         for (at, own) in group {
             settings[at] =
                 style.ok_or(None).and_then(|style| setting(image, fonts, lines, own, style).map_err(Some));

@@ -8,30 +8,29 @@ use veduta_imaging::RgbaImage;
 use crate::fonts::{Face, Outlines};
 use crate::ink::Ink;
 use crate::likeness::Specimen;
+use crate::style::{Sample, nearest, ranked};
 use crate::{Fonts, Line};
 
-const ROUGH_HEIGHT: f32 = 20.0;
+/// Past this distance from every font, ink is no such words.
+const UNLIKE: f32 = 0.075;
 /// How many clusters an end may lie from where the widths of the letters put it.
 const SLACK: usize = 3;
 
-/// The fonts in which `text` looks most like the whole line.
+/// A few fonts in which `text` looks like the whole line.
 fn probes(ink: &Ink, fonts: &Fonts, faces: &[Face], text: &str) -> Vec<Face> {
-    let Some(line) = Specimen::of_ink(&ink.level(ink.all()).0, 14.0) else { return Vec::new() };
-    let scored = faces
-        .iter()
-        .step_by(faces.len().div_ceil(24).max(1))
-        .map(|face| (line.distance_to(&fonts.shaped(*face, &[text], 0.0)[0]), *face));
-    scored.sorted_by(|a, b| a.0.total_cmp(&b.0)).take(3).map(|(_, face)| face).collect()
+    let some = faces.iter().copied().step_by(faces.len().div_ceil(20).max(1)).collect_vec();
+    let line = Sample { text, coverage: &ink.level(ink.all()).0 };
+    ranked(fonts, &some, &[line], 9.0).into_iter().take(2).map(|(_, face)| face).collect()
 }
 
-/// The clusters that `text[part]` is, and how unlike it they are.
+/// The clusters that `text[part]` is.
 pub fn locate(
     ink: &Ink,
     fonts: &Fonts,
     faces: &[Face],
     text: &str,
     part: Range<usize>,
-) -> Option<(Range<usize>, f32)> {
+) -> Option<Range<usize>> {
     let probes = probes(ink, fonts, faces, text);
     let pieces = [&text[..part.start], &text[part.clone()], &text[part.end..]];
     let shaped = probes.iter().map(|face| fonts.shaped(*face, &pieces.map(str::trim), 0.0)).collect_vec();
@@ -46,47 +45,57 @@ pub fn locate(
     });
     let edges = std::iter::once(0).chain(edges).collect_vec();
     let (count, whole) = (ink.clusters.len(), *edges.last()? as f32);
-    // Each end's choices with their cost: far from its expected place, or at a narrow gap where the text has a space.
-    let choices = |share: f32, is_spaced: bool| {
+    let distance = |piece: usize, clusters: Range<usize>| match Specimen::of_ink(&ink.level(clusters).0, 16.0)
+    {
+        _ if pieces[piece].trim().is_empty() => 0.0,
+        Some(own) => shaped.iter().map(|each| own.distance_to(&each[piece])).fold(0.2, f32::min),
+        None => 0.2,
+    };
+    // The text's spaces are the line's widest gaps.
+    let gaps = (1..count).map(|at| ink.clusters[at].bounds.left - ink.bounds(0..at).right).sorted().rev();
+    let space = gaps.take(text.trim().matches(' ').count()).last().unwrap_or(0);
+    // An end costs more far from its expected place, at a narrow gap where the text has a space, and where the words beyond it fit badly.
+    let choices = |piece: usize, share: f32, is_spaced: bool| {
         let off = |at: usize| (edges[at] as f32 - share * whole).abs() / ink.height as f32;
         let nearest = (0..=count).min_by(|a, b| off(*a).total_cmp(&off(*b))).unwrap_or(0);
         let cost = |at: usize| {
             let gap = (at > 0 && at < count).then(|| ink.clusters[at].bounds.left - ink.bounds(0..at).right);
-            let is_tight = is_spaced && gap.is_some_and(|gap| gap * 6 < ink.height);
-            0.004 * off(at) + if is_tight { 0.012 } else { 0.0 }
+            let is_tight = is_spaced && gap.is_some_and(|gap| gap * 6 < ink.height || gap * 10 < space * 7);
+            let wide = gap.map_or(0.3, |gap| (gap as f32 / ink.height as f32).min(0.3));
+            let beyond = distance(piece, if piece == 0 { 0..at } else { at..count });
+            0.006 * off(at) + if is_tight { 0.06 } else { 0.0 } - 0.02 * wide + beyond
         };
-        (nearest.saturating_sub(SLACK)..=count.min(nearest + SLACK)).map(|at| (at, cost(at))).collect_vec()
+        let all = (nearest.saturating_sub(SLACK)..=count.min(nearest + SLACK)).map(|at| (at, cost(at)));
+        all.sorted_by(|a, b| a.1.total_cmp(&b.1)).take(3).collect_vec()
     };
     let total = widths.iter().sum::<f32>().max(1.0);
-    let starts = choices(widths[0] / total, pieces[0].ends_with(' ') || pieces[0].is_empty());
-    let ends = choices(1.0 - widths[2] / total, pieces[2].starts_with(' ') || pieces[2].is_empty());
-    let tried = itertools::iproduct!(starts, ends).filter(|((start, _), (end, _))| start < end).filter_map(
-        |((start, early), (end, late))| {
-            let specimen = Specimen::of_ink(&ink.level(start..end).0, ROUGH_HEIGHT)?;
-            let distance = shaped.iter().map(|pieces| specimen.distance_to(&pieces[1])).reduce(f32::min)?;
-            Some((distance + early + late, start..end, distance))
-        },
-    );
-    tried.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, span, distance)| (span, distance))
+    let starts = choices(0, widths[0] / total, pieces[0].ends_with(' ') || pieces[0].is_empty());
+    let ends = choices(2, 1.0 - widths[2] / total, pieces[2].starts_with(' ') || pieces[2].is_empty());
+    let tried = itertools::iproduct!(starts, ends).filter(|((start, _), (end, _))| start < end);
+    let tried =
+        tried.map(|((start, early), (end, late))| (distance(1, start..end) + early + late, start..end));
+    tried.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, span)| span)
 }
 
-/// Whether the part of a line that was read as `text[part]` looks more like `other`.
-pub fn reads_better(
+/// Whether the part of a line that was read as `text[part]` looks like `words`, and no less than like what was read.
+pub fn looks_like(
     image: &RgbaImage,
     fonts: &Fonts,
     line: &Line,
     text: &str,
     part: Range<usize>,
-    other: &str,
+    words: &str,
 ) -> bool {
-    let (ink, faces) = (Ink::of(image, line, 0), fonts.covering(&format!("{text}{other}")));
-    let mended = format!("{}{other}{}", &text[..part.start], &text[part.end..]);
-    let specimen = locate(&ink, fonts, &faces, &mended, part.start..part.start + other.len())
-        .and_then(|(span, _)| Specimen::of_ink(&ink.level(span).0, 32.0));
-    let Some(specimen) = specimen else { return false };
-    let each = faces.iter().map(|face| fonts.shaped(*face, &[&text[part.clone()], other], 0.0));
-    let [as_read, as_other] = each.fold([f32::INFINITY; 2], |best, both| {
-        [0, 1].map(|at| best[at].min(specimen.distance_to(&both[at])))
-    });
-    as_other < as_read && as_other < 0.05
+    let (ink, faces) = (Ink::of(image, line, 0), fonts.covering(&format!("{text}{words}")));
+    let mended = format!("{}{words}{}", &text[..part.start], &text[part.end..]);
+    let Some(span) = locate(&ink, fonts, &faces, &mended, part.start..part.start + words.len()) else {
+        return false;
+    };
+    let coverage = &ink.level(span).0;
+    let distance = |text: &str| {
+        nearest(fonts, &faces, &[Sample { text, coverage }], &[])
+            .map_or(f32::INFINITY, |(distance, _)| distance)
+    };
+    let own = distance(words);
+    own < UNLIKE && (words == &text[part.clone()] || own < distance(&text[part]))
 }

@@ -25,7 +25,7 @@ pub fn strips(image: &RgbaImage, lines: &[Line], height: u32) -> Vec<u8> {
             (((coverage.width as f32 * scale) as i32 + 2 * MARGIN).min(WIDEST), height as i32 + 2 * MARGIN);
         let margin = MARGIN as f32 / scale;
         let strip = coverage.scaled((-margin, top - margin), scale, size.0, size.1);
-        let shades = strip.map(|share| (255.0 * (1.0 - share)) as u8);
+        let shades = strip.map(|share| (255.0 * (1.0 - share.powf(0.8))) as u8);
         pages
             .write_image::<Gray8>(size.0 as u32, size.1 as u32, &shades.values)
             .expect("a file in memory is written");

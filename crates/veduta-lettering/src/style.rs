@@ -8,11 +8,16 @@ use crate::fonts::Face;
 use crate::likeness::Specimen;
 use crate::plane::Plane;
 
-const FINE_HEIGHT: f32 = 36.0;
+/// The height of a specimen's body: to sift all the fonts, and to choose among the best of them.
+pub const BODIES: [f32; 2] = [12.0, 26.0];
+const SHORTLIST: usize = 16;
+/// A few digits look the same in a typewriter's face, whose other letters and spaces do not.
+const MONOSPACED: f32 = 0.004;
 /// Further from its own width, a font no longer looks like itself.
 const WIDTHS: (f32, f32) = (0.8, 1.15);
 
 /// Words, and their level coverage in the picture.
+#[derive(Clone, Copy)]
 pub struct Sample<'a> {
     pub text: &'a str,
     pub coverage: &'a Plane,
@@ -29,52 +34,74 @@ pub struct Style {
     pub tracking: f32,
 }
 
-/// The one font that is nearest to all the samples.
-pub fn nearest(fonts: &Fonts, faces: &[Face], samples: &[Sample]) -> Option<Face> {
-    let specimens: Vec<_> =
-        samples.iter().map(|sample| Specimen::of_ink(sample.coverage, FINE_HEIGHT)).collect::<Option<_>>()?;
-    let texts = samples.iter().map(|sample| sample.text).collect_vec();
-    let distance = |face: &Face| -> f32 {
-        fonts
+/// The fonts by their mean distance from the samples, at a body of this height.
+pub fn ranked(fonts: &Fonts, faces: &[Face], samples: &[Sample], body: f32) -> Vec<(f32, Face)> {
+    let specimens = samples
+        .iter()
+        .filter_map(|sample| Some((sample.text, Specimen::of_ink(sample.coverage, body)?)))
+        .collect_vec();
+    let texts = specimens.iter().map(|(text, _)| *text).collect_vec();
+    let distance = |face: &Face| {
+        let each = fonts
             .shaped(*face, &texts, 0.0)
-            .iter()
+            .into_iter()
             .zip(&specimens)
-            .map(|(outlines, own)| own.distance_to(outlines))
-            .sum()
+            .map(|(outlines, (_, own))| own.distance_to(&outlines));
+        each.sum::<f32>() / texts.len() as f32 + if fonts.is_monospaced(*face) { MONOSPACED } else { 0.0 }
     };
-    faces.iter().map(|face| (distance(face), *face)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, face)| face)
+    faces
+        .iter()
+        .filter(|_| !texts.is_empty())
+        .map(|face| (distance(face), *face))
+        .sorted_by(|a, b| a.0.total_cmp(&b.0))
+        .collect()
+}
+
+/// The one font that is nearest to all the samples, and to the `context` around them.
+pub fn nearest(fonts: &Fonts, faces: &[Face], samples: &[Sample], context: &[Sample]) -> Option<(f32, Face)> {
+    let shortlist = ranked(fonts, faces, samples, BODIES[0])
+        .into_iter()
+        .take(SHORTLIST)
+        .map(|(_, face)| face)
+        .collect_vec();
+    ranked(fonts, &shortlist, &[samples, context].concat(), BODIES[1]).first().copied()
 }
 
 /// The size and spacing at which `face` covers what the samples do.
 pub fn fitted(fonts: &Fonts, face: Face, samples: &[Sample]) -> Option<Style> {
     let shaped = fonts.shaped(face, &samples.iter().map(|sample| sample.text).collect_vec(), 0.0);
-    let bounds: Vec<[f32; 4]> = shaped.iter().map(|outlines| outlines.bounds()).collect::<Option<_>>()?;
-    let seen = |along_x: bool| -> Option<f32> {
-        samples.iter().map(|sample| sample.coverage.extent(along_x).map(|(start, end)| end - start)).sum()
-    };
-    let (height, width) = (seen(false)?, seen(true)?);
-    let ems = |start: usize| bounds.iter().map(|own| own[start + 2] - own[start]).sum::<f32>();
-    let (by_height, by_width) = (height / ems(1), width / ems(0));
-    // A height is known to a pixel or so. Where the width agrees with it that well, it is the finer measure.
-    if (by_width / by_height - 1.0).abs() < 0.01 + 0.7 * samples.len() as f32 / height {
-        return Some(Style { face, size: by_width, stretch: 1.0, tracking: 0.0 });
+    let length = |ends: Option<(f32, f32)>| ends.map(|(start, end)| end - start);
+    let height: f32 = samples.iter().map(|sample| length(sample.coverage.body())).sum::<Option<_>>()?;
+    let width: f32 = samples.iter().map(|sample| length(sample.coverage.extent(true))).sum::<Option<_>>()?;
+    let ems: f32 =
+        shaped.iter().map(|own| own.bounds().map(|[left, _, right, _]| right - left)).sum::<Option<_>>()?;
+    let size = height / shaped.iter().map(|own| length(own.body())).sum::<Option<f32>>()?;
+    let wider = width / ems / size;
+    // A height is known to half a pixel. Where the width agrees with it that well, it is the finer measure. Chinese
+    // characters are square in every font.
+    let is_square = samples.iter().all(|sample| sample.text.chars().all(|c| c >= '\u{2e80}'));
+    if wider.ln().abs() < if is_square { 0.08 } else { 0.01 + 0.4 * samples.len() as f32 / height } {
+        return Some(Style { face, size: size * wider, stretch: 1.0, tracking: 0.0 });
     }
     let inked = |coverage: &Plane| coverage.peaks(true).iter().sum::<f32>();
-    let drawn = shaped
-        .iter()
-        .zip(&bounds)
-        .filter_map(|(outlines, own)| outlines.at_height(by_height * (own[3] - own[1]), 1));
-    let stretch = samples.iter().map(|sample| inked(sample.coverage)).sum::<f32>()
+    let drawn = shaped.iter().filter_map(|own| {
+        own.bounds().and_then(|[_, top, _, bottom]| own.at_height(size * (bottom - top), 1))
+    });
+    let letters = samples.iter().map(|sample| inked(sample.coverage)).sum::<f32>()
         / drawn.map(|own| inked(&own)).sum::<f32>();
-    let stretch = if (stretch - 1.0).abs() < 0.025 { 1.0 } else { stretch.clamp(WIDTHS.0, WIDTHS.1) };
+    // Letters and gaps are mostly wide or narrow together. Only a clear difference between them is tracking.
+    let stretch = if is_square {
+        1.0
+    } else if (wider / letters).ln().abs() < 0.1 {
+        (wider * letters).sqrt()
+    } else {
+        letters
+    }
+    .clamp(WIDTHS.0, WIDTHS.1);
     let gaps: usize = samples.iter().map(|sample| sample.text.chars().count() - 1).sum();
-    let spare = width / (by_height * stretch) - ems(0);
-    Some(Style {
-        face,
-        size: by_height,
-        stretch,
-        tracking: if gaps == 0 { 0.0 } else { (spare / gaps as f32).clamp(-0.06, 0.6) },
-    })
+    let tracking =
+        if gaps == 0 { 0.0 } else { ((width / (size * stretch) - ems) / gaps as f32).clamp(-0.06, 0.6) };
+    Some(Style { face, size, stretch, tracking })
 }
 
 impl Style {

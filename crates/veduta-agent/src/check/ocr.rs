@@ -78,10 +78,19 @@ impl Tesseract {
     }
 
     /// Reads a TIFF file that has one line of text on each of its `count` pages.
-    pub async fn read_lines(&self, tiff: &[u8], count: usize, chinese: bool) -> Result<Vec<Said>, String> {
+    ///
+    /// Taken as `is_raw`, even a lone digit is read, and so is a mark or two that is not there.
+    pub async fn read_lines(
+        &self,
+        tiff: &[u8],
+        count: usize,
+        chinese: bool,
+        is_raw: bool,
+    ) -> Result<Vec<Said>, String> {
         let language = if chinese { "chi_sim" } else { "eng" };
-        // Mode 13 takes a page as one line, where 7 finds nothing in a lone digit.
-        let options = ["stdin", "stdout", "-l", language, "--psm", "13", "--dpi", "300"];
+
+        let options =
+            ["stdin", "stdout", "-l", language, "--psm", if is_raw { "13" } else { "7" }, "--dpi", "300"];
         let settings =
             ["load_system_dawg=0", "load_freq_dawg=0", "tessedit_do_invert=0", "tessedit_create_tsv=1"];
         let arguments: Vec<&str> =

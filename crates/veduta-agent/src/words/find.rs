@@ -7,7 +7,7 @@ use itertools::Itertools;
 use veduta_core::action::Replacement;
 use veduta_core::text::{clip, fold, stem, tokens};
 use veduta_imaging::RgbaImage;
-use veduta_lettering::{Area, reads_better};
+use veduta_lettering::{Area, looks_like};
 use veduta_reader::edits::{Side, Sort, Which};
 
 use super::matching::{Match, matches, shared_ends};
@@ -57,15 +57,16 @@ pub(super) async fn is_misread(image: &Arc<RgbaImage>, text: &Text, found: &Matc
     let wanted = in_case_of(&text.words[span.clone()], wanted);
     found.slips == 0 && wanted.chars().count() > 2
         || text.confidence < SURE
-            && in_background(move || reads_better(&image, &FONTS, &text.line, &text.words, span, &wanted))
-                .await
+            && in_background(move || looks_like(&image, &FONTS, &text.line, &text.words, span, &wanted)).await
 }
 
 async fn places_in(image: &Arc<RgbaImage>, texts: &[(usize, Text)], wanted: &str) -> Vec<Place> {
     let all = texts
         .iter()
         .flat_map(|(at, text)| matches(&text.words, wanted).into_iter().map(move |found| (*at, text, found)));
-    let (exact, near): (Vec<_>, Vec<_>) = all.partition(|(.., found)| found.is_exact);
+    // A reader sees a short word in any smudge.
+    let is_sure = |text: &Text| text.confidence >= 80.0 || wanted.chars().count() > 4;
+    let (exact, near): (Vec<_>, Vec<_>) = all.partition(|(_, text, found)| found.is_exact && is_sure(text));
     let mut places = exact
         .into_iter()
         .map(|(at, text, found)| Place { at, text: text.clone(), span: found.span })

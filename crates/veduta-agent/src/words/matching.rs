@@ -50,7 +50,7 @@ fn is_edge(text: &str, at: usize) -> bool {
     };
     !(is_digit(before.first()) && goes_on(&after)
         || is_digit(after.first()) && goes_on(&before)
-        || is_letter(before.first()) && is_letter(after.first()))
+        || is_letter(before.first()) && (is_letter(after.first()) || is_digit(after.first())))
 }
 
 /// The places of `wanted` in `text`, from left to right, with up to a third of it misread.

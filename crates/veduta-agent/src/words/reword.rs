@@ -97,10 +97,12 @@ fn set(canvas: &mut RgbaImage, before: Area, setting: &Setting, painting: Option
 }
 
 async fn says(image: &Arc<RgbaImage>, seen: &Text, expected: &str, new: &str) -> bool {
-    let (have, want) = (shapes(&seen.words), shapes(expected));
+    // A reader drops or adds a quotation mark or a comma at either end.
+    let [have, want] =
+        [&seen.words, expected].map(|text| shapes(text.trim_matches(|c: char| ".,:;'‘’\"“”`| ".contains(c))));
     // A letter too many or too few is what a wrong cut leaves.
-    let is_close = have.len().abs_diff(want.len()) <= want.len() / 12
-        && strsim::generic_levenshtein(&have, &want) <= (want.len() + 1) / 3;
+    let is_close =
+        have.len() == want.len() && strsim::generic_levenshtein(&have, &want) <= (want.len() + 1) / 3;
     if have == want || !is_close || new.is_empty() {
         return is_close;
     }
@@ -171,8 +173,11 @@ pub async fn reword(
     targets: Vec<Target>,
     mut filler: Option<&mut Filler<'_>>,
 ) -> Result<Vec<Reworded>, Failure> {
-    let mut areas =
-        survey.texts.iter().map(|text| text.is_likely().then_some(text.line.bounds)).collect_vec();
+    let mut areas = survey
+        .texts
+        .iter()
+        .map(|text| text.is_likely().then(|| (text.line, text.words.clone())))
+        .collect_vec();
     let (mut lines, mut done) = (HashMap::<usize, Changed>::new(), Vec::new());
     // From the right, so that a change leaves the places of those still to come.
     let mut due = targets
@@ -199,7 +204,7 @@ pub async fn reword(
         };
         let changes = round.iter().map(change).collect_vec();
         let (image, known, own) =
-            (std::mem::take(canvas), areas.iter().flatten().copied().collect_vec(), changes.clone());
+            (std::mem::take(canvas), areas.iter().flatten().cloned().collect_vec(), changes.clone());
         let all;
         (all, *canvas) = in_background(move || (settings(&image, &FONTS, &known, &own), image)).await;
         let all: Vec<Setting> = all.into_iter().collect::<Result<_, _>>().map_err(|why| why.to_string())?;
@@ -217,8 +222,8 @@ pub async fn reword(
             text.replace_range(change.old.clone(), &change.new);
             let mut news = lines.remove(&target.at).map(|own| own.news).unwrap_or_default();
             news.push((number, change.new.clone()));
+            areas[target.at] = Some((setting.line, text.clone()));
             lines.insert(target.at, Changed { line: setting.line, text, news });
-            areas[target.at] = Some(setting.line.bounds);
             let note = described(&change, &setting);
             done.push((
                 number,

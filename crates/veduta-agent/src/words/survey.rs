@@ -13,7 +13,7 @@ use crate::check::{Said, Tesseract};
 use crate::{Failure, Run, in_background};
 
 const INSTALL: &str = "install it: `apt install tesseract-ocr tesseract-ocr-chi-sim` on Debian and Ubuntu, `brew install tesseract tesseract-lang` on macOS, or `winget install UB-Mannheim.TesseractOCR` on Windows";
-/// The heights at which a line is read: first, and for a second and third opinion.
+/// The heights at which a line is read: first, and for a second and third opinion. The last is taken raw.
 pub const HEIGHTS: [u32; 3] = [30, 22, 42];
 /// A process is started for each so many lines, as far as there are cores.
 const LINES_A_PROCESS: usize = 6;
@@ -81,7 +81,7 @@ pub async fn read(
         let (image, own) = (image.clone(), lines.iter().skip(first).step_by(shares).copied().collect_vec());
         let count = own.len();
         let file = in_background(move || strips(&image, &own, height)).await;
-        ocr.read_lines(&file, count, is_chinese).await.map_err(Halt::Infrastructure)
+        ocr.read_lines(&file, count, is_chinese, height == HEIGHTS[2]).await.map_err(Halt::Infrastructure)
     };
     let said = futures::future::try_join_all((0..shares).map(share)).await?;
     Ok((0..lines.len()).map(|at| said[at % shares][at / shares].clone()).collect())
