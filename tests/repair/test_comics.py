@@ -58,7 +58,7 @@ def test_an_emoji_costs_no_further_painting(make, painter, line):
 
 
 def test_words_that_do_not_fit_are_not_painted_again(make, painter):
-    manifest = make(f'A poster of a red ball, titled "{"Endless words " * 40}"')
+    manifest = make(f'A poster of a red ball, titled "{"Endless words " * 40}"', size="128x128")
     assert (manifest["status"], len(painter.orders)) == ("partial", 1)
 
 

@@ -142,7 +142,8 @@ def test_wording_must_stand_whole_in_the_text_layer(agent):
     run = agent("A sign: Tickets $50", size="384x256")
     carrier = run.compose(layout="poster", title="Tickets $50")
     run.plan('It reads "Tickets $5"')
-    assert list(checks(run.finish(run.paint(overlay=carrier["id"])), "fail")) == ['It reads "Tickets $5"']
+    answer = run.attempt("paint", jobs=[{"slot": "a", "prompt": "a scene", "overlay": carrier["id"]}])
+    assert '"Tickets $5" and its overlay lacks them' in answer["observation"]
 
 
 def test_a_sets_own_title_is_not_lost(make):

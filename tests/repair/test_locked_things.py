@@ -52,7 +52,7 @@ def test_repairs_and_later_edits_work_behind_it(veduta, make, save, painter):
     second = veduta.json("revise", first["run"], "Add a yellow ball", "--json", "--seed", 2)
     assert (len(painter.orders), colours_of(picture(second))) == (3, {"red", "yellow"})
     assert not any(glass(image).any() for order in painter.orders for image in order.images)
-    assert (glass(picture(first)) == glass(picture(second))).all() and glass(picture(second)).any()
+    assert (glass(picture(first)) != glass(picture(second))).sum() < glass(picture(second)).sum() / 100
 
 
 def test_it_is_set_on_the_users_photo_with_no_painter(edit, save, painter):

@@ -81,7 +81,7 @@ def test_chinese(update):
     ("rows", "stale"),
     [
         ([*OLD, ("West", "$700", "95")], "$700"),
-        ([(*row, growth) for row, growth in zip(OLD, ["Growth", "4%", "7%", "2%"], strict=True)], "7%"),
+        ([(*row, growth) for row, growth in zip(OLD, ["Growth", "4%", "7%", "2%"], strict=True)], "4%"),
         ([(*row, cost) for row, cost in zip(OLD, ["Costs", "$800", "$640", "$1,100"], strict=True)], "$640"),
     ],
     ids=["row", "percent", "column"],

@@ -258,4 +258,4 @@ async def test_a_client_need_not_ask_leave_for_what_only_reads_or_stays_here(con
         assert [tool.name for tool in (await client.list_tools()).tools if asks(tool)] == []
     async with connect("--painter", easel.spec) as client:
         asking = {tool.name for tool in (await client.list_tools()).tools if asks(tool)}
-    assert asking == {"make_picture", "edit_picture", "revise_picture", "paint"}
+    assert asking == {"make_picture", "edit_picture", "revise_picture", "paint", "retouch"}

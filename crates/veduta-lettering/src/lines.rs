@@ -34,6 +34,8 @@ struct Mark {
     ground: f32,
     /// It has no strokes: a dot, a bullet, or the inside of an "o".
     is_solid: bool,
+    /// It is a plain rectangle: an "l" or a dash among letters, and otherwise a bar or a rule.
+    is_block: bool,
 }
 
 /// `shade` is dark where the ink is.
@@ -55,6 +57,7 @@ fn mark(shade: &Plane<u8>, level: u8, blot: &Blot) -> Option<Mark> {
         ink,
         ground,
         is_solid,
+        is_block: fill > 0.82,
     })
 }
 
@@ -88,16 +91,16 @@ impl Group {
         let is_letter = own * 2.1 >= height && both.height() as f32 >= 0.55 * own;
         // Commas hang below the line, and the strokes of 二 or ： are marks of their own.
         let is_piece = own * 2.1 < height
+            && !large.is_all(|mark| mark.is_block)
             && small.bounds.width() as f32 <= 1.3 * height
             && both.height() as f32 >= -0.1 * height;
         is_alike && (is_letter && gap <= reach * height || is_piece && gap <= 0.6 * reach * height)
     }
 
-    fn is_solid(&self) -> bool {
-        let size = |is_counted: fn(&&Mark) -> bool| -> i64 {
-            self.marks.iter().filter(is_counted).map(|mark| mark.bounds.size()).sum()
-        };
-        size(|mark| mark.is_solid) * 10 > size(|_| true) * 7
+    /// Or nearly all.
+    fn is_all(&self, is_so: fn(&Mark) -> bool) -> bool {
+        let size = |marks: &mut dyn Iterator<Item = &Mark>| marks.map(|mark| mark.bounds.size()).sum::<i64>();
+        size(&mut self.marks.iter().filter(|mark| is_so(mark))) * 10 > size(&mut self.marks.iter()) * 7
     }
 }
 
@@ -122,7 +125,9 @@ fn groups(shade: &Plane<u8>) -> Vec<Group> {
         [0.35, 0.7, 1.2].into_iter().fold(distinct.map(|mark| Group::of(vec![mark])).collect(), joined);
     groups
         .into_iter()
-        .filter(|group: &Group| group.bounds.height() >= LEAST_HEIGHT && !group.is_solid())
+        .filter(|group: &Group| {
+            group.bounds.height() >= LEAST_HEIGHT && !group.is_all(|mark| mark.is_solid || mark.is_block)
+        })
         .collect()
 }
 

@@ -213,11 +213,12 @@ fn layout(own: &Located, fonts: &Fonts, mut style: Style, room: Room) -> Result<
 
     // Words that are taken out take one of their spaces along.
     let gap = |before: usize| (ink.clusters[before + 1].bounds.left - ink.bounds(0..before + 1).right) as f32;
+    let beside = right - left - ink.bounds(span.clone()).width() as f32;
     let space = match has {
         _ if !change.new.is_empty() => 0.0,
-        [true, true] => gap(span.start - 1).min(gap(span.end - 1)),
-        [true, false] => gap(span.start - 1),
-        [false, true] => gap(span.end - 1),
+        [true, true] => (gap(span.start - 1) + gap(span.end - 1)) / 2.0 - beside,
+        [true, false] => gap(span.start - 1) - beside / 2.0,
+        [false, true] => gap(span.end - 1) - beside / 2.0,
         [false, false] => 0.0,
     };
     let growth = width - (right - left) - space;

@@ -43,7 +43,7 @@
     for y in ys.map(y => clamp(y, edge, height - edge - h)).dedup() {
       for x in xs.map(x => clamp(x, edge, width - edge - w)).dedup() {
         let covered = total((placed + heads).map(it => overlap(it, (x - 2, y - 2, w + 4, h + 4))))
-        let out-of-turn = placed.any(it => y < it.at(1) or (y == it.at(1) and x < it.at(0)))
+        let out-of-turn = placed.any(it => y < it.at(1) - 0.5 * size or (y < it.at(1) + 0.7 * it.at(3) and x < it.at(0)))
         let cost = 1000 * covered + 2 * y + calc.abs(x - wanted) + if out-of-turn { height } else { 0 }
         if cost < best.cost { best = (cost: cost, box: (x, y, w, h), covered: covered) }
       }
@@ -66,7 +66,7 @@
   let (rx, ry) = (clamp(hx + (x + w / 2 - hx) * 0.35, x + inset-x, x + w - inset-x), clamp(hy, y + inset-y, y + h - inset-y))
   let distance = calc.max(calc.norm(hx - rx, hy - ry), 0.01)
   let (ux, uy) = ((hx - rx) / distance, (hy - ry) / distance)
-  let length = calc.min(calc.max(distance - reach, 0.7 * distance), 4.2 * size)
+  let length = calc.min(calc.max(distance - reach, calc.min(1.7 * size, 0.7 * distance)), 4.2 * size)
   let half = 0.55 * size
   (point(rx - uy * half, ry + ux * half), point(rx + ux * length, ry + uy * length), point(rx + uy * half, ry - ux * half))
 }

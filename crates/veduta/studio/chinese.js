@@ -154,6 +154,7 @@ export const CHINESE = {
   "First brush over the part that should change.": "请先涂抹要修改的部分。",
   "This browser cannot show that picture.": "此浏览器无法显示这张图片。",
   "{name} is in use. Take the name, and keep the old one under another?": "“{name}”已被使用。要改用这个名字，并把原来的另存吗？",
+  "All on one page": "合成一页",
   "Save character": "保存角色",
   "Name": "名称",
   "What must stay the same? (optional)": "哪些特征必须保持不变？（可不填）",

@@ -63,6 +63,7 @@ function deliveredTools(view, image, number) {
       h("a.button.quiet", { href: fileUrl(view.id, "report.html"), target: "_blank" }, t("Report")),
       image.pdf && download("", image.pdf, "pdf"),
       image.pdf && download("", fileUrl(view.id, `${number}.svg`), "svg"),
+      view.manifest?.comic && h("a.button", { href: view.manifest.comic.pdf, download: `${view.id}.pdf` }, t("All on one page")),
       download("", fileUrl(view.id, "slides.pptx"), "pptx"),
       download(".primary", image.path, "png"),
     ),

@@ -375,6 +375,16 @@ async fn painted(run: &Run, locked: &[ImageId], cutout: Option<ImageId>) -> Resu
         .enumerate()
         .map(|(index, part)| slot(episode, index, count, part, locked))
         .collect::<Result<_, _>>()?;
+    // One picture that cannot be lettered spoils the set, so none is paid for.
+    let pages = slots
+        .iter()
+        .filter_map(|(_, job)| episode.carrier(job.overlay?))
+        .filter(|_| episode.settings.has_painter);
+    if let Some(check) =
+        pages.flat_map(|page| &page.checks).find(|check| check.failed() && check.text == crate::press::GLYPHS)
+    {
+        return Ok(super::give_up(format!("nothing was painted, because {}", check.detail)));
+    }
     let mut images = match episode.settings.has_painter {
         true => repair::next(episode, &slots)?,
         false => slots.iter().filter_map(|(_, job)| job.overlay).collect(),

@@ -338,6 +338,7 @@ pub async fn retouch(run: &Run, call: Retouch, effects: &mut Effects<'_>) -> Res
         stack.layers.push(stack.layer(&episode.request, episode.step(), Change::Overlay { from, to }));
     }
     notes.append(&mut filler.notes);
+    checks.append(&mut filler.checks);
 
     let (overlay, heads) = (call.overlay.or(page), base.map(|draft| draft.heads.clone()).unwrap_or_default());
     let size = episode.settings.size.map_or((picture.width, picture.height), |size| size.pair());

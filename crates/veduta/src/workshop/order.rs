@@ -111,9 +111,18 @@ impl Workshop {
             return Err(wrong(format!("nothing is saved as `{unknown}`; `veduta cast list` shows what is")));
         }
         let words = tokens(&order.request);
+        let names: Vec<String> = cast.iter().map(|saved| saved.name.clone()).collect();
+        // "Mara-1" does not name Mara too.
+        let is_in_another = |saved: &Saved, start: usize| {
+            names
+                .iter()
+                .any(|other| other.len() > saved.name.len() && order.request[start..].starts_with(other))
+        };
         let is_named = |saved: &Saved| {
             self.harness.painter.is_some()
-                && find_phrase(&words, &saved.name).into_iter().any(|span| order.request[span] == saved.name)
+                && find_phrase(&words, &saved.name).into_iter().any(|span| {
+                    order.request[span.clone()] == saved.name && !is_in_another(saved, span.start)
+                })
         };
         let chosen = cast.into_iter().filter(|saved| {
             is_named(saved) || order.cast.iter().any(|name| saved.name.eq_ignore_ascii_case(name))

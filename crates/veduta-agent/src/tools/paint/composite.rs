@@ -11,7 +11,7 @@ use veduta_core::work::{Carrier, Check, Checker, Head};
 use veduta_imaging::{Encoded, Mask, RgbaImage, crop, png};
 use veduta_typeset::Output;
 
-use super::edit::Edit;
+use super::edit::{Edit, unaligned};
 use super::finishing::{Finished, Finishing, blamed, fitted};
 use super::prepare::Prepared;
 use crate::check::VISION_EDGE;
@@ -69,9 +69,8 @@ async fn edited(
     .await;
     let mut layered = Layered { pixels, ..Layered::default() };
     if !is_aligned {
-        let note = "the painting could not be aligned with its source, so the region was pasted as it came; look at the seam";
-        layered.checks.push(Check::unchecked(None, "The change lines up with the rest", note));
-        prepared.notes.push(note.into());
+        layered.checks.push(unaligned());
+        prepared.notes.push(unaligned().detail);
     }
     let Some(mask) = &edit.mask else { return Ok((layered, Some(piece))) };
     // Where a carrier already lay over the whole base, a region only limits the repainting under it.

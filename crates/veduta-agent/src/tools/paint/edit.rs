@@ -1,6 +1,7 @@
 //! A picture as a painter is shown it for an edit, and what comes back as a patch.
 
 use veduta_core::layer::Blend;
+use veduta_core::work::Check;
 use veduta_imaging::{Frame, Mask, Region, RgbaImage, align, crop, flatten, keep_transparency, untinted};
 use veduta_lettering::Area;
 use veduta_models::paint::{Abilities, MaskRule, Request};
@@ -85,4 +86,9 @@ impl Edit {
             is_aligned,
         )
     }
+}
+
+pub fn unaligned() -> Check {
+    let why = "the painting could not be aligned with its source, so the region was pasted as it came; look at the seam";
+    Check::unchecked(None, "The change lines up with the rest", why)
 }

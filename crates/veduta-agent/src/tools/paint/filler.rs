@@ -2,10 +2,11 @@
 
 use veduta_core::event::Halt;
 use veduta_core::ledger::Role;
+use veduta_core::work::Check;
 use veduta_imaging::{Mask, RgbaImage};
 use veduta_models::Error;
 
-use super::edit::Edit;
+use super::edit::{Edit, unaligned};
 use super::{decoded, pay};
 use crate::till::halt_for;
 use crate::{Failure, Run, in_background};
@@ -17,11 +18,12 @@ pub struct Filler<'a> {
     slot: String,
     pub paintings: usize,
     pub notes: Vec<String>,
+    pub checks: Vec<Check>,
 }
 
 impl<'a> Filler<'a> {
     pub fn new(run: &'a Run, slot: &str) -> Self {
-        Self { run, slot: slot.to_owned(), paintings: 0, notes: Vec::new() }
+        Self { run, slot: slot.to_owned(), paintings: 0, notes: Vec::new(), checks: Vec::new() }
     }
 
     /// The picture with the open part of `holes` painted. None where this run may not paint.
@@ -63,10 +65,8 @@ impl<'a> Filler<'a> {
             (filled, is_aligned)
         })
         .await;
-        self.notes.push(match is_aligned {
-            true => "the words stood on a texture, so the painter filled the ground under them".into(),
-            false => "the painter's filling could not be aligned with the picture, and was left out".into(),
-        });
-        Ok(is_aligned.then_some(filled))
+        self.notes.push("the words stood on a texture, so the painter filled the ground under them".into());
+        self.checks.extend((!is_aligned).then(unaligned));
+        Ok(Some(filled))
     }
 }

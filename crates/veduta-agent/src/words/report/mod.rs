@@ -57,7 +57,16 @@ async fn with_sure_figures(run: &Run, image: &Arc<RgbaImage>, mut survey: Survey
             let (said, text) = (said.next().unwrap_or_default(), &mut survey.texts[*at]);
             let agrees = !said.words.is_empty() && readings.contains(&said.words);
             readings.push(said.words.clone());
-            if agrees || said.confidence > text.confidence {
+            // Among figures, "7%" is likelier than "T%".
+            let [is_figure, was_figure] =
+                [&said.words, &text.words].map(|words| words.contains(|c: char| c.is_ascii_digit()));
+            let is_better = if is_figure == was_figure || text.is_likely() && text.words.len() > 3 {
+                agrees || said.confidence > text.confidence
+            } else {
+                is_figure
+            };
+            let agrees = agrees && (is_figure || said.confidence > 85.0);
+            if is_better {
                 (text.words, text.confidence) = (said.words, said.confidence.max(text.confidence));
             }
             !agrees
@@ -101,8 +110,17 @@ pub async fn update(
         notes: tied.notes.clone(),
         ..Update::default()
     };
-    let stale =
-        tied.loose.iter().map(|(figure, why)| format!("\"{}\" {why}", figure.text)).take(12).join("; ");
+    let unread = tied
+        .unread
+        .iter()
+        .map(|area| format!("the one at {} could not be read", area.region().iter().join(",")));
+    let stale = tied
+        .loose
+        .iter()
+        .map(|(figure, why)| format!("\"{}\" {why}", figure.text))
+        .chain(unread)
+        .take(12)
+        .join("; ");
     update.checks.push(Check::by(
         Checker::Ocr,
         CURRENT,

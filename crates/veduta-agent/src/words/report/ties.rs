@@ -12,6 +12,7 @@ use veduta_table::query::Answer;
 use super::cells::{self, Cell, Label};
 use super::figures::{self, Figure};
 use crate::words::Survey;
+use crate::words::survey::Text;
 
 /// A figure that moved by more than this factor is more likely in another scale.
 const LEAP: f64 = 20.0;
@@ -34,6 +35,8 @@ pub struct Tied {
     pub ties: Vec<Tie>,
     /// Figures that no cell accounts for, each with why.
     pub loose: Vec<(Figure, &'static str)>,
+    /// What stands where a figure would, and is none as it was read.
+    pub unread: Vec<Area>,
     /// The ticks of each axis.
     pub axes: Vec<Vec<Figure>>,
     pub notes: Vec<String>,
@@ -238,7 +241,10 @@ fn cell_of<'a>(
         return Err("has no row in the data");
     }
     let names_column = clues.labels.iter().any(|label| cells.iter().any(|cell| cell.heading() == label.name));
-    if clues.has_other_heading && !names_column {
+    // "Q3" or "Value" says nothing of what it measures, so it goes with a row's only figure.
+    let is_nameless = fitting.iter().all(|cell| cell.heading().is_empty() || names::is_value(cell.heading()));
+    let is_alone = around.figures.iter().filter(|other| other.area.shares_row(figure.area)).count() == 1;
+    if clues.has_other_heading && !names_column && !(is_nameless && is_alone) {
         return Err("has no column in the data");
     }
     let unit = &figure.quantity.unit;
@@ -404,6 +410,29 @@ pub fn of(survey: &Survey, cells: &[Cell]) -> Tied {
     let (totals, loose): (Vec<_>, Vec<_>) = totals.into_iter().partition_result();
     tied.ties.extend(totals);
     tied.loose = loose;
+    let is_among_figures = |area: Area| {
+        let is_like = |other: Area| (other.height() - area.height()).abs() * 3 < other.height();
+        let is_in_column = figures.iter().any(|figure| {
+            is_like(figure.area)
+                && figure.area.within(area).width() > 0
+                && figure.area.top < area.top + 4 * area.height()
+                && area.top < figure.area.top + 4 * area.height()
+        });
+        let is_in_row = figures.iter().any(|figure| is_like(figure.area) && figure.area.shares_row(area));
+        is_in_column
+            && (is_in_row || labels.iter().any(|label| survey.texts[label.at].line.bounds.shares_row(area)))
+    };
+    let is_unread = |(at, text): &(usize, &Text)| {
+        let is_known =
+            figures.iter().any(|figure| figure.at == *at) || labels.iter().any(|label| label.at == *at);
+        let is_words = text.is_likely()
+            && (text.words.contains(|c: char| c.is_ascii_digit())
+                || text.words.chars().filter(|c| c.is_alphabetic()).count() > 1
+                || text.confidence > 90.0 && !text.words.contains('%'));
+        !is_known && !is_words && is_among_figures(text.line.bounds)
+    };
+    tied.unread =
+        survey.texts.iter().enumerate().filter(is_unread).map(|(_, text)| text.line.bounds).collect();
     tied.notes = tied.notes.into_iter().unique().collect();
     // 1, 2, 3 numbers a list.
     let is_axis = |scale: &&Vec<&Figure>| {
