@@ -33,7 +33,12 @@ def line_box(own: Case) -> tuple[int, int, int, int]:
     old, new, margin = own.lines[own.at].box(), own.changed().box(), own.changed().font.size / 3 + 3
     # Another font is a little wider or narrower.
     slack = margin + 0.1 * (new[2] - new[0])
-    sides = min(old[0], new[0]) - slack, min(old[1], new[1]) - margin, max(old[2], new[2]) + slack, max(old[3], new[3]) + margin
+    sides = (
+        min(old[0], new[0]) - slack,
+        min(old[1], new[1]) - margin,
+        max(old[2], new[2]) + slack,
+        max(old[3], new[3]) + margin,
+    )
     left, top, right, bottom = (max(0, round(side)) for side in sides)
     return left, top, min(right, own.blank.width), min(bottom, own.blank.height)
 
@@ -45,10 +50,14 @@ def readings(picture: Image.Image, own: Case) -> Iterator[str]:
     strip = ImageOps.invert(ImageOps.autocontrast(Image.fromarray(abs(seen - ground).astype("uint8"))))
     for height, mode in ((48, "7"), (36, "7"), (64, "13"), (80, "7"), (28, "13")):
         file = io.BytesIO()
-        ImageOps.expand(strip.resize((strip.width * height // strip.height, height)), 8, "white").save(file, "PNG")
+        ImageOps.expand(strip.resize((strip.width * height // strip.height, height)), 8, "white").save(
+            file, "PNG"
+        )
         for language in ("chi_sim", "eng") if own.is_chinese else ("eng",):
             command = ["tesseract", "stdin", "stdout", "--psm", mode, "-l", language]
-            yield subprocess.run(command, input=file.getvalue(), capture_output=True, check=True).stdout.decode()
+            yield subprocess.run(
+                command, input=file.getvalue(), capture_output=True, check=True
+            ).stdout.decode()
 
 
 def reads_right(picture: Image.Image, own: Case) -> bool:
@@ -60,14 +69,31 @@ def reads_right(picture: Image.Image, own: Case) -> bool:
     # The words that were not touched may be misread, but those next to the new ones must be there.
     near = before[-1:] + plain(own.new) + after[:1]
     texts = (plain(text).strip(".") for text in readings(picture, own))
-    return any(text == wanted or (len(text) == len(wanted) > len(near) and near in text and (gone in near or gone not in text)) for text in texts)
+    return any(
+        text == wanted
+        or (len(text) == len(wanted) > len(near) and near in text and (gone in near or gone not in text))
+        for text in texts
+    )
 
 
 def attempt(program: str, own: Case, folder: Path) -> tuple[str, float, int]:
     """The outcome, the seconds taken, and how many pixels changed outside the line."""
     source = folder / ("before.jpg" if own.quality else "before.png")
     own.drawn().save(source, quality=own.quality)
-    command = [program, "edit", str(source), own.request(), "--no-web", "--painter", "none", "--vision", "none", "--json", "-o", str(folder / "out")]
+    command = [
+        program,
+        "edit",
+        str(source),
+        own.request(),
+        "--no-web",
+        "--painter",
+        "none",
+        "--vision",
+        "none",
+        "--json",
+        "-o",
+        str(folder / "out"),
+    ]
     started = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - started
@@ -79,12 +105,16 @@ def attempt(program: str, own: Case, folder: Path) -> tuple[str, float, int]:
     if own.quality:
         undo = [program, "revise", "last", "undo", "-o", str(folder / "undone")]
         subprocess.run(undo, capture_output=True, check=True)
-    before = np.asarray(Image.open(folder / "undone/1.png" if own.quality else source).convert("RGB"), dtype=int)
+    before = np.asarray(
+        Image.open(folder / "undone/1.png" if own.quality else source).convert("RGB"), dtype=int
+    )
     assert abs(before - np.asarray(Image.open(source).convert("RGB"))).mean() < 1
     differs = (before != np.asarray(result)).any(axis=2)
     left, top, right, bottom = line_box(own)
     differs[top:bottom, left:right] = False
-    verdict = ("right" if reads_right(result, own) else "wrong") + ("" if done.returncode == 0 else ", flagged")
+    verdict = ("right" if reads_right(result, own) else "wrong") + (
+        "" if done.returncode == 0 else ", flagged"
+    )
     return verdict, seconds, int(differs.sum())
 
 
@@ -102,15 +132,22 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"VEDUTA_HOME": f"{scratch}/home", "OMP_THREAD_LIMIT": "1"}
         for seed in range(options.first, options.first + options.count):
-            own, folder = case(options.fonts, options.split, seed), (options.keep or Path(scratch)) / str(seed)
+            own, folder = (
+                case(options.fonts, options.split, seed),
+                (options.keep or Path(scratch)) / str(seed),
+            )
             folder.mkdir(parents=True)
             outcome, seconds, elsewhere = attempt(options.program, own, folder)
             outcomes[outcome] += 1
             times.append(seconds)
             strays += elsewhere > 0
             if outcome != "right" or elsewhere or seconds >= 2:
-                print(f"{seed}: {outcome}, {elsewhere} pixels elsewhere, {seconds:.2f} s: {own.request()}", flush=True)
-    print(f"{dict(outcomes)}; {strays} changed pixels elsewhere; median {statistics.median(times):.2f} s, slowest {max(times):.2f} s")
+                print(
+                    f"{seed}: {outcome}, {elsewhere} pixels elsewhere, {seconds:.2f} s: {own.request()}",
+                    flush=True,
+                )
+    print(f"{dict(outcomes)}; {strays} changed pixels elsewhere")
+    print(f"median {statistics.median(times):.2f} s, slowest {max(times):.2f} s")
 
 
 main()

@@ -1,6 +1,7 @@
 """Seeded flyers and tables, each with one change to make."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,12 @@ from rewording.grounds import GROUNDS, Colour, colour
 # Debian's packages. Veduta never sees these fonts, so it has to find the nearest of its own.
 FONTS = {
     "practice": {
-        "fonts-liberation2": ["LiberationSans-Regular.ttf", "LiberationSans-Bold.ttf", "LiberationSerif-Regular.ttf", "LiberationSerif-BoldItalic.ttf"],
+        "fonts-liberation2": [
+            "LiberationSans-Regular.ttf",
+            "LiberationSans-Bold.ttf",
+            "LiberationSerif-Regular.ttf",
+            "LiberationSerif-BoldItalic.ttf",
+        ],
         "fonts-lato": ["Lato-Light.ttf", "Lato-Regular.ttf", "Lato-Black.ttf"],
         "fonts-open-sans": ["OpenSans-CondBold.ttf", "OpenSans-Italic.ttf"],
         "fonts-firacode": ["FiraCode-Regular.ttf"],
@@ -115,14 +121,23 @@ class Studio:
             return [
                 ("{}", self.two(CHINESE["titles"])),
                 ("时间：{} 下午两点", self.two(sorted({f"{month + 1}月{day}日" for month, day in days}))),
-                (self.rng.choice(["{}", "每位{}，儿童免费"]), self.two(sorted({f"{price}元" for price in prices}))),
+                (
+                    self.rng.choice(["{}", "每位{}，儿童免费"]),
+                    self.two(sorted({f"{price}元" for price in prices})),
+                ),
                 ("主讲人：{}", self.two(CHINESE["names"])),
                 ("电话 {}", self.two(phones)),
             ]
         return [
             ("{}", self.two([title for title in TITLES if title.isupper() == (self.seed % 3 == 0)])),
-            (self.rng.choice(["Saturday, {}", "{} at the Town Hall"]), self.two(sorted({f"{MONTHS[month]} {day}" for month, day in days}))),
-            (self.rng.choice(["{}", "Only {}", "Tickets {} per person"]), self.two(sorted({f"${price}" for price in prices}))),
+            (
+                self.rng.choice(["Saturday, {}", "{} at the Town Hall"]),
+                self.two(sorted({f"{MONTHS[month]} {day}" for month, day in days})),
+            ),
+            (
+                self.rng.choice(["{}", "Only {}", "Tickets {} per person"]),
+                self.two(sorted({f"${price}" for price in prices})),
+            ),
             ("Hosted by {}", self.two(NAMES)),
             ("Call {} to book", self.two(phones)),
         ]
@@ -135,16 +150,28 @@ class Studio:
         x, anchor = rng.choice([(0.08, "ls"), (0.5, "ms"), (0.5, "ms"), (0.92, "rs")])
         heading, body = rng.choice(self.files), rng.choice(self.files)
         ImageDraw.Draw(blank).rectangle((0, 0, width, 0.04 * height), fill=self.ink())
-        for row, ((frame, (old, _)), size) in enumerate(zip(wording, (0.085, 0.04, 0.055, 0.032, 0.022), strict=True)):
-            font = ImageFont.truetype(heading if row in (0, 2) else body, round(size * width * rng.uniform(0.85, 1.1)))
-            lines.append(Line(frame.format(old), (x * width, height * (0.22 + 0.17 * row)), anchor, font, self.ink()))
+        for row, ((frame, (old, _)), size) in enumerate(
+            zip(wording, (0.085, 0.04, 0.055, 0.032, 0.022), strict=True)
+        ):
+            font = ImageFont.truetype(
+                heading if row in (0, 2) else body, round(size * width * rng.uniform(0.85, 1.1))
+            )
+            lines.append(
+                Line(frame.format(old), (x * width, height * (0.22 + 0.17 * row)), anchor, font, self.ink())
+            )
         at = rng.randrange(len(lines))
         case = Case(blank, lines, at, *wording[at][1], self.is_chinese)
         if rng.random() < 0.4:
             # The price stands on a button, which has room for either.
-            boxes = [lines[2].box(), replace(case, at=2, old=wording[2][1][0], new=wording[2][1][1]).changed().box()]
+            boxes = [
+                lines[2].box(),
+                replace(case, at=2, old=wording[2][1][0], new=wording[2][1][1]).changed().box(),
+            ]
             margin = lines[2].font.size * 0.5
-            button = [pick(box[side] for box in boxes) + way * margin for side, (pick, way) in enumerate([(min, -1), (min, -1), (max, 1), (max, 1)])]
+            button = [
+                pick(box[side] for box in boxes) + way * margin
+                for side, (pick, way) in enumerate([(min, -1), (min, -1), (max, 1), (max, 1)])
+            ]
             ImageDraw.Draw(blank).rounded_rectangle(button, margin, fill=lines[2].ink)
             lines[2] = replace(lines[2], ink=self.paper())
         return case
@@ -152,11 +179,22 @@ class Studio:
     def table(self) -> Case:
         rng = self.rng
         size, rows = rng.randint(15, 30), rng.randint(4, 9)
-        font, pitch, cell, ink = ImageFont.truetype(rng.choice(self.files), size), 2.1 * size, 8 * size, self.ink()
+        font, pitch, cell, ink = (
+            ImageFont.truetype(rng.choice(self.files), size),
+            2.1 * size,
+            8 * size,
+            self.ink(),
+        )
         blank = self.blank((4 * cell + 80, round(pitch * (rows + 1)) + 80))
         pen, style = ImageDraw.Draw(blank), rng.choice(["grid", "rules", "stripes"])
-        inset, anchor = rng.choice([(cell - size / 2, "rm"), (cell - size / 2, "rm"), (cell / 2, "mm"), (size / 2, "lm")])
-        forms = [lambda: f"{rng.randint(3, 990)}", lambda: f"{rng.uniform(1, 60):.2f}", lambda: f"{rng.randint(900, 40_000):,}"]
+        inset, anchor = rng.choice(
+            [(cell - size / 2, "rm"), (cell - size / 2, "rm"), (cell / 2, "mm"), (size / 2, "lm")]
+        )
+        forms: list[Callable[[], str]] = [
+            lambda: f"{rng.randint(3, 990)}",
+            lambda: f"{rng.uniform(1, 60):.2f}",
+            lambda: f"{rng.randint(900, 40_000):,}",
+        ]
         heads = ["品名", "数量", "单价", "金额"] if self.is_chinese else ["Item", "Sold", "Price", "Takings"]
         names = rng.sample(CHINESE["goods"] if self.is_chinese else GOODS, rows)
         stripe, lines = self.paper(), []

@@ -55,4 +55,7 @@ def grain(size: Size, first: Colour, _second: Colour, seed: int) -> Image.Image:
 
 
 Ground = Callable[[Size, Colour, Colour, int], Image.Image]
-GROUNDS: dict[str, list[Ground]] = {"practice": [flat, falling], "held-out": [slanting, vignette, clouds, grain]}
+GROUNDS: dict[str, list[Ground]] = {
+    "practice": [flat, falling],
+    "held-out": [slanting, vignette, clouds, grain],
+}

@@ -47,7 +47,11 @@ def rows(manifest):
 
 def made(manifest):
     is_dark = picture(manifest).convert("L").getpixel((3, 200)) < 100
-    states = {"title": "Takings" in pdf_text(manifest), "row": "South" not in rows(manifest), "theme": is_dark}
+    states = {
+        "title": "Takings" in pdf_text(manifest),
+        "row": "South" not in rows(manifest),
+        "theme": is_dark,
+    }
     return {change for change, is_made in states.items() if is_made}
 
 
@@ -77,7 +81,11 @@ def test_a_follow_up_keeps_the_painting(veduta, serve, library, revise):
         run = revise(run, request)
     (library / "sales.csv").write_text(SALES.replace("120", "133"))
     run = veduta.json("refresh", run["run"], "--json")
-    assert (made(run), rows(run)["North"], run["images"][0]["ai_generated"]) == ({"row", "theme"}, "133", True)
+    assert (made(run), rows(run)["North"], run["images"][0]["ai_generated"]) == (
+        {"row", "theme"},
+        "133",
+        True,
+    )
     assert len(easel.billed) == 1
 
 
@@ -97,7 +105,9 @@ def test_refresh_draws_the_same_page_and_lists_what_changed(veduta, chart, revis
 
 
 def test_refresh_needs_no_model_and_takes_a_newer_file(veduta, library, tmp_path, nowhere):
-    run = veduta.start("Sales by region", "--library", library, "--vision", f"compat:eye@{nowhere.url}/v1", "--mode", "bare")
+    run = veduta.start(
+        "Sales by region", "--library", library, "--vision", f"compat:eye@{nowhere.url}/v1", "--mode", "bare"
+    )
     veduta.step(run, "query", sql='SELECT Region, Sales FROM "sales"')
     veduta.step(run, "compose", layout="bars", data="q1")
     veduta.step(run, "finish", images="i1")
@@ -118,7 +128,10 @@ def test_refresh_quotes_a_page_again(veduta, library):
     page.write_text("# Mars\n\n- Moons: 2\n\nIts base has 40 beds today.\n")
     run = veduta.start("Mars at a glance", "--library", library)
     source = veduta.step(run, "read_page", source="Mars")["evidence"][0]["id"]
-    facts = [{"label": label, "value": value, "source": source} for label, value in [("Moons", "2"), ("Beds", "40")]]
+    facts = [
+        {"label": label, "value": value, "source": source}
+        for label, value in [("Moons", "2"), ("Beds", "40")]
+    ]
     veduta.step(run, "compose", layout="profile", items=[{"subject": "Mars", "facts": facts}])
     veduta.step(run, "finish", images="i1")
     page.write_text(page.read_text().replace("2", "3").replace("40", "55"))
@@ -129,6 +142,8 @@ def test_an_outside_agent_drives_a_revision(veduta, chart):
     parent = chart("builtin")
     started = veduta.json("start", "Call it Takings", "--revises", parent["run"])
     assert '"layout":"bars"' in started["instructions"] and "q1: SELECT" in started["instructions"]
-    page = veduta.step(started["run"], "compose", layout="bars", title="Takings", data="q1")["evidence"][0]["id"]
+    page = veduta.step(started["run"], "compose", layout="bars", title="Takings", data="q1")["evidence"][0][
+        "id"
+    ]
     manifest = veduta.step(started["run"], "finish", images=page)["manifest"]
     assert (manifest["revises"], made(manifest)) == (parent["run"], {"title"})

@@ -10,12 +10,17 @@ from support.careless_painter import COLOURS, colours_of, ground
 from support.deliveries import checks, files, pdf_text, picture, pixels
 
 pytestmark = pytest.mark.usefixtures("without_tesseract")
-COMIC = 'A comic. In panel 1 Mara holds a red ball and says "Look!", in panel 2 she holds a blue ball and says "Catch", in panel 3 she holds a green ball.'
+COMIC = (
+    'A comic. In panel 1 Mara holds a red ball and says "Look!", '
+    'in panel 2 she holds a blue ball and says "Catch", in panel 3 she holds a green ball.'
+)
 
 
 @pytest.fixture
 def revise(veduta):
-    return lambda run, request, *options: veduta.json("revise", run["run"], request, "--json", "--seed", 2, *options)
+    return lambda run, request, *options: veduta.json(
+        "revise", run["run"], request, "--json", "--seed", 2, *options
+    )
 
 
 @pytest.fixture
@@ -24,7 +29,10 @@ def comic(make):
 
 
 def texts(manifest):
-    return [pdf_text(manifest, number) if image["pdf"] else "" for number, image in enumerate(manifest["images"], 1)]
+    return [
+        pdf_text(manifest, number) if image["pdf"] else ""
+        for number, image in enumerate(manifest["images"], 1)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +73,10 @@ def test_words_that_do_not_fit_are_not_painted_again(make, painter):
 def test_a_word_that_the_overlay_lacks_is_refused_before_paying(agent, painter):
     run = agent("A poster", size="512x384")
     run.plan('It reads "Winter"')
-    answer = run.attempt("paint", jobs=[{"slot": "a", "prompt": "snow", "overlay": run.compose(layout="poster", title="Summer")["id"]}])
+    answer = run.attempt(
+        "paint",
+        jobs=[{"slot": "a", "prompt": "snow", "overlay": run.compose(layout="poster", title="Summer")["id"]}],
+    )
     assert (answer["ok"], painter.orders) == (False, []) and "compose" in answer["observation"]
 
 
@@ -78,7 +89,13 @@ def test_one_panel_is_redone(comic, revise, painter, request_):
 
 
 @pytest.mark.parametrize(
-    "request_", ['Change "Catch" to "Yours"', "Change Catch to Yours", 'In panel 2 she should say "Yours"', 'Change the dialogue in the second panel to "Yours"']
+    "request_",
+    [
+        'Change "Catch" to "Yours"',
+        "Change Catch to Yours",
+        'In panel 2 she should say "Yours"',
+        'Change the dialogue in the second panel to "Yours"',
+    ],
 )
 def test_a_change_of_wording_paints_nothing(comic, revise, painter, request_):
     changed = revise(comic, request_)
@@ -99,14 +116,18 @@ def test_a_comic_is_also_one_page_and_one_pdf(comic):
     page = Image.open(comic["comic"]["png"])
     assert colours_of(page.crop((0, 0, page.width // 3, page.height))) == {"red"}
     assert colours_of(page) == {"red", "blue", "green"}
-    text = subprocess.run(["pdftotext", comic["comic"]["pdf"], "-"], capture_output=True, text=True, check=True).stdout
+    text = subprocess.run(
+        ["pdftotext", comic["comic"]["pdf"], "-"], capture_output=True, text=True, check=True
+    ).stdout
     assert (text.split(), text.count("\f")) == (["Look!", "Catch"], 1)
 
 
 def test_a_brush_on_a_panel_lands_where_it_was_drawn(comic, revise):
     changed = revise(comic, "Add a yellow hat", "--only", 2, "--region", "180,220,100,100")
     rows, columns = np.nonzero(abs(pixels(picture(changed, 2))[..., :3] - COLOURS["yellow"]).max(axis=2) < 40)
-    assert [columns.min(), rows.min(), columns.max(), rows.max()] == pytest.approx([205, 245, 254, 294], abs=4)
+    assert [columns.min(), rows.min(), columns.max(), rows.max()] == pytest.approx(
+        [205, 245, 254, 294], abs=4
+    )
     assert texts(changed) == texts(comic)
 
 
@@ -121,11 +142,20 @@ def test_bubbles_point_at_their_speakers_and_cover_no_face(make, painter, vision
         for box, says in zip(faces.values(), ([2], [1]), strict=True)
     ]
     vision.before = lambda question: json.dumps(seen) if "List every face" in question.text else None
-    manifest = make('A comic. Panel 1: Tom says "Where is the key?" and Mara says "In my pocket". Panel 2: a door', size="768x512")
+    manifest = make(
+        'A comic. Panel 1: Tom says "Where is the key?" and Mara says "In my pocket". Panel 2: a door',
+        size="768x512",
+    )
     assert "No bubble covers a face" in checks(manifest, "pass")
     assert any("1. Tom: Where is the key?" in question.text for question in vision.questions)
-    words = subprocess.run(["pdftotext", "-bbox", manifest["images"][0]["pdf"], "-"], capture_output=True, text=True, check=True).stdout
-    left = {line.split(">")[1].split("<")[0]: float(line.split('"')[1]) for line in words.splitlines() if "<word" in line}
+    words = subprocess.run(
+        ["pdftotext", "-bbox", manifest["images"][0]["pdf"], "-"], capture_output=True, text=True, check=True
+    ).stdout
+    left = {
+        line.split(">")[1].split("<")[0]: float(line.split('"')[1])
+        for line in words.splitlines()
+        if "<word" in line
+    }
     assert left["pocket"] < left["key?"]
     for colour in faces:
         is_face = abs(pixels(picture(manifest))[..., :3] - COLOURS[colour]).max(axis=2) < 30
@@ -150,6 +180,10 @@ def test_a_name_in_use_is_asked_about_and_the_old_one_is_kept(veduta, make, pain
         done = veduta("cast", "save", "Mara", "--from", "last")
     assert done.returncode == 2 and "--replace" in done.stderr
     assert "Mara-1" in veduta("cast", "save", "Mara", "--from", "last", "--replace").stderr
-    for request, options, colour in [("Mara at sea", [], "blue"), ("At sea", ["--with", "Mara-1"], "red"), ("Mara-1 at sea", [], "red")]:
+    for request, options, colour in [
+        ("Mara at sea", [], "blue"),
+        ("At sea", ["--with", "Mara-1"], "red"),
+        ("Mara-1 at sea", [], "red"),
+    ]:
         make(request, *options)
         assert [colours_of(image) for image in painter.orders[-1].images] == [{colour}]

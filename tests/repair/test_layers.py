@@ -14,7 +14,9 @@ LEFT, RIGHT = "20,80,90,90", "140,80,90,90"
 
 @pytest.fixture
 def revise(veduta):
-    return lambda run, request, *options: veduta.json("revise", run["run"], request, "--json", "--seed", 2, *options)
+    return lambda run, request, *options: veduta.json(
+        "revise", run["run"], request, "--json", "--seed", 2, *options
+    )
 
 
 @pytest.fixture
@@ -31,7 +33,10 @@ def test_undoing_the_price_keeps_the_later_date(edit, revise, save):
     run = edit(save(flyer("Saturday, June 5", "Tickets $49")), "Change $49 to $39", "--painter", "none")
     both = revise(run, "Change June 5 to June 12")
     undone = revise(both, "Undo the price")
-    assert (lines_of(picture(undone)), layers(undone)) == (["Saturday, June 12", "Tickets $49"], [True, False])
+    assert (lines_of(picture(undone)), layers(undone)) == (
+        ["Saturday, June 12", "Tickets $49"],
+        [True, False],
+    )
     assert files(revise(undone, "Redo the price")) == files(both)
     unknown = revise(both, "Undo the moustache")
     assert unknown["status"] == "failed" and '1: Change "$49" to "$39"' in unknown["message"]
@@ -43,8 +48,13 @@ def test_a_second_brush_keeps_the_first(two_edits, revise, painter):
     assert len(painter.orders) == 2
 
 
-@pytest.mark.parametrize(("request_", "colours", "region"), [("Redo: green", {"red", "green"}, RIGHT), ("Redo the hat, cyan", {"cyan", "blue"}, LEFT)])
-def test_another_try_keeps_its_mask_and_takes_a_short_instruction(two_edits, revise, painter, vision, request_, colours, region):
+@pytest.mark.parametrize(
+    ("request_", "colours", "region"),
+    [("Redo: green", {"red", "green"}, RIGHT), ("Redo the hat, cyan", {"cyan", "blue"}, LEFT)],
+)
+def test_another_try_keeps_its_mask_and_takes_a_short_instruction(
+    two_edits, revise, painter, vision, request_, colours, region
+):
     vision.before = lambda question: "Yes." if question.claim and not question.is_probe else None
     again = revise(two_edits, request_)
     assert (colours_of(picture(again)), len(painter.orders)) == (colours, 3)
@@ -65,13 +75,20 @@ def test_an_edit_under_a_whole_repainting(edit, revise, save, painter):
 def test_new_words_and_new_art_are_undone_apart(make, revise, painter):
     first = make('A poster of a red ball, titled "Spring Fair"', size="384x256")
     run = revise(revise(first, "Change Spring to Summer"), "Add a blue ball")
-    for request, title, colours in [("Undo the ball", "Summer Fair", {"red"}), ("Undo summer", "Spring Fair", {"red", "blue"})]:
+    for request, title, colours in [
+        ("Undo the ball", "Summer Fair", {"red"}),
+        ("Undo summer", "Spring Fair", {"red", "blue"}),
+    ]:
         undone = revise(run, request)
         assert (pdf_text(undone), colours_of(picture(undone))) == (title, colours)
     assert len(painter.orders) == 2
 
 
-WORDS = {"price": "Change $49 to $1,395", "date": "Change June 5 to October 12", "name": 'Change "Anna" to "Priya"'}
+WORDS = {
+    "price": "Change $49 to $1,395",
+    "date": "Change June 5 to October 12",
+    "name": 'Change "Anna" to "Priya"',
+}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -87,7 +104,13 @@ def test_any_chain_is_its_surviving_edits_in_order(veduta, edit, revise, save, p
 
     def fill_the_hole(order):
         hole = order.mask.getchannel("A").point(lambda alpha: 255 * (alpha < 128))
-        painter.script = [Image.composite(Image.new("RGB", hole.size, COLOURS[order.prompt.split()[2]]), order.images[0].convert("RGB"), hole)]
+        painter.script = [
+            Image.composite(
+                Image.new("RGB", hole.size, COLOURS[order.prompt.split()[2]]),
+                order.images[0].convert("RGB"),
+                hole,
+            )
+        ]
 
     # A painter that ignores what is under its hole, so that painting again would give the same.
     painter.paint = lambda order: fill_the_hole(order) or painter.script.pop()
@@ -99,7 +122,9 @@ def test_any_chain_is_its_surviving_edits_in_order(veduta, edit, revise, save, p
     run, made, undone = None, [], set()
     for _ in range(9):
         standing = set(range(len(made))) - undone
-        move = rng.choice(["edit"] * 2 * (len(made) < len(edits)) + ["undo"] * bool(standing) + ["redo"] * bool(undone))
+        move = rng.choice(
+            ["edit"] * 2 * (len(made) < len(edits)) + ["undo"] * bool(standing) + ["redo"] * bool(undone)
+        )
         if move == "edit":
             made.append(edits[len(made)])
             run = carried_out(run, *made[-1])
@@ -125,7 +150,9 @@ class TestWhatAnEditKeeps:
         source.paste(ground((256, 30), 1), (0, 0))
 
         def on_white(order):
-            flat = Image.alpha_composite(Image.new("RGBA", order.size, "white"), order.images[0].convert("RGBA"))
+            flat = Image.alpha_composite(
+                Image.new("RGBA", order.size, "white"), order.images[0].convert("RGBA")
+            )
             ImageDraw.Draw(flat).rectangle((85, 110, 140, 150), COLOURS["blue"])
             return flat.convert("RGB")
 
@@ -138,7 +165,9 @@ class TestWhatAnEditKeeps:
     @pytest.mark.parametrize("ending", ["png", "jpg", "tiff"])
     def test_resolution(self, edit, revise, tmp_path, ending):
         ground((256, 256)).save(tmp_path / f"print.{ending}", dpi=(300, 300))
-        run = revise(edit(f"print.{ending}", "Add a red hat", "--region", LEFT), "Add a blue hat", "--format", "jpg")
+        run = revise(
+            edit(f"print.{ending}", "Add a red hat", "--region", LEFT), "Add a blue hat", "--format", "jpg"
+        )
         for kind in ("path", "jpg"):
             assert Image.open(run["images"][0][kind]).info["dpi"] == pytest.approx((300, 300), abs=0.01)
 
@@ -148,6 +177,11 @@ class TestWhatAnEditKeeps:
         ground((384, 256)).save(tmp_path / "phone.jpg", exif=tags)
         run = revise(edit("phone.jpg", "Add a red hat", "--region", LEFT), "Save it as a JPEG")
         result = Image.open(run["images"][0]["jpg"])
-        assert (result.format, result.size, dict(result.getexif()), len(painter.orders)) == ("JPEG", (256, 384), {}, 1)
+        assert (result.format, result.size, dict(result.getexif()), len(painter.orders)) == (
+            "JPEG",
+            (256, 384),
+            {},
+            1,
+        )
         assert b"trainedAlgorithmicMedia".lower() in result.info["xmp"].lower()
         assert np.abs(pixels(result) - pixels(picture(run))).mean() < 2

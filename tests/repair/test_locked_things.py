@@ -18,7 +18,9 @@ def glass(image):
 def label_of(image):
     rows, columns = np.nonzero(glass(image))
     top, bottom = rows.min(), rows.max()
-    label = image.crop((columns.min() + 8, top + (bottom - top) * 0.5, columns.max() - 8, top + (bottom - top) * 0.8))
+    label = image.crop(
+        (columns.min() + 8, top + (bottom - top) * 0.5, columns.max() - 8, top + (bottom - top) * 0.8)
+    )
     return read(label.resize((300, 250), Image.BICUBIC), 6).split()
 
 
@@ -34,11 +36,20 @@ def test_a_product_is_cut_out_and_stands_on_its_shadow(make, save, painter, phot
     options = {
         "plain": lambda: ["-i", save(bottle())],
         "alpha": lambda: ["-i", save(bottle(None))],
-        "mask": lambda: ["--lock", save(on_a_table()), "--lock-mask", save(bottle(None).getchannel("A"), "mask.png")],
+        "mask": lambda: [
+            "--lock",
+            save(on_a_table()),
+            "--lock-mask",
+            save(bottle(None).getchannel("A"), "mask.png"),
+        ],
     }[photo]()
     manifest = make(REQUEST, *options, size="768x512")
     result = picture(manifest)
-    assert (manifest["status"], label_of(result), pdf_text(manifest)) == ("passed", ["ALPINE", "WATER"], "Pure")
+    assert (manifest["status"], label_of(result), pdf_text(manifest)) == (
+        "passed",
+        ["ALPINE", "WATER"],
+        "Pure",
+    )
     assert [order.images for order in painter.orders] == [[]]
     rows, columns = np.nonzero(glass(result))
     # Beside its neck the painting shows, and under its foot that is darker.
@@ -57,7 +68,9 @@ def test_repairs_and_later_edits_work_behind_it(veduta, make, save, painter):
 
 def test_it_is_set_on_the_users_photo_with_no_painter(edit, save, painter):
     source = ground((768, 512))
-    manifest = edit(save(source), "Put this bottle here", "-i", save(bottle(), "bottle.png"), region=(400, 60, 250, 400))
+    manifest = edit(
+        save(source), "Put this bottle here", "-i", save(bottle(), "bottle.png"), region=(400, 60, 250, 400)
+    )
     assert (label_of(picture(manifest)), painter.orders) == (["ALPINE", "WATER"], [])
     assert changed_outside(source, picture(manifest), (380, 60, 290, 452)) == 0
 
@@ -65,7 +78,9 @@ def test_it_is_set_on_the_users_photo_with_no_painter(edit, save, painter):
 def test_a_logo_loses_its_ground_and_casts_no_shadow(edit, save):
     logo, source = Image.new("RGB", (400, 200), "white"), Image.new("RGB", (768, 512), (200, 220, 240))
     ImageDraw.Draw(logo).text((200, 100), "OBO", "navy", font(150, "Noto Sans:bold"), "mm")
-    result = pixels(picture(edit(save(source), "Add our logo at the bottom left", "-i", save(logo, "logo.png"))))
+    result = pixels(
+        picture(edit(save(source), "Add our logo at the bottom left", "-i", save(logo, "logo.png")))
+    )
     rows, columns = np.nonzero((result[..., :3] != (200, 220, 240)).any(axis=2))
     assert rows.min() > 380 and columns.max() < 220 and result[..., 0].max() == 200
 
@@ -84,7 +99,9 @@ def test_the_best_draft_is_never_one_that_lost_the_label(make, save, painter):
     labelled = ground((768, 512))
     labelled.paste(bottle(None), (400, 0), bottle(None))
     painter.script = [labelled, ["red", "blue"]]
-    manifest = make("This bottle with a red ball. There is a blue ball", "-i", save(on_a_table()), size="768x512")
+    manifest = make(
+        "This bottle with a red ball. There is a blue ball", "-i", save(on_a_table()), size="768x512"
+    )
     assert len(painter.orders) > 1 and glass(picture(manifest)).any()
 
 

@@ -5,7 +5,12 @@ from PIL import ImageDraw
 from support.deliveries import changed_outside, checks, picture
 from support.flyers import ACCENT, bar_lengths, bars, cards, font, lines_of, page, table
 
-OLD = [("Region", "Revenue", "Orders"), ("North", "$1,200", "340"), ("South", "$950", "215"), ("North East", "$2,480", "610")]
+OLD = [
+    ("Region", "Revenue", "Orders"),
+    ("North", "$1,200", "340"),
+    ("South", "$950", "215"),
+    ("North East", "$2,480", "610"),
+]
 NEW = "Region,Revenue,Orders\nNorth East,2730,610\nNorth,1230,352\nSouth,1005,198\n"
 READS = ["North $1,230 352", "South $1,005 198", "North East $2,730 610"]
 SALES = {"North": 1200, "South": 950, "East": 1480, "West": 610}
@@ -63,18 +68,31 @@ def test_the_data_may_have_any_shape(update, data):
 
 
 @pytest.mark.parametrize(
-    "data", ["Metric,Value\nRevenue,$4630000\nCustomers,1310\nMargin,14.2%\n", "Revenue,Customers,Margin\n4630000,1310,0.142\n"]
+    "data",
+    [
+        "Metric,Value\nRevenue,$4630000\nCustomers,1310\nMargin,14.2%\n",
+        "Revenue,Customers,Margin\n4630000,1310,0.142\n",
+    ],
 )
 def test_key_figures_keep_their_form(update, data):
-    manifest = update(cards("Highlights", {"Revenue": "$4.2M", "Customers": "1,204", "Margin": "12.5%"}), data)
+    manifest = update(
+        cards("Highlights", {"Revenue": "$4.2M", "Customers": "1,204", "Margin": "12.5%"}), data
+    )
     assert [change["after"] for change in manifest["changes"]] == ["$4.6M", "1,310", "14.2%"]
     assert manifest["status"] == "passed"
 
 
 def test_chinese(update):
-    source = table("各区销售额", [("地区", "销售额", "订单"), ("华东", "120万", "340"), ("华南", "95万", "215")])
-    manifest = update(source, "地区,销售额,订单\n华东,1350000,352\n华南,950000,198\n", request="用新数据更新这张报表")
-    assert ([change["after"] for change in manifest["changes"]], manifest["status"]) == (["135万", "352", "198"], "passed")
+    source = table(
+        "各区销售额", [("地区", "销售额", "订单"), ("华东", "120万", "340"), ("华南", "95万", "215")]
+    )
+    manifest = update(
+        source, "地区,销售额,订单\n华东,1350000,352\n华南,950000,198\n", request="用新数据更新这张报表"
+    )
+    assert ([change["after"] for change in manifest["changes"]], manifest["status"]) == (
+        ["135万", "352", "198"],
+        "passed",
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +128,9 @@ def cut_off():
 
 def pie():
     source, pen = page("Sales")
-    for row, ((name, value), colour) in enumerate(zip(SALES.items(), [ACCENT, "navy", "teal", "gold"], strict=True)):
+    for row, ((name, value), colour) in enumerate(
+        zip(SALES.items(), [ACCENT, "navy", "teal", "gold"], strict=True)
+    ):
         start = sum(list(SALES.values())[:row]) / 4240 * 360
         pen.pieslice((450, 120, 830, 500), start, start + value / 4240 * 360, colour)
         pen.text((60, 180 + 60 * row), f"{name}: {value:,}", "black", font(26), "ls")

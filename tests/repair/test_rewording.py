@@ -14,7 +14,12 @@ LINES = ("Summer Fair", "Saturday, June 5", "Tickets $49 each")
 def ink_box(image, row):
     x, y, width, height = line_region(row)
     strip = image.convert("RGB").crop((x, y, x + width, y + height))
-    return ImageChops.difference(strip, Image.new("RGB", strip.size, PAPER)).convert("L").point(lambda off: off > 60).getbbox()
+    return (
+        ImageChops.difference(strip, Image.new("RGB", strip.size, PAPER))
+        .convert("L")
+        .point(lambda off: off > 60)
+        .getbbox()
+    )
 
 
 @pytest.mark.parametrize("command", ["edit", "make"])
@@ -42,7 +47,9 @@ def test_new_words_lie_as_their_own_font_would_set_them(edit, save, name, anchor
 def test_the_rest_of_a_line_makes_room(edit, save):
     manifest = edit(save(flyer(*LINES)), "Change $49 to $1,249.50")
     assert lines_of(picture(manifest))[2] == "Tickets $1,249.50 each"
-    assert ink_box(picture(manifest), 3) == pytest.approx(ink_box(flyer("", "", "Tickets $1,249.50 each"), 3), abs=4)
+    assert ink_box(picture(manifest), 3) == pytest.approx(
+        ink_box(flyer("", "", "Tickets $1,249.50 each"), 3), abs=4
+    )
 
 
 def test_words_that_cannot_fit_are_refused(edit, save):
@@ -93,7 +100,9 @@ def test_words_in_two_places(edit, save, request_, options, expected):
     if expected:
         assert lines_of(picture(manifest)) == expected
     else:
-        assert not manifest["images"] and "2 places" in manifest["message"] and "Students" in manifest["message"]
+        assert (
+            not manifest["images"] and "2 places" in manifest["message"] and "Students" in manifest["message"]
+        )
 
 
 def test_words_that_are_no_words_go_to_the_painter(edit, save, painter):
@@ -109,10 +118,15 @@ def test_without_tesseract_it_says_how_to_install_it(veduta, edit, save, painter
 
 def test_on_a_texture_the_painter_fills_the_hole_and_we_set_the_type(edit, save, painter):
     blank = texture((768, 512))
-    source, painter.script = flyer(*LINES, ground=blank.copy(), name="Noto Sans:bold"), [flyer("", *LINES[1:], ground=blank.copy(), name="Noto Sans:bold")]
+    source, painter.script = (
+        flyer(*LINES, ground=blank.copy(), name="Noto Sans:bold"),
+        [flyer("", *LINES[1:], ground=blank.copy(), name="Noto Sans:bold")],
+    )
     manifest = edit(save(source), 'Change "Summer Fair" to "Jazz"')
     assert (manifest["status"], len(painter.orders), manifest["usage"]["paintings"]) == ("passed", 1, 1)
-    assert "Summer" not in "".join(lines_of(painter.orders[0].images[0].point(lambda level: 255 * (level > 100))))
+    assert "Summer" not in "".join(
+        lines_of(painter.orders[0].images[0].point(lambda level: 255 * (level > 100)))
+    )
     assert abs(pixels(picture(manifest)) - pixels(blank))[50:120, 190:400].max() < 12
     assert changed_outside(source, picture(manifest), line_region(1)) == 0
 
@@ -125,7 +139,9 @@ def test_a_tilted_scan_gets_tilted_words(edit, save):
         return flyer(*lines).rotate(2.5, Image.BICUBIC, fillcolor=PAPER)
 
     result = picture(edit(save(tilted(*LINES)), 'Change "Saturday, June 5" to "Thursday, June 17"'))
-    assert ink_box(result, 2) == pytest.approx(ink_box(tilted(LINES[0], "Thursday, June 17", LINES[2]), 2), abs=4)
+    assert ink_box(result, 2) == pytest.approx(
+        ink_box(tilted(LINES[0], "Thursday, June 17", LINES[2]), 2), abs=4
+    )
 
 
 def test_words_on_transparency_leave_it_transparent(edit, save):
@@ -137,7 +153,9 @@ def test_words_on_transparency_leave_it_transparent(edit, save):
 def test_light_words_on_a_button_stay_inside_it(edit, save):
     source = Image.new("RGB", (800, 260), PAPER)
     ImageDraw.Draw(source).rounded_rectangle((290, 40, 510, 130), 20, ACCENT)
-    manifest = edit(save(flyer("Buy now", ground=source, anchor="ms", ink="white")), 'Change "Buy now" to "Order today"')
+    manifest = edit(
+        save(flyer("Buy now", ground=source, anchor="ms", ink="white")), 'Change "Buy now" to "Order today"'
+    )
     assert manifest["status"] == "passed"
     assert changed_outside(source, picture(manifest), (294, 44, 212, 82)) == 0
 
@@ -146,7 +164,9 @@ def test_the_folder_does_not_say_what_was_erased(edit, save, tmp_path):
     manifest = edit(save(flyer("Call 555-0142 now")), "Remove the phone number", "-o", "out")
     assert lines_of(picture(manifest)) == ["Call now"]
     assert all(b"555-0142" not in file.read_bytes() for file in (tmp_path / "out").iterdir())
-    assert json.loads((tmp_path / "out/manifest.json").read_text())["images"][0]["layers"][0]["request"] is None
+    assert (
+        json.loads((tmp_path / "out/manifest.json").read_text())["images"][0]["layers"][0]["request"] is None
+    )
 
 
 def test_a_policy_lists_the_text_and_replaces_some(agent, save):

@@ -182,6 +182,19 @@ async def test_a_painting_that_outlasts_the_clients_patience_is_paid_for_once(co
     assert len(easel.billed) == 1
 
 
+async def test_the_assistant_drives_a_revision_from_the_parents_page(connect):
+    async with connect("--library", SOLAR_SYSTEM) as client:
+        parent = await job(client, "make_picture", request="Rank the planets by diameter", size=SHEET)
+        started = await call(client, "start", request="Call it Worlds", revises=parent["run"])
+        assert '"data":"q1"' in started["instructions"]
+        page = await client.call_tool(
+            "compose", {"run": started["run"], "layout": "bars", "title": "Worlds", "data": "q1"}
+        )
+        [carrier] = json.loads(page.content[0].text)["evidence"]
+        made = (await call(client, "finish", run=started["run"], images=[carrier["id"]]))["manifest"]
+    assert made["revises"] == parent["run"] and made["images"][0]["alt"].startswith("Worlds")
+
+
 async def test_cancelling_ends_a_run_that_the_assistant_drives(connect):
     async with connect("--library", SOLAR_SYSTEM) as client:
         run = (await call(client, "start", request="How big is Mars?"))["run"]

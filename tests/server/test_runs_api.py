@@ -177,6 +177,9 @@ def test_a_saved_character_goes_to_the_painter_when_named(server, easel):
     server.make("Mara on a beach")
     server.make("a walk in town", cast=["mara"])
     assert [len(pictures(request)) for request in easel.billed[1:]] == [1, 1]
+    again = {"name": "mara", "run": made["run"]}
+    assert server.post("/api/cast", json=again).json()["error"]["code"] == "name_in_use"
+    assert server.post("/api/cast", json=again | {"replace": True}).json()["kept"] == "mara-1"
 
 
 def test_an_output_folder_gets_each_runs_files(launch, easel, tmp_path):

@@ -13,7 +13,9 @@ INK, PAPER, ACCENT = (30, 40, 70), (250, 244, 230), (200, 60, 40)
 
 @functools.cache
 def font(size, name="Noto Sans"):
-    found = subprocess.run(["fc-match", "-f", "%{file}\n%{index}", name], capture_output=True, text=True, check=True)
+    found = subprocess.run(
+        ["fc-match", "-f", "%{file}\n%{index}", name], capture_output=True, text=True, check=True
+    )
     file, index = found.stdout.split("\n")
     return ImageFont.truetype(file, size, index=int(index))
 
@@ -40,7 +42,9 @@ def lines_of(picture, language="eng"):
 
 def texture(size, seed=0):
     """Blotches as large as letters' strokes, which no smooth filling matches."""
-    shades = np.random.default_rng(seed).integers(0, 90, (size[1] // 10, size[0] // 10, 1)) + np.array([160, 150, 120])
+    shades = np.random.default_rng(seed).integers(0, 90, (size[1] // 10, size[0] // 10, 1)) + np.array(
+        [160, 150, 120]
+    )
     return Image.fromarray(shades.astype("uint8")).resize(size, Image.BICUBIC)
 
 
@@ -91,7 +95,9 @@ def bars(title, values, scale, is_upright=False, form="{:,}"):
 
 def bar_lengths(picture, is_upright=False):
     is_bar = abs(np.asarray(picture.convert("RGB"), dtype=int) - ACCENT).max(axis=2) < 30
-    return [int((is_bar[:, 170 + 180 * at] if is_upright else is_bar[160 + 90 * at]).sum()) for at in range(4)]
+    return [
+        int((is_bar[:, 170 + 180 * at] if is_upright else is_bar[160 + 90 * at]).sum()) for at in range(4)
+    ]
 
 
 def bottle(ground="white", size=(300, 480)):

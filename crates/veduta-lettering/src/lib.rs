@@ -11,8 +11,10 @@ mod blots;
 mod fonts;
 mod ground;
 mod ink;
+mod layout;
 mod likeness;
 mod lines;
+mod located;
 mod place;
 mod plane;
 mod setting;
@@ -20,6 +22,7 @@ mod shapes;
 mod span;
 mod strips;
 mod style;
+mod weight;
 
 pub use area::Area;
 pub use fonts::Fonts;

@@ -7,18 +7,15 @@ use tiny_skia::Transform;
 use veduta_imaging::{Mask, Region, Rgba, RgbaImage};
 
 use crate::blots::{Sets, mask};
-use crate::fonts::{Face, Outlines};
 use crate::ground::{Ground, colour, pixel, unbled};
-use crate::ink::Ink;
-use crate::likeness::Specimen;
-use crate::place::{Room, room};
+use crate::layout::{Layout, layout};
+use crate::located::Located;
+use crate::place::room;
 use crate::plane::Plane;
 use crate::style::{Sample, Style};
-use crate::{Area, Fonts, Line, span, style};
+use crate::weight::{strength, weighted};
+use crate::{Area, Fonts, Line, style};
 
-/// How far words may be narrowed, and then made smaller, to fit.
-const NARROWEST: f32 = 0.88;
-const SMALLEST: f32 = 0.7;
 /// Of changes in one type, this many choose the font for all.
 const MOST_SAMPLES: usize = 6;
 /// With fewer, other lines help to choose it.
@@ -63,202 +60,6 @@ pub struct Setting {
     pub colour: [u8; 3],
     /// How far other words of the line had to move.
     pub moved: i32,
-}
-
-struct Located<'a> {
-    change: &'a Change,
-    ink: Ink,
-    span: Range<usize>,
-    coverage: Plane,
-    corner: Area,
-    colour: [f32; 3],
-    /// The whole line's coverage, where the rest of it seems to be in the same type.
-    line: Option<Plane>,
-}
-
-fn is_one_colour(a: [f32; 3], b: [f32; 3]) -> bool {
-    a.into_iter().zip(b).all(|(a, b)| (a - b).abs() < 40.0)
-}
-
-impl<'a> Located<'a> {
-    fn new(image: &RgbaImage, fonts: &Fonts, faces: &[Face], change: &'a Change) -> Result<Self, Error> {
-        let Change { line, text, old, new } = change;
-        let growth = new.chars().count().saturating_sub(text[old.clone()].chars().count() / 2) as i32;
-        let ink = Ink::of(image, line, growth * line.bounds.height() * 5 / 4);
-        let is_whole = text[old.clone()] == *text.trim() && !ink.clusters.is_empty();
-        let span =
-            if is_whole { Some(ink.all()) } else { span::locate(&ink, fonts, faces, text, old.clone()) };
-        let span = span.ok_or_else(|| Error::NotLocated(text[old.clone()].to_owned()))?;
-        let (coverage, corner) = ink.level(span.clone());
-        let (colour, whole) = (ink.colour(image, span.clone()), ink.level(ink.all()).0);
-        let rest = [0..span.start, span.end..ink.clusters.len()]
-            .into_iter()
-            .max_by_key(ExactSizeIterator::len)
-            .filter(|rest| rest.len() > 2);
-        let is_alike = |rest: &Range<usize>| {
-            let [own, other] =
-                [&coverage, &ink.level(rest.clone()).0].map(|coverage| Specimen::of_ink(coverage, f32::MAX));
-            is_one_colour(ink.colour(image, rest.clone()), colour)
-                && own.zip(other).is_some_and(|(own, other)| own.is_as_bold_as(&other))
-        };
-        let line =
-            rest.filter(is_alike).filter(|_| text.is_ascii() == text[old.clone()].is_ascii()).map(|_| whole);
-        Ok(Self { change, colour, ink, span, coverage, corner, line })
-    }
-
-    /// Lines near by that are of its colour, height, weight and script, and so most likely of its font.
-    fn kin<'b>(&self, image: &RgbaImage, texts: &'b [(Line, String)]) -> Vec<(&'b str, Plane)> {
-        let (own, specimen) = (self.change.line, Specimen::of_ink(&self.coverage, f32::MAX));
-        let is_near = |(line, text): &&(Line, String)| {
-            line.bounds != own.bounds
-                && line.is_light == own.is_light
-                && (line.bounds.height() - own.bounds.height()).abs() * 3 < own.bounds.height()
-                && (3..30).contains(&text.len())
-                && text.is_ascii() == self.sample().text.is_ascii()
-        };
-        let nearest = texts
-            .iter()
-            .filter(is_near)
-            .sorted_by_key(|(line, text)| {
-                (!text.contains(char::is_alphabetic), (line.bounds.top - own.bounds.top).abs())
-            })
-            .take(4);
-        let alike = nearest.filter_map(|(line, text)| {
-            let ink = Ink::of(image, line, 0);
-            let coverage = ink.level(ink.all()).0;
-            (is_one_colour(ink.colour(image, ink.all()), self.colour)
-                && specimen.as_ref()?.is_as_bold_as(&Specimen::of_ink(&coverage, f32::MAX)?))
-            .then_some((text.as_str(), coverage))
-        });
-        alike.take(2).collect()
-    }
-
-    fn context(&self) -> Option<Sample<'_>> {
-        self.line.as_ref().map(|coverage| Sample { text: &self.change.text, coverage })
-    }
-
-    fn sample(&self) -> Sample<'_> {
-        Sample { text: &self.change.text[self.change.old.clone()], coverage: &self.coverage }
-    }
-}
-
-/// Where the new words and their neighbours go.
-struct Layout {
-    style: Style,
-    outlines: Outlines,
-    /// The start of the baseline.
-    origin: (f32, f32),
-    /// How far the words before and after move.
-    shifts: [i32; 2],
-}
-
-fn layout(own: &Located, fonts: &Fonts, mut style: Style, room: Room) -> Result<Layout, Error> {
-    let (Located { ink, span, change, corner, .. }, sample) = (own, own.sample());
-    let lost = || Error::NotLocated(sample.text.to_owned());
-    let [old, outlines]: [Outlines; 2] = fonts
-        .shaped(style.face, &[sample.text, &change.new], style.tracking)
-        .try_into()
-        .map_err(|_| lost())?;
-    let ((left, right), (top, bottom)) =
-        own.coverage.extent(true).zip(own.coverage.body()).ok_or_else(lost)?;
-    // Words are placed by their widths with the room beside their letters, as a typesetter would.
-    let ([before, _, after, _], em) = (old.bounds().ok_or_else(lost)?, style.size * style.stretch);
-    let (left, right) =
-        (corner.left as f32 + left - before * em, corner.left as f32 + right + (old.advance - after) * em);
-    let old = old.body().ok_or_else(lost)?;
-    let baseline = corner.top as f32 + top.midpoint(bottom) - style.size * old.0.midpoint(old.1);
-    let has = [span.start > 0, span.end < ink.clusters.len()];
-    let line = ink.bounds(ink.all());
-    let window = ink.window;
-    let free = [
-        line.left - (room.left - window.left).max(1),
-        (room.right - window.left).min(window.width() - 1) - line.right,
-    ]
-    .map(|own| own.max(0) as f32);
-
-    let natural = outlines.advance.max(0.0) * em;
-    let mut width = natural.min(right - left + free[0] + free[1]);
-    let stays = |side: usize| !has[side] && room.leftward == side as f32;
-    // An aligned edge holds, as long as a little narrowing is enough for that.
-    if let Some(side) = (0..2)
-        .find(|side| room.leftward == *side as f32)
-        .filter(|side| right - left + free[1 - side] >= 0.8 * natural)
-    {
-        width = width.min(right - left + free[1 - side]);
-    }
-    let growth = width - (right - left);
-    let is_slight =
-        growth.abs() <= (0.05 * natural + 0.06 * style.size).min(0.5 * style.size) && !change.new.is_empty();
-    let leftward = match has {
-        // Neighbours stay where they are, unless that would leave a gap or spoil the alignment.
-        [true, true] if is_slight => {
-            width -= growth - growth.clamp(-0.08 * style.size, 0.06 * style.size);
-            0.5
-        }
-        [true, false] | [false, true] if growth.abs() <= 0.35 * style.size && !stays(usize::from(has[0])) => {
-            f32::from(has[1])
-        }
-        [true, false] | [false, true] if is_slight => {
-            width -= growth - growth.clamp(-0.08 * style.size, 0.06 * style.size);
-            f32::from(has[1])
-        }
-        _ => room.leftward,
-    };
-    let factor = if natural > 0.0 { width / natural } else { 1.0 };
-    let shrink = (factor / NARROWEST).min(1.0);
-    if shrink < SMALLEST {
-        return Err(Error::NoRoom(change.new.clone()));
-    }
-    (style.size, style.stretch) = (style.size * shrink, style.stretch * factor / shrink);
-
-    // Words that are taken out take one of their spaces along.
-    let gap = |before: usize| (ink.clusters[before + 1].bounds.left - ink.bounds(0..before + 1).right) as f32;
-    let beside = right - left - ink.bounds(span.clone()).width() as f32;
-    let space = match has {
-        _ if !change.new.is_empty() => 0.0,
-        [true, true] => (gap(span.start - 1) + gap(span.end - 1)) / 2.0 - beside,
-        [true, false] => gap(span.start - 1) - beside / 2.0,
-        [false, true] => gap(span.end - 1) - beside / 2.0,
-        [false, false] => 0.0,
-    };
-    let growth = width - (right - left) - space;
-    let to_left = (growth * leftward).min(free[0]).max(growth - free[1]);
-    let shift = |by: f32| if by.abs() <= 0.05 * style.size + 0.5 { 0 } else { by.round() as i32 };
-    let x = left - to_left;
-    Ok(Layout {
-        origin: (x, baseline + ink.slope * (x - left.midpoint(right))),
-        style,
-        outlines,
-        shifts: [shift(-to_left), shift(growth - to_left)],
-    })
-}
-
-/// Thin strokes never reach their full colour, so the new ones get the strength that gives the old ones' weight.
-fn strength(own: &Located, fonts: &Fonts, style: &Style) -> f32 {
-    let outlines = fonts.shaped(style.face, &[own.sample().text], style.tracking).remove(0);
-    let Some([_, top, _, bottom]) = outlines.bounds() else { return 1.0 };
-    outlines
-        .at_height(style.size * (bottom - top), 1)
-        .map_or(1.0, |drawn| own.coverage.sum() / (drawn.sum() * style.stretch).max(0.1))
-}
-
-/// Coverage with its edges moved out or in, by less than a pixel, until it holds `factor` times the ink.
-fn weighted(coverage: Plane, factor: f32) -> Plane {
-    if (factor - 1.0).abs() < 0.03 {
-        return coverage;
-    }
-    let limit = coverage.spread(1, if factor > 1.0 { f32::max } else { f32::min });
-    let share = (coverage.sum() * (factor - 1.0) / (limit.sum() - coverage.sum())).clamp(0.0, 1.0);
-    // The edge pixels give first, which keeps the outline sharp.
-    let curved = |power: f32| coverage.map(|own| own.powf(power));
-    let powers = [0.45, 0.55, 0.65, 0.75, 0.85, 1.2, 1.4, 1.7, 2.0];
-    let miss = |plane: &Plane| (plane.sum() / coverage.sum() - factor).abs();
-    let best = powers.map(curved).into_iter().min_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or_default();
-    if share.is_nan() || miss(&best) < 0.08 {
-        best
-    } else {
-        best.zip(&limit, |own, limit| own + 0.5 * share * (limit - own))
-    }
 }
 
 fn setting(

@@ -53,7 +53,22 @@ pub fn locate(
     };
     // The text's spaces are the line's widest gaps.
     let gaps = (1..count).map(|at| ink.clusters[at].bounds.left - ink.bounds(0..at).right).sorted().rev();
-    let space = gaps.take(text.trim().matches(' ').count()).last().unwrap_or(0);
+    let space = gaps.take(text.trim().matches(' ').count()).min().unwrap_or(0);
+    // A comma is too small to tell in a distance, and must not be taken along.
+    let middle = ink.bounds(ink.all()).middle().1;
+    let is_low_mark = |at: usize| {
+        ink.clusters.get(at).is_some_and(|own| own.bounds.top > middle && own.bounds.width() * 2 < ink.height)
+    };
+    let misplaced_marks = |at: usize, cut: usize| {
+        let sides = [
+            (at.wrapping_sub(1), text[..cut].trim_end().chars().next_back()),
+            (at, text[cut..].trim_start().chars().next()),
+        ];
+        sides
+            .into_iter()
+            .filter(|(at, c)| is_low_mark(*at) != c.is_some_and(|c| ".,，。、".contains(c)))
+            .count() as f32
+    };
     // An end costs more far from its expected place, at a narrow gap where the text has a space, and where the words beyond it fit badly.
     let choices = |piece: usize, share: f32, is_spaced: bool| {
         let off = |at: usize| (edges[at] as f32 - share * whole).abs() / ink.height as f32;
@@ -63,7 +78,9 @@ pub fn locate(
             let is_tight = is_spaced && gap.is_some_and(|gap| gap * 6 < ink.height || gap * 10 < space * 7);
             let wide = gap.map_or(0.3, |gap| (gap as f32 / ink.height as f32).min(0.3));
             let beyond = distance(piece, if piece == 0 { 0..at } else { at..count });
-            0.006 * off(at) + if is_tight { 0.06 } else { 0.0 } - 0.02 * wide + beyond
+            0.006 * off(at) + if is_tight { 0.06 } else { 0.0 } - 0.02 * wide
+                + beyond
+                + 0.03 * misplaced_marks(at, if piece == 0 { part.start } else { part.end })
         };
         let all = (nearest.saturating_sub(SLACK)..=count.min(nearest + SLACK)).map(|at| (at, cost(at)));
         all.sorted_by(|a, b| a.1.total_cmp(&b.1)).take(3).collect_vec()

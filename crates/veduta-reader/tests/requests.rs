@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use veduta_core::action::Theme;
 use veduta_core::brief::Demand;
-use veduta_reader::scene::{self, Retouch, Scene};
+use veduta_reader::scene::{self, FollowUp, Scene};
 use veduta_reader::{Demands, Library, Plan, Unread, read, unbacked_words};
 use veduta_table::grid::Grid;
 use veduta_table::query::Answer;
@@ -144,8 +144,8 @@ fn a_story_has_its_panels_and_speakers() {
         .collect();
     assert_eq!((story.is_story, lines), (true, vec![(Some("Mara"), "Run!"), (Some("小明"), "好")]));
     assert_eq!(
-        Retouch::read("Insert a panel before 3: rain"),
-        Retouch::Insert { after: Some(2), scene: "rain" }
+        FollowUp::read("Insert a panel before 3: rain"),
+        FollowUp::Insert { after: Some(2), scene: "rain" }
     );
     assert_eq!(scene::numbered("Redo panels 2 and 4"), [2, 4]);
 }
@@ -169,7 +169,7 @@ proptest! {
         let (first, second) = words.split_at(split.min(words.len()));
         let requests = [first.join(" "), second.join(" ")];
         let _ = (plan(&[&words.join(" ")]), plan(&[&requests[0], &requests[1]]), veduta_reader::given::read(&words.join(" ")));
-        let _ = (Scene::read(&words.join(" "), |_| true), Retouch::read(&requests[0]), scene::lines(&requests[1]));
+        let _ = (Scene::read(&words.join(" "), |_| true), FollowUp::read(&requests[0]), scene::lines(&requests[1]));
     }
 }
 

@@ -222,7 +222,7 @@ fn redone(
         .iter()
         .filter(|check| check.checker.is_none_or(|checker| checker == veduta_core::work::Checker::Vision));
     let wording = slot.checkpoints.iter().filter(|text| !quoted(text).is_empty()).cloned();
-    let extra = (!more.is_empty()).then(|| checkpoints(more, true)).unwrap_or_default();
+    let extra = if more.is_empty() { Vec::new() } else { checkpoints(more, true) };
     slot.checkpoints =
         Some(judged.map(|check| check.text.clone()).chain(wording).chain(extra).unique().collect_vec())
             .filter(|all| !all.is_empty())

@@ -78,17 +78,15 @@ fn other_set(
 pub fn understand(episode: &Episode, meant: &[ImageId]) -> Understood {
     let (step, revision) = (Step::read(&episode.request)?, episode.revision.as_ref()?);
     let stacks = meant.iter().map(|image| (*image, episode.stack_of(*image))).collect_vec();
-    let is_offered = |stack: &Stack, layer: &Layer| {
-        layer.stands() != step.is_redo
-            && !stack.layers.iter().any(|other| {
-                other.replaces == Some(layer.number)
-                    && (other.stands()
-                        || other.undone >= layer.undone
-                            && step.is_redo
-                            && other.step == layer.undone.unwrap_or(0)
-                            && other.undone > layer.undone)
-            })
+    // A try that another replaced comes back only by undoing that one.
+    let is_replaced = |stack: &Stack, layer: &Layer| {
+        stack
+            .layers
+            .iter()
+            .any(|other| other.replaces == Some(layer.number) && Some(other.step) == layer.undone)
     };
+    let is_offered =
+        |stack: &Stack, layer: &Layer| layer.stands() != step.is_redo && !is_replaced(stack, layer);
     let moment = |layer: &Layer| if step.is_redo { layer.undone } else { Some(layer.step) };
     let all = || stacks.iter().flat_map(|(_, stack)| stack.layers.iter().map(move |layer| (stack, layer)));
     let latest =

@@ -50,9 +50,11 @@ pub struct Survey {
     pub is_chinese: bool,
 }
 
+pub type Surveyed = (Arc<RgbaImage>, Arc<Survey>);
+
 /// Those that a run has made of stored pictures.
 #[derive(Default)]
-pub struct Surveys(Mutex<HashMap<(String, bool), (Arc<RgbaImage>, Arc<Survey>)>>);
+pub struct Surveys(Mutex<HashMap<(String, bool), Surveyed>>);
 
 async fn reader(run: &Run, is_chinese: bool) -> Result<&Tesseract, Failure> {
     let lacking = format!(
@@ -134,11 +136,7 @@ impl Survey {
 
 impl Run {
     /// A stored picture and its text.
-    pub(crate) async fn survey(
-        &self,
-        blob: &str,
-        is_chinese: bool,
-    ) -> Result<(Arc<RgbaImage>, Arc<Survey>), Failure> {
+    pub(crate) async fn survey(&self, blob: &str, is_chinese: bool) -> Result<Surveyed, Failure> {
         let (known, key) =
             (|| self.surveys.0.lock().unwrap_or_else(PoisonError::into_inner), (blob.to_owned(), is_chinese));
         if let Some(made) = known().get(&key) {

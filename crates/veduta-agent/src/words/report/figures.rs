@@ -8,6 +8,7 @@ use veduta_lettering::Area;
 use veduta_reader::edits::Sort;
 
 use crate::words::Survey;
+use crate::words::survey::Text;
 
 /// A printed figure may differ from its value by this share before it gets a further digit.
 const COARSEST: f64 = 0.02;
@@ -83,29 +84,14 @@ pub fn of(survey: &Survey) -> Vec<Figure> {
     figures
 }
 
-/// In a column of plain figures, 1987 is one more.
+/// In a column of plain figures, 1987 is one more. Beside 1988, it heads its column.
 fn beside_figures(survey: &Survey, at: usize) -> bool {
-    let own = &survey.texts[at];
-    let is_plain = |words: &str| !words.is_empty() && words.chars().all(|c| c.is_ascii_digit());
-    let column = survey
-        .texts
-        .iter()
-        .filter(|text| text.line.bounds.within(own.line.bounds).width() > 0 && is_plain(&text.words))
-        .collect_vec();
-    is_plain(&own.words)
-        && column.iter().any(|text| text.line.bounds.top < own.line.bounds.top || column.len() > 2)
-        && column.iter().any(|text| text.words.len() > 2 && Sort::Year.find(&text.words).is_empty())
-        && !survey.texts.iter().any(|text| {
-            text.line.bounds.shares_row(own.line.bounds)
-                && text.words != own.words
-                && is_plain(&text.words)
-                && text
-                    .words
-                    .parse::<i32>()
-                    .ok()
-                    .zip(own.words.parse::<i32>().ok())
-                    .is_some_and(|(a, b)| (a - b).abs() == 1)
-        })
+    let plain = |text: &Text| Some((text.line.bounds, text.words.parse::<u32>().ok()?));
+    let Some((own, year)) = plain(&survey.texts[at]) else { return false };
+    let others = || survey.texts.iter().filter_map(plain);
+    let column = others().filter(|(area, _)| *area != own && area.within(own).width() > 0).collect_vec();
+    let is_heading = others().any(|(area, other)| area.shares_row(own) && other.abs_diff(year) == 1);
+    !is_heading && column.iter().any(|(_, other)| *other >= 100 && !(1900..2100).contains(other))
 }
 
 impl Figure {

@@ -3,6 +3,7 @@
 mod bars;
 mod cells;
 mod charts;
+mod clues;
 mod figures;
 mod periods;
 mod query;

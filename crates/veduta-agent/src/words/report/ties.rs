@@ -10,6 +10,7 @@ use veduta_table::names;
 use veduta_table::query::Answer;
 
 use super::cells::{self, Cell, Label};
+use super::clues::{Around, Clues, clues};
 use super::figures::{self, Figure};
 use crate::words::Survey;
 use crate::words::survey::Text;
@@ -66,162 +67,6 @@ impl Tie {
             },
         }
     }
-}
-
-/// The text around the figures.
-struct Around<'a> {
-    survey: &'a Survey,
-    figures: &'a [Figure],
-    labels: &'a [Label],
-}
-
-impl Around<'_> {
-    /// The lines that are words, and not only a figure.
-    fn worded(&self) -> impl Iterator<Item = (usize, Area)> {
-        let is_worded = |at: usize| {
-            let in_figures: usize = self
-                .figures
-                .iter()
-                .filter(|own| own.at == at)
-                .map(|own| own.text.chars().filter(|c| c.is_alphanumeric()).count())
-                .sum();
-            let text = &self.survey.texts[at];
-            self.labels.iter().any(|label| label.at == at)
-                || text.is_likely()
-                    && text.words.chars().filter(|c| c.is_alphanumeric()).count() > in_figures + 1
-        };
-        self.survey
-            .texts
-            .iter()
-            .enumerate()
-            .filter(move |(at, _)| is_worded(*at))
-            .map(|(at, text)| (at, text.line.bounds))
-    }
-
-    fn named(&self, at: usize) -> Vec<&Label> {
-        self.labels.iter().filter(|label| label.at == at).collect()
-    }
-
-    /// In a sentence, those between it and the figure before, or else those up to the next.
-    fn in_its_line(&self, figure: &Figure) -> Vec<&Label> {
-        let (all, others) =
-            (self.named(figure.at), self.figures.iter().filter(|other| other.at == figure.at).collect_vec());
-        let from = others
-            .iter()
-            .map(|other| other.span.end)
-            .filter(|end| *end <= figure.span.start)
-            .max()
-            .unwrap_or(0);
-        let to = others
-            .iter()
-            .map(|other| other.span.start)
-            .filter(|start| *start >= figure.span.end)
-            .min()
-            .unwrap_or(usize::MAX);
-        let labels_lead = all.iter().any(|label| label.span.end <= others[0].span.start);
-        let within = if others.len() == 1 {
-            0..usize::MAX
-        } else if labels_lead {
-            from..figure.span.start
-        } else {
-            figure.span.end..to
-        };
-        all.into_iter().filter(|label| within.contains(&label.span.start)).collect()
-    }
-
-    /// The lines of words on its left, the nearest first.
-    fn left_of(&self, figure: &Figure) -> Vec<usize> {
-        let before = self.worded().filter(|(at, area)| {
-            *at != figure.at && area.shares_row(figure.area) && area.left < figure.area.left
-        });
-        before.sorted_by_key(|(_, area)| -area.left).map(|(at, _)| at).collect()
-    }
-
-    /// The nearest line of words straight above or below it, with the gap.
-    fn beyond(&self, figure: &Figure, is_above: bool) -> Option<(usize, i32)> {
-        let own = self.survey.texts[figure.at].line.bounds;
-        let is_there = |(at, area): &(usize, Area)| {
-            *at != figure.at
-                && !area.shares_row(own)
-                && (area.top < own.top) == is_above
-                && area.within(figure.area).width() > -own.height() / 2
-        };
-        self.worded()
-            .filter(is_there)
-            .map(|(at, area)| (at, -area.within(own).height()))
-            .min_by_key(|(_, gap)| *gap)
-    }
-}
-
-/// What stands with a figure.
-struct Clues<'a> {
-    labels: Vec<&'a Label>,
-    /// It is in a table, under a heading that the data lack.
-    has_other_heading: bool,
-    /// The line that names its row, whether the data know it or not.
-    row: Option<usize>,
-}
-
-fn clues<'a>(around: &'a Around, figure: &Figure, is_row_name: &dyn Fn(&Label) -> bool) -> Clues<'a> {
-    let mut labels = around.in_its_line(figure);
-    let (left, above, below) =
-        (around.left_of(figure), around.beyond(figure, true), around.beyond(figure, false));
-    let has_own_words = around.worded().any(|(at, _)| at == figure.at);
-    if !labels.is_empty() || has_own_words && figure.span.start > 0 {
-        return Clues { labels, has_other_heading: false, row: Some(figure.at) };
-    }
-    if let Some(&nearest) = left.first().filter(|at| around.figures.iter().all(|other| other.at != **at)) {
-        // A table may have several columns of names, and a second table may stand beside it.
-        let is_run = |at: &&usize| {
-            !around.figures.iter().any(|other| {
-                other.area.shares_row(figure.area)
-                    && (around.survey.texts[**at].line.bounds.left
-                        ..around.survey.texts[nearest].line.bounds.left)
-                        .contains(&other.area.left)
-            })
-        };
-        labels.extend(left.iter().take_while(is_run).flat_map(|at| around.named(*at)));
-        // A table's heading has other headings beside it, and a chart's title has none.
-        let is_heading = |at: usize| {
-            around
-                .worded()
-                .any(|(other, area)| other != at && area.shares_row(around.survey.texts[at].line.bounds))
-        };
-        let heading = above.map(|(at, _)| at).filter(|at| {
-            is_heading(*at)
-                && around.survey.texts[*at].line.bounds.left > around.survey.texts[nearest].line.bounds.right
-        });
-        let named = heading.map(|at| around.named(at));
-        labels.extend(named.iter().flatten());
-        let is_dated = |at: usize| {
-            veduta_core::date::is_period(&around.survey.texts[at].words)
-                || names::is_value(&around.survey.texts[at].words)
-        };
-        return Clues {
-            labels,
-            has_other_heading: named.is_some_and(|named| named.is_empty()) && !heading.is_some_and(is_dated),
-            row: Some(nearest),
-        };
-    }
-    // A card has its name just over or under the figure. A column of a chart has it at the foot, however far.
-    let near = 3 * figure.area.height();
-    let is_foot = |(at, _): &(usize, i32)| around.named(*at).into_iter().any(is_row_name);
-    let nearest = [above, below]
-        .into_iter()
-        .flatten()
-        .filter(|(_, gap)| *gap < near)
-        .min_by_key(|(at, gap)| (around.named(*at).is_empty(), *gap));
-    let row = nearest
-        .filter(|(at, _)| {
-            !around.named(*at).is_empty()
-                && (Some(*at) != above.map(|own| own.0)
-                    || is_foot(&(*at, 0))
-                    || !below.as_ref().is_some_and(is_foot))
-        })
-        .or(below.filter(is_foot).filter(|_| nearest.is_none_or(|(_, gap)| gap > figure.area.height())))
-        .or(nearest)
-        .map(|(at, _)| at);
-    Clues { labels: row.map(|at| around.named(at)).unwrap_or_default(), has_other_heading: false, row }
 }
 
 /// The one cell that a figure is, or why there is none.
@@ -403,13 +248,14 @@ pub fn of(survey: &Survey, cells: &[Cell]) -> Tied {
             label,
         });
     }
-    let totals = open
-        .iter()
-        .map(|(figure, clues, why)| total(figure, clues, survey, &tied.ties).ok_or(((*figure).clone(), *why)))
-        .collect_vec();
-    let (totals, loose): (Vec<_>, Vec<_>) = totals.into_iter().partition_result();
+    let mut totals = Vec::new();
+    for (figure, clues, why) in open {
+        match total(figure, clues, survey, &tied.ties) {
+            Some(total) => totals.push(total),
+            None => tied.loose.push((figure.clone(), why)),
+        }
+    }
     tied.ties.extend(totals);
-    tied.loose = loose;
     let is_among_figures = |area: Area| {
         let is_like = |other: Area| (other.height() - area.height()).abs() * 3 < other.height();
         let is_in_column = figures.iter().any(|figure| {
