@@ -112,7 +112,7 @@ pub fn opening(episode: &Episode) -> String {
         json!({
             "request": episode.request,
             "inputs": episode.inputs().into_iter().map(line).collect::<Vec<_>>(),
-            "size": (settings.edit.is_none() || settings.size.is_some()).then(|| settings.page().to_string()),
+            "size": (settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()),
             "count": settings.count,
             "scope": scope, "edited": episode.edited(),
             "revision": revision,

@@ -8,6 +8,7 @@ use crate::episode::Episode;
 use crate::evidence::{Blob, ImageId, ResultId};
 use crate::fact::Fact;
 use crate::settings::Region;
+use crate::work::Check;
 
 /// How a patch meets what is under it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,13 +46,13 @@ pub enum Change {
     Words(Replacement),
     /// Figures brought up to date.
     Figures(ResultId),
-    /// A locked picture, from its own pixels.
-    Placed(ImageId),
+    /// A locked picture, from its own pixels, and the room that it was given.
+    Placed(ImageId, Region),
     /// All but the subject made transparent.
     CutOut,
     /// The typeset page over the picture, from one carrier to another. It has no patches.
     Overlay {
-        from: ImageId,
+        from: Option<ImageId>,
         to: ImageId,
     },
 }
@@ -76,6 +77,9 @@ pub struct Layer {
     pub is_painted: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<Fact>,
+    /// The checks that failed when it was made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Check>,
     /// The figure that each of those took the place of.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replaced: Vec<String>,
@@ -134,13 +138,37 @@ impl Stack {
             replaces: None,
             facts: Vec::new(),
             replaced: Vec::new(),
+            faults: Vec::new(),
         }
     }
 
     /// The locked pictures that it shows.
     pub fn placed(&self) -> impl Iterator<Item = ImageId> {
         self.standing()
-            .filter_map(|layer| if let Change::Placed(image) = layer.change { Some(image) } else { None })
+            .filter_map(|layer| if let Change::Placed(image, _) = layer.change { Some(image) } else { None })
+    }
+
+    /// A verdict for each layer that stands with a fault and is not among `current`, whose own checks say so.
+    pub fn doubts(&self, current: &[Check]) -> Vec<Check> {
+        let latest_update = self
+            .standing()
+            .rfind(|layer| matches!(layer.change, Change::Figures(_)))
+            .map(|layer| layer.number);
+        let still_counts = |layer: &&Layer| {
+            !matches!(layer.change, Change::Figures(_)) || Some(layer.number) == latest_update
+        };
+        let faults = self
+            .standing()
+            .filter(still_counts)
+            .flat_map(|layer| layer.faults.iter().map(move |fault| (layer.number, fault)));
+        let doubt = |(number, fault): (usize, &Check)| {
+            Check::unchecked(
+                None,
+                format!("Layer {number}: {}", fault.text),
+                "it failed when that was made, and has not been checked since",
+            )
+        };
+        faults.filter(|(_, fault)| !current.contains(fault)).map(doubt).collect()
     }
 
     pub fn listed(&self) -> String {

@@ -224,6 +224,12 @@ impl Episode {
             let fault = format!("it is {}x{}", picture.width, picture.height);
             checks.push(Check::by(Checker::Code, format!("The picture is {size}"), Some(fault)));
         }
+        checks.extend(
+            draft
+                .and_then(|draft| draft.stack.as_ref())
+                .map(|stack| stack.doubts(&checks))
+                .unwrap_or_default(),
+        );
         if checks.is_empty() {
             checks.push(Check::unchecked(None, crate::brief::SHOWS_IT, "it has no checkpoints"));
         }

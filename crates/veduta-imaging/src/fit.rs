@@ -104,10 +104,24 @@ impl Frame {
     }
 }
 
-/// Fills the size exactly and cuts nothing: the margins take a blur of the picture's own edges.
+/// Fills the size exactly and cuts nothing: the margins take the picture's own edges, blurred unless they are plain.
 pub fn contain(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
     let frame = Frame::new(image.dimensions(), (width, height));
     let sharp = frame.place(image);
+    // A plain border simply runs on.
+    let [left, top, across, down] = frame.inner;
+    let edge = |x: u32, y: u32| *sharp.get_pixel(x, y);
+    let steps = (1..across)
+        .filter(|_| down < height)
+        .flat_map(|x| [top, top + down - 1].map(|y| (edge(left + x - 1, y), edge(left + x, y))));
+    let mut steps = steps.chain(
+        (1..down)
+            .filter(|_| across < width)
+            .flat_map(|y| [left, left + across - 1].map(|x| (edge(x, top + y - 1), edge(x, top + y)))),
+    );
+    if steps.by_ref().filter(|(a, b)| crate::blend::apart(*a, *b) > 3).nth(12).is_none() {
+        return sharp;
+    }
     let mut canvas = resize(&resize(&sharp, 12, 12), width, height);
     imageops::replace(&mut canvas, &crop(&sharp, frame.inner), frame.inner[0].into(), frame.inner[1].into());
     canvas

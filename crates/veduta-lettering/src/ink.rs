@@ -79,6 +79,19 @@ fn slope(own: &[Blot], bounds: Area) -> f32 {
         .unwrap_or(0.0)
 }
 
+/// An underline, a line through the words, or a table's rule. Letters may touch one, and it is no part of them.
+fn long_strokes(depth: &Plane, line: &Line) -> Vec<Blot> {
+    let mut long = depth.map(|_| false);
+    let all = blots(depth, |depth| depth > 0.3 * line.contrast);
+    let runs = all
+        .iter()
+        .flat_map(|blot| &blot.runs)
+        .filter(|run| (run.end - run.start) * 10 > line.bounds.height() * 19);
+    runs.for_each(|run| (run.start..run.end).for_each(|x| long.set(x, run.y, true)));
+    let is_thin = |blot: &Blot| blot.bounds.height() * 5 < line.bounds.height().max(16);
+    blots(&long, |is_long| is_long).into_iter().filter(is_thin).collect()
+}
+
 impl Ink {
     /// Its window reaches `reach` pixels further to each side than the line needs.
     pub fn of(image: &RgbaImage, line: &Line, reach: i32) -> Self {
@@ -93,25 +106,45 @@ impl Ink {
         let ground = shade.spread(radius, u8::max).spread(radius, u8::min);
         let depth = ground.zip(&shade, |ground, own| f32::from(ground.saturating_sub(own)));
         let bounds = line.bounds.moved(-window.left, -window.top);
-        let (near, far) = (bounds.padded(height / 3, 0), bounds.padded(height / 2 + 1, height / 3 + 1));
+        let (near, far) = (bounds.padded(1, 0), bounds.padded(height / 2 + 1, height / 3 + 1));
         let is_own = |blot: &Blot| {
             let is_dot = blot.bounds.height() * 3 < height && blot.bounds.width() * 3 < height;
             let is_rule = blot.bounds.height() * 5 < height && blot.bounds.width() > 2 * height;
             let place = if is_dot { near.padded(0, height / 6) } else { bounds.padded(1, 0) };
             place.holds(blot.bounds.middle()) && blot.bounds.share_in(far) >= 1.0 && !is_rule
         };
-        let (mut own, others): (Vec<_>, Vec<_>) =
-            blots(&depth, |depth| depth > 0.5 * line.contrast).into_iter().partition(is_own);
-        // A light font's full stop or hyphen is fainter than its letters.
-        let is_between = |faint: &Blot| {
-            faint.bounds.share_in(bounds) >= 1.0
-                && own.iter().all(|blot| blot.bounds.within(faint.bounds).width() <= 0)
-        };
-        let faint = blots(&depth, |depth| depth > 0.27 * line.contrast.max(90.0))
-            .into_iter()
-            .filter(is_between)
-            .collect_vec();
-        own.extend(faint);
+        let (mut inked, rules) = (depth.map(|depth| depth > 0.5 * line.contrast), long_strokes(&depth, line));
+        rules.iter().flat_map(Blot::pixels).for_each(|(x, y)| inked.set(x, y, false));
+        let (mut own, mut others): (Vec<_>, Vec<_>) =
+            blots(&inked, |is_ink| is_ink).into_iter().partition(is_own);
+        // A leader's dots all lie in one row.
+        let specks = others
+            .iter()
+            .filter(|blot| blot.bounds.height() * 3 < height && blot.bounds.width() * 3 < height);
+        let specks = specks.clone().count()
+            - specks.counts_by(|blot| blot.bounds.top).into_values().max().unwrap_or(0);
+        if specks as i32 * height > 2 * window.width() {
+            // A photograph stands out from itself everywhere, so only what has the letters' own shade is ink.
+            let is_ink =
+                inked.zip(&shade, |is_ink, own| is_ink && f32::from(own) < line.ink + 0.35 * line.contrast);
+            let is_full = |blot: &Blot| {
+                blot.pixels().any(|(x, y)| f32::from(shade.at(x, y)) < line.ink + 0.08 * line.contrast)
+            };
+            (own, others) =
+                blots(&is_ink, |is_ink| is_ink).into_iter().partition(|blot| is_own(blot) && is_full(blot));
+        } else {
+            // A light font's full stop or hyphen is fainter than its letters.
+            let is_between = |faint: &Blot| {
+                faint.bounds.share_in(bounds) >= 1.0
+                    && own.iter().chain(&rules).all(|blot| blot.bounds.within(faint.bounds).width() <= 0)
+            };
+            let faint = blots(&depth, |depth| depth > 0.27 * line.contrast.max(90.0))
+                .into_iter()
+                .filter(is_between)
+                .collect_vec();
+            own.extend(faint);
+        }
+        others.extend(rules);
         Self { slope: slope(&own, bounds), clusters: clusters(own), others, window, height, depth }
     }
 
@@ -170,6 +203,20 @@ impl Ink {
         (turned, area)
     }
 
+    /// The rows of a line that is drawn through or under all of these clusters, and joins them.
+    pub fn stroke_across(&self, part: Range<usize>) -> Option<Range<i32>> {
+        let bounds = self.bounds(part.clone());
+        let runs = self
+            .blots(part)
+            .flat_map(|blot| &blot.runs)
+            .filter(|run| (run.end - run.start) * 10 > bounds.width() * 9);
+        let (top, bottom) = runs.map(|run| run.y).minmax().into_option()?;
+        (bounds.width() * 2 > bounds.height() * 3
+            && (bottom - top) * 5 < bounds.height()
+            && top > bounds.top + bounds.height() / 4)
+            .then_some(top..bottom + 1)
+    }
+
     pub fn colour(&self, image: &RgbaImage, part: Range<usize>) -> [f32; 3] {
         let least = 0.95 * self.peak(part.clone());
         let full = self.blots(part).flat_map(Blot::pixels).filter(|(x, y)| self.depth.at(*x, *y) >= least);
@@ -180,4 +227,10 @@ impl Ink {
             quantile(pixels.iter().map(|pixel| f32::from(pixel[channel])).collect(), 0.5).unwrap_or(0.0)
         })
     }
+}
+
+/// The colour of a line's letters.
+pub fn colour_of(image: &RgbaImage, line: &Line) -> [u8; 3] {
+    let ink = Ink::of(image, line, 0);
+    ink.colour(image, ink.all()).map(|level| level as u8)
 }

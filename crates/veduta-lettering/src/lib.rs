@@ -27,6 +27,7 @@ mod weight;
 pub use area::Area;
 pub use fonts::Fonts;
 pub use ground::smooth_fill;
+pub use ink::colour_of;
 pub use lines::{Line, find_lines};
 pub use setting::{Change, Error, Setting, settings};
 pub use shapes::{Shape, find_shapes};

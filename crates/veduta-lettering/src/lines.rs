@@ -15,8 +15,12 @@ const SEARCHED_EDGE: u32 = 2600;
 const LEVEL_STEP: usize = 14;
 const LEAST_CONTRAST: f32 = 36.0;
 const LEAST_HEIGHT: i32 = 6;
+/// The gap within a word, in heights. Letters are joined first, so that none is taken for a larger shape's dot.
+const NEAREST: f32 = 0.35;
 /// A photograph has any number of things that could be lines. The clearest are kept.
 const MAX_LINES: usize = 600;
+/// A page of small print has some thousands of letters, each found at a few levels.
+const MAX_MARKS: usize = 30_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Line {
@@ -25,6 +29,8 @@ pub struct Line {
     pub is_light: bool,
     /// Between its fainter letters and their ground, in levels of 255.
     pub contrast: f32,
+    /// How dark those letters are, or how light if it is.
+    pub ink: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +48,7 @@ struct Mark {
 fn mark(shade: &Plane<u8>, level: u8, blot: &Blot) -> Option<Mark> {
     let (width, height, fill) = (blot.bounds.width(), blot.bounds.height(), blot.fill());
     let is_plate = height > 14 && (fill > 0.86 && width * 2 > height || fill > 0.62 && width > height * 2);
-    let is_frame = width > 40 * height.max(3) || height > 30 * width.max(2) || fill < 0.1 && height > 30;
+    let is_frame = width > 40 * height.max(3) || height > 30 * width.max(2) || fill < 0.04 && height > 30;
     if width * height < 2 || height * 2 > shade.height.max(400) || is_plate || is_frame {
         return None;
     }
@@ -82,6 +88,11 @@ impl Group {
 
     /// `reach` is the widest gap, in heights.
     fn goes_with(&self, other: &Self, reach: f32) -> bool {
+        if -self.bounds.within(other.bounds).width() as f32
+            > reach * self.bounds.height().max(other.bounds.height()) as f32
+        {
+            return false;
+        }
         let (small, large) =
             if self.bounds.height() < other.bounds.height() { (self, other) } else { (other, self) };
         let (both, height) = (self.bounds.within(other.bounds), large.bounds.height() as f32);
@@ -91,6 +102,14 @@ impl Group {
         let is_letter = own * 2.1 >= height && both.height() as f32 >= 0.55 * own;
         // Commas hang below the line, and the strokes of 二 or ： are marks of their own.
         let is_piece = own * 2.1 < height
+            && reach > NEAREST
+            && (own * 4.5 > height
+                || small.is_all(|mark| {
+                    mark.is_solid
+                        || mark.is_block
+                        || mark.bounds.height() < 2 * LEAST_HEIGHT && mark.bounds.width() < LEAST_HEIGHT
+                }))
+            && own * 24.0 > height
             && !large.is_all(|mark| mark.is_block)
             && small.bounds.width() as f32 <= 1.3 * height
             && both.height() as f32 >= -0.1 * height;
@@ -116,13 +135,35 @@ fn joined(mut groups: Vec<Group>, reach: f32) -> Vec<Group> {
     sets.gather(groups).into_iter().map(merged).collect()
 }
 
+/// The dots that lead from a dish to its price would make one line of the two.
+fn without_leaders(marks: Vec<Mark>) -> Vec<Mark> {
+    let is_dot = |mark: &Mark| {
+        mark.bounds.height() < LEAST_HEIGHT || mark.is_solid && mark.bounds.height() < 2 * LEAST_HEIGHT
+    };
+    let (mut dots, mut kept): (Vec<_>, Vec<_>) = marks.into_iter().partition(is_dot);
+    dots.sort_by_key(|dot| dot.bounds.top);
+    let mut sets = Sets::of(dots.len());
+    for (at, Mark { bounds, .. }) in dots.iter().enumerate() {
+        let level =
+            dots.iter().enumerate().skip(at + 1).take_while(|(_, other)| other.bounds.top <= bounds.top + 1);
+        level
+            .filter(|(_, other)| -other.bounds.within(*bounds).width() <= 3 * bounds.height().max(2))
+            .for_each(|(other, _)| sets.join(at, other));
+    }
+    let is_leader = |row: &Vec<Mark>| row.iter().map(|dot| dot.bounds.left / 4).unique().count() >= 8;
+    kept.extend(sets.gather(dots).into_iter().filter(|row| !is_leader(row)).flatten());
+    kept
+}
+
 fn groups(shade: &Plane<u8>) -> Vec<Group> {
     let marks = (LEVEL_STEP as u8..=250).step_by(LEVEL_STEP).flat_map(|level| {
         blots(shade, move |value| value < level).into_iter().filter_map(move |blot| mark(shade, level, &blot))
     });
     let distinct = marks.unique_by(|mark| mark.bounds.region());
-    let groups =
-        [0.35, 0.7, 1.2].into_iter().fold(distinct.map(|mark| Group::of(vec![mark])).collect(), joined);
+    let distinct = distinct
+        .k_largest_by_key(MAX_MARKS, |mark| (mark.ground - mark.ink) as i32 * mark.bounds.height().min(30));
+    let groups = without_leaders(distinct.collect()).into_iter().map(|mark| Group::of(vec![mark])).collect();
+    let groups = [NEAREST, 0.7, 1.2].into_iter().fold(groups, joined);
     groups
         .into_iter()
         .filter(|group: &Group| {
@@ -164,6 +205,7 @@ pub fn find_lines(image: &RgbaImage) -> Vec<Line> {
         Line {
             bounds: Area { left, top, right, bottom }.within(Area::of_size(image.dimensions())),
             is_light: *is_light,
+            ink: quantile(letters.clone().map(|mark| mark.ink).collect(), 0.85).unwrap_or(group.ink),
             contrast: quantile(letters.map(|mark| mark.ground - mark.ink).collect(), 0.25)
                 .unwrap_or(group.contrast()),
         }

@@ -19,6 +19,8 @@ pub struct Located<'a> {
     pub coverage: Plane,
     pub corner: Area,
     pub colour: [f32; 3],
+    /// The rows of a line through or under them, which the new words get too.
+    pub stroke: Option<Range<i32>>,
     /// The whole line's coverage, where the rest of it seems to be in the same type.
     pub line: Option<Plane>,
 }
@@ -29,14 +31,20 @@ fn is_one_colour(a: [f32; 3], b: [f32; 3]) -> bool {
 
 impl<'a> Located<'a> {
     pub fn new(image: &RgbaImage, fonts: &Fonts, faces: &[Face], change: &'a Change) -> Result<Self, Error> {
-        let Change { line, text, old, new } = change;
+        let Change { line, text, old, new, .. } = change;
         let growth = new.chars().count().saturating_sub(text[old.clone()].chars().count() / 2) as i32;
         let ink = Ink::of(image, line, growth * line.bounds.height() * 5 / 4);
         let is_whole = text[old.clone()] == *text.trim() && !ink.clusters.is_empty();
         let span =
             if is_whole { Some(ink.all()) } else { span::locate(&ink, fonts, faces, text, old.clone()) };
         let span = span.ok_or_else(|| Error::NotLocated(text[old.clone()].to_owned()))?;
-        let (coverage, corner) = ink.level(span.clone());
+        let (mut coverage, corner) = ink.level(span.clone());
+        let stroke = ink.stroke_across(span.clone()).filter(|_| text[old.clone()].chars().count() > 1);
+        for (x, rows) in (0..coverage.width).cartesian_product(&stroke) {
+            let (above, below) = (rows.start - corner.top - 2, rows.end - corner.top + 1);
+            let letter = coverage.at(x, above).min(coverage.at(x, below));
+            (above + 1..below).for_each(|y| coverage.set(x, y, letter));
+        }
         let (colour, whole) = (ink.colour(image, span.clone()), ink.level(ink.all()).0);
         let rest = [0..span.start, span.end..ink.clusters.len()]
             .into_iter()
@@ -50,7 +58,7 @@ impl<'a> Located<'a> {
         };
         let line =
             rest.filter(is_alike).filter(|_| text.is_ascii() == text[old.clone()].is_ascii()).map(|_| whole);
-        Ok(Self { change, colour, ink, span, coverage, corner, line })
+        Ok(Self { change, colour, ink, span, coverage, corner, line, stroke })
     }
 
     /// Lines near by that are of its colour, height, weight and script, and so most likely of its font.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tiny_skia::Transform;
 use veduta_imaging::{Mask, Region, Rgba, RgbaImage};
 
-use crate::blots::{Sets, mask};
+use crate::blots::{Blot, Sets, mask};
 use crate::ground::{Ground, colour, pixel, unbled};
 use crate::layout::{Layout, layout};
 use crate::located::Located;
@@ -40,6 +40,8 @@ pub struct Change {
     pub text: String,
     pub old: Range<usize>,
     pub new: String,
+    /// In place of the old words' own.
+    pub colour: Option<[u8; 3]>,
 }
 
 pub struct Setting {
@@ -53,8 +55,7 @@ pub struct Setting {
     pub ink: RgbaImage,
     /// The line as it now is.
     pub line: Line,
-    /// Where the old words stood.
-    pub old: Area,
+
     pub font: String,
     pub size: f32,
     pub colour: [u8; 3],
@@ -81,6 +82,14 @@ fn setting(
         whole,
         ink.others.iter().filter(|blot| {
             blot.bounds.width().max(blot.bounds.height()) > ink.height
+                || ink
+                    .others
+                    .iter()
+                    .filter(|other| {
+                        other.bounds.top == blot.bounds.top && other.bounds.height() == blot.bounds.height()
+                    })
+                    .count()
+                    > 5
                 || lines.iter().any(|line| line.holds(blot.bounds.moved(window.left, window.top).middle()))
         }),
     );
@@ -97,7 +106,14 @@ fn setting(
         whole.width(),
         whole.height(),
     );
-    let fresh = weighted(fresh, strength(own, fonts, &style).clamp(0.7, 1.4));
+    let mut fresh = weighted(fresh, strength(own, fonts, &style).clamp(0.7, 1.4));
+    let across = origin.0 as i32..(origin.0 + outlines.advance * set.size * set.stretch) as i32;
+    own.stroke
+        .clone()
+        .into_iter()
+        .flatten()
+        .cartesian_product(across)
+        .for_each(|(y, x)| fresh.set(x, y, 1.0));
 
     let tinted = |colour: [f32; 3], share: f32| {
         Rgba([colour[0], colour[1], colour[2], 255.0 * share].map(|level| level.round() as u8))
@@ -106,6 +122,7 @@ fn setting(
         true => unbled(own.colour, &seen, &ground, &ink.mask(span.clone()).grown(edge + 1)),
         false => own.colour,
     };
+    let own_colour = change.colour.map_or(own_colour, |colour| colour.map(f32::from));
     let mut layer = RgbaImage::from_fn(whole.width() as u32, whole.height() as u32, |x, y| {
         tinted(own_colour, fresh.at(x as i32, y as i32))
     });
@@ -138,13 +155,25 @@ fn setting(
         ink.mask(gone.clone()),
         [0..gone.start, gone.end..ink.clusters.len()].map(|side| ink.mask(side).grown(1)),
     );
+    let inked_now =
+        Mask::from_fn(layer.dimensions(), |x, y| layer.get_pixel(x, y)[3] > 100).bounds().map(Area::from);
+    // A leader's dots give way to longer words.
+    let is_in_the_way = |blot: &&Blot| {
+        blot.bounds.height() * 4 < ink.height
+            && blot.bounds.width() * 4 < ink.height
+            && inked_now.is_some_and(|now| {
+                blot.bounds.within(now.padded(ink.height / 4, 0)).size() > 0
+                    && !ink.bounds(ink.all()).holds(blot.bounds.middle())
+            })
+    };
+    let dots = mask(whole, ink.others.iter().filter(is_in_the_way)).grown(1);
     let (tight, close, wide) = (core.grown(1), core.grown(edge), core.grown(edge + reach));
     let hole = Mask::from_fn(layer.dimensions(), |x, y| {
         let (x, y) = (x as i32, y as i32);
         let is_kept = kept.iter().any(|side| side.at(x, y)) || others.at(x, y) && is_smooth;
         let is_ripple =
             wide.at(x, y) && is_smooth && !ground.foreign.at(x, y) && (close.at(x, y) || !inked.at(x, y));
-        core.at(x, y) || !is_kept && (tight.at(x, y) || close.at(x, y) || is_ripple)
+        core.at(x, y) || dots.at(x, y) || !is_kept && (tight.at(x, y) || close.at(x, y) || is_ripple)
     });
     // On a texture, the nearest pixels are a better guess than the smooth ground is.
     let around = veduta_imaging::crop(image, window.region());
@@ -158,8 +187,6 @@ fn setting(
         }),
         false => crate::smooth_fill(&around, &hole),
     };
-    let inked_now =
-        Mask::from_fn(layer.dimensions(), |x, y| layer.get_pixel(x, y)[3] > 100).bounds().map(Area::from);
     let stays = [0..gone.start, gone.end..ink.clusters.len()]
         .into_iter()
         .filter(|side| !side.is_empty())
@@ -173,7 +200,7 @@ fn setting(
         is_smooth,
         ink: layer,
         line: Line { bounds: now, ..change.line },
-        old: ink.bounds(span.clone()).moved(window.left, window.top),
+
         font: fonts.name(style.face),
         size: set.size,
         colour: own_colour.map(|level| level.round() as u8),

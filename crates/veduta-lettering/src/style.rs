@@ -12,7 +12,7 @@ use crate::plane::Plane;
 pub const BODIES: [f32; 2] = [12.0, 26.0];
 const SHORTLIST: usize = 16;
 /// A few digits look the same in a typewriter's face, whose other letters and spaces do not.
-const MONOSPACED: f32 = 0.004;
+const MONOSPACED: f32 = 0.009;
 /// Further from its own width, a font no longer looks like itself.
 const WIDTHS: (f32, f32) = (0.8, 1.15);
 

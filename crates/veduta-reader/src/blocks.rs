@@ -78,7 +78,7 @@ impl<'a> BlockChange<'a> {
         let kind = self.kinds.first().filter(|_| self.removes || self.kinds.len() > 1).map(|(kind, _)| *kind);
         let is_meant = |part: &Part| {
             let title = match part {
-                Part::Rows(own) => &own.heading.title,
+                Part::Rows(own) => &format!("{} {}", own.heading.title, own.wording),
                 Part::Given(own) => &own.title,
             };
             (kind.is_some() || !self.words.is_empty())

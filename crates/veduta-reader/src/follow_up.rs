@@ -182,6 +182,12 @@ pub fn amend(view: &View, ask: &mut Ask, mut change: Ask) {
         ask.tests.retain(|test| test.fields() != [*at]);
         change.mentions.clear();
     }
+    if change.is_all_time
+        && change.tests.is_empty()
+        && ask.tests.extract_if(.., |test| matches!(test, Test::Dated(..))).count() > 0
+    {
+        change.is_all_time = false;
+    }
     // "By climb instead" ranks anew.
     if let (Some(rank), [new], None, None) = (&mut ask.rank, &change.mentions[..], &change.rank, &change.sort)
         && is_amount(view, new)

@@ -7,6 +7,7 @@ use veduta_core::text::Language;
 use crate::blocks::BlockChange;
 use crate::demands::Demands;
 use crate::diagrams::{self, at_colon, entries, without_demands};
+use crate::edits::Sort;
 use crate::given::{self, Given};
 use crate::lexer::Text;
 use crate::plan::Gap;
@@ -59,17 +60,58 @@ pub fn read(requests: &[&str], library: Library, probe: Probe) -> Result<Plan, U
     let Some(mut page) = original.and_then(Result::ok).filter(|page| !page.parts.is_empty()) else {
         return of_rows(&requests, library, probe);
     };
+    // A block also goes by the words that asked for it.
+    let asked = split(first[0]).map(|(_, _, asked)| asked).filter(|asked| asked.len() == page.parts.len());
+    let name = |page: &mut Plan| {
+        for (part, asked) in page.parts.iter_mut().zip(asked.iter().flatten()) {
+            if let Part::Rows(own) = part {
+                own.wording = (*asked).to_owned();
+            }
+        }
+    };
+    name(&mut page);
     let (of_blocks, others): (Vec<_>, Vec<_>) =
         changes.iter().zip(follow_ups).partition(|(change, _)| change.is_about(&page, probe));
     if !others.is_empty() {
         let chain = first.iter().chain(others.into_iter().map(|(_, request)| request));
         page = of_rows(&chain.copied().collect_vec(), library, probe)?;
+        name(&mut page);
     }
     for (change, _) in of_blocks {
         let refused = |why| Unread { why, is_sure: true, names_data: true };
         change.apply(&mut page, Language::of(requests[0]), probe).map_err(refused)?;
     }
     Ok(page)
+}
+
+/// One block with the page's follow-ups. Those pick its rows, and do not make it a chart of something else.
+fn block(chain: &[&str], scope: &str, library: Library, probe: Probe) -> Result<Plan, Unread> {
+    let mut asked = vec![chain[0].to_owned()];
+    let mut read = |asked: &[String], more: Option<&str>| {
+        choose::read(&asked.iter().map(String::as_str).chain(more).collect_vec(), scope, library, probe)
+    };
+    let mut plan = read(&asked, None)?;
+    for follow_up in &chain[1..] {
+        let changed = read(&asked, Some(follow_up))?;
+        let combined = format!("{follow_up} {}", Language::of(follow_up).pick("altogether", "一共"));
+        let is_same = |other: &Plan| other.grouping() == plan.grouping();
+        if is_same(&changed) || !changed.gaps.is_empty() {
+            asked.push((*follow_up).to_owned());
+            plan = changed;
+        } else if let Some(summed) =
+            read(&asked, Some(&combined)).ok().filter(|other| is_same(other) && other.gaps.is_empty())
+        {
+            asked.push(combined);
+            plan = summed;
+        } else if changed.filter() != plan.filter() {
+            let remark = format!(
+                "\"{follow_up}\" would make \"{}\" another chart, so that block is as it was.",
+                chain[0]
+            );
+            plan.gaps.push(Gap::meaning(follow_up, remark, Language::of(chain[0])));
+        }
+    }
+    Ok(plan)
 }
 
 fn of_rows(requests: &[&str], library: Library, probe: Probe) -> Result<Plan, Unread> {
@@ -86,7 +128,7 @@ fn of_rows(requests: &[&str], library: Library, probe: Probe) -> Result<Plan, Un
             continue;
         }
         let chain = std::iter::once(part).chain(of_rows.iter().map(String::as_str)).collect_vec();
-        let mut plan = match choose::read(&chain, &scope, library, probe) {
+        let mut plan = match block(&chain, &scope, library, probe) {
             Ok(plan) => plan,
             Err(unread) => {
                 gaps.push(Gap::meaning(
@@ -109,6 +151,22 @@ fn of_rows(requests: &[&str], library: Library, probe: Probe) -> Result<Plan, Un
         .filter(|plan| plan.gaps.is_empty())
     {
         return Ok(whole);
+    }
+    // A page that is named for its year follows that.
+    let years =
+        |text: &str| Sort::Year.find(text).into_iter().map(|span| text[span].to_owned()).collect_vec();
+    let latest = of_rows.iter().rev().find(|request| !years(request).is_empty());
+    if let (Some(request), [old]) = (latest, &years(&scope)[..])
+        && heading.title == scope
+    {
+        let only = years(request).into_iter().exactly_one().ok();
+        let is_only = |year: &String| {
+            parts.iter().all(
+                |part| !matches!(part, Part::Rows(own) if own.filter().contains(old.as_str()) && old != year),
+            )
+        };
+        heading.title =
+            heading.title.replace(old, &only.filter(is_only).unwrap_or_default()).trim().to_owned();
     }
     for (_, demands) in &follow_ups {
         demands.apply(&mut heading).map_err(|why| Unread { why, is_sure: true, names_data: true })?;

@@ -101,6 +101,8 @@ pub struct Plan {
     /// The request leaves the blocks to its reader.
     pub is_open: bool,
     pub(crate) suits_discs: bool,
+    /// The words that asked for it, as a block of a listed page.
+    pub(crate) wording: String,
     /// Its title, look and emphasis.
     pub(crate) heading: Compose,
     form: Form,
@@ -138,6 +140,24 @@ fn equals(query: &Query) -> Vec<Query> {
 }
 
 impl Plan {
+    fn clause(&self, from: &str) -> &str {
+        let rest = self.sql.split_once(from).map_or("", |(_, rest)| rest);
+        &rest[..[" GROUP BY ", " HAVING ", " QUALIFY ", " ORDER BY ", " LIMIT "]
+            .iter()
+            .filter_map(|next| rest.find(next))
+            .min()
+            .unwrap_or(rest.len())]
+    }
+
+    /// What its rows are grouped by, and what picks them.
+    pub(crate) fn grouping(&self) -> &str {
+        self.clause(" GROUP BY ")
+    }
+
+    pub(crate) fn filter(&self) -> &str {
+        self.clause(" WHERE ")
+    }
+
     pub(crate) fn new(
         view: &View,
         query: Query,
@@ -168,6 +188,7 @@ impl Plan {
             is_sure: true,
             parts: Vec::new(),
             is_open: false,
+            wording: String::new(),
             suits_discs: false,
             heading: Compose {
                 options: Vec::from_iter(look.is_doughnut.then_some(Variant::Doughnut)),

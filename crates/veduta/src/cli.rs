@@ -54,6 +54,9 @@ pub enum Command {
         /// A folder or file to read in place of the run's own; may be repeated
         #[arg(long = "library", value_name = "PATH")]
         libraries: Vec<PathBuf>,
+        /// Read nothing from the web
+        #[arg(long)]
+        no_web: bool,
         #[command(flatten)]
         output: Output,
     },

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 use veduta_core::action::{Call, Compose, Finish, Placement, Retouch};
+use veduta_core::brief::{Demand, Requirement};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::ImageId;
 use veduta_core::fact::Missing;
 use veduta_core::settings::Scope;
 use veduta_core::text::has_han;
+use veduta_reader::Demands;
 use veduta_reader::edits::{Rewordings, asks_update};
-use veduta_reader::{Demands, scene};
+use veduta_reader::scene::{self, FollowUp};
 use veduta_sources::tables::{Reach, Tables};
 use veduta_table::Table;
 
@@ -131,6 +133,26 @@ async fn updated(run: &Run, image: ImageId) -> Result<Result<Task, String>, Fail
     })
 }
 
+/// The set in the order that a follow-up asks for, or with only some of its pictures.
+fn arranged(pictures: &[ImageId], follow_up: &FollowUp) -> Option<Result<Vec<ImageId>, String>> {
+    let at = |number: &usize| if *number == scene::LAST { pictures.len() - 1 } else { number - 1 };
+    let (mut set, numbers) = match follow_up {
+        FollowUp::Swap(a, b) => (pictures.to_vec(), vec![at(a), at(b)]),
+        FollowUp::Pick { numbers, .. } => (Vec::new(), numbers.iter().map(at).collect()),
+        _ => return None,
+    };
+    if numbers.iter().any(|at| *at >= pictures.len()) {
+        return Some(Err(format!("There is no such picture; the run has {}.", pictures.len())));
+    }
+    match follow_up {
+        FollowUp::Pick { stay, .. } => {
+            set.extend((0..pictures.len()).filter(|at| numbers.contains(at) == *stay).map(|at| pictures[at]))
+        }
+        _ => set.swap(numbers[0], numbers[1]),
+    }
+    Some(Some(set).filter(|set| !set.is_empty()).ok_or_else(|| "That would leave no picture.".to_owned()))
+}
+
 pub async fn understand(run: &Run) -> Result<Understood, Failure> {
     let (episode, request) = (&run.episode, &run.episode.request);
     let pictures = episode
@@ -144,6 +166,17 @@ pub async fn understand(run: &Run) -> Result<Understood, Failure> {
     let exact = |tasks, rest| Exact { tasks, pictures: pictures.clone(), rest };
     if let Some(undone) = undoing::understand(episode, &meant) {
         return Ok(Some(undone));
+    }
+    let follow_up = episode.revision.as_ref().map_or(FollowUp::Edit, |_| FollowUp::read(request));
+    if let Some(arranged) = arranged(&pictures, &follow_up) {
+        return Ok(Some(arranged.map(|pictures| Exact { pictures, ..Exact::default() })));
+    }
+    if matches!(follow_up, FollowUp::Insert { .. } | FollowUp::More(_)) {
+        return Ok(None);
+    }
+    if let Some(moved) = meant.iter().map(|image| locked::moved(episode, *image)).collect::<Option<Vec<_>>>()
+    {
+        return Ok(Some(Ok(exact(moved.into_iter().map(Task::from).collect(), Vec::new()))));
     }
     let is_edit = episode.settings.edit.is_some() || episode.revision.is_some();
     let pairs = Rewordings::read(request).filter(|all| is_edit || all.is_sure() && all.rest.is_empty());
@@ -199,15 +232,27 @@ pub async fn understand(run: &Run) -> Result<Understood, Failure> {
             Vec::new(),
         ))));
     }
+    if episode.revision.is_none() {
+        return Ok(None);
+    }
+    if scene::is_about_type(request)
+        && meant.iter().all(|image| episode.draft(*image).is_some_and(|draft| draft.page().is_some()))
+    {
+        return Ok(Some(Err("Its words are typeset, so no painting can do that. Quote new words, or set --policy for another layout.".into())));
+    }
     // Another format or size of the same pictures is no edit.
     let demands = Demands::of(request);
-    let is_export =
-        |own: &veduta_core::brief::Requirement| matches!(own.demand, veduta_core::brief::Demand::Format(_));
-    let only_exports = episode.revision.is_some()
-        && demands.are_all_of(request)
-        && !demands.requirements.is_empty()
-        && demands.requirements.iter().all(is_export);
-    Ok(only_exports.then(|| Ok(exact(Vec::new(), Vec::new()))))
+    let is_form =
+        |own: &Requirement| matches!(own.demand, Demand::Format(_) | Demand::Size(_) | Demand::Shape(_));
+    let is_resized = |image: &&ImageId| {
+        episode.settings.size.is_some_and(|size| {
+            episode.evidence.picture(**image).is_ok_and(|own| (own.width, own.height) != size.pair())
+        })
+    };
+    let tasks = meant.iter().filter(is_resized).map(|image| Retouch::of(*image).into()).collect_vec();
+    let is_asked = !tasks.is_empty() || !demands.requirements.is_empty();
+    Ok((is_asked && demands.requirements.iter().all(is_form) && scene::only_reformats(request))
+        .then(|| Ok(exact(tasks, Vec::new()))))
 }
 
 /// What a call of `retouch` made, or the call if it is still to be made.
@@ -235,7 +280,7 @@ pub fn next(episode: &Episode, exact: &Exact) -> Result<Call, Box<Call>> {
     let (language, rest) = (episode.language(), exact.rest.join("; "));
     let message = (!rest.is_empty()).then(|| {
         language.pick(
-            format!("Only words were changed. Ask for \"{rest}\" as a follow-up."),
+            format!("Only words were changed. \"{rest}\" was not done; ask for it as a follow-up."),
             format!("只改了文字。“{rest}”请另外提出。"),
         )
     });

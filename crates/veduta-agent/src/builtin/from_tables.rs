@@ -66,6 +66,19 @@ pub async fn has_pictures(run: &Run) -> bool {
 /// The page, with the pictures that were asked for, or with any where most subjects have one.
 fn page(episode: &Episode, plan: &Plan, id: ResultId, answer: &Answer) -> Compose {
     let mut page = Compose { data: Some(id), ..plan.page(answer) };
+    // An earlier highlight goes with its row.
+    let is_shown = |name: &str| {
+        answer.rows.iter().flatten().any(|cell| name_key(&cell.to_string()).contains(&name_key(name)))
+    };
+    let was_shown = |name: &String| {
+        episode
+            .carriers
+            .iter()
+            .flat_map(|old| &old.facts)
+            .any(|fact| name_key(&fact.subject) == name_key(name))
+    };
+    page.highlight
+        .retain(|name| is_shown(name) || !was_shown(name) || episode.request.contains(name.as_str()));
     let (subjects, kind) = (subjects(plan, answer, page.layout), plan.pictures.flatten());
     let is_drawn = |subject: &str| {
         page.layout != Some(Layout::Ranking)

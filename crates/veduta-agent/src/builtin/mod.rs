@@ -20,6 +20,7 @@ use veduta_core::episode::Episode;
 use veduta_core::event::{Halt, Move, Observation};
 use veduta_core::fact::Missing;
 use veduta_reader::given::{self, Given};
+use veduta_reader::scene::{self, Says};
 use veduta_reader::{Plan, Topic, Unread, wants_data};
 
 pub(crate) use self::repair::SPECIAL_CARE;
@@ -93,7 +94,18 @@ fn advice(run: &Run, wants_data: bool) -> &'static str {
 async fn understand(run: &Run) -> Result<Understanding, Failure> {
     let (episode, can_paint) = (&run.episode, run.harness.painter.is_some());
     if episode.is_refresh() {
-        return Ok(Understanding::Refresh(refresh::tables(run).await?));
+        return Ok(match refresh::moved_on(run).await? {
+            Some(plan) => Understanding::Rows(Box::new(plan)),
+            None => Understanding::Refresh(refresh::tables(run).await?),
+        });
+    }
+    let is_of_the_painting = scene::says(Says::Painting, &episode.request)
+        && veduta_reader::Demands::of(&episode.request).scene.is_none();
+    if is_of_the_painting && can_paint && !revising::delivered(episode).is_empty() {
+        let undone = undoing::understand(episode, &revising::meant(episode));
+        return Ok(undone.map_or(Understanding::Painting, |own| {
+            own.map_or_else(Understanding::Neither, Understanding::Exact)
+        }));
     }
     if let Some(pages) = stored::understand(run) {
         return Ok(pages.map_or_else(Understanding::Neither, Understanding::Pages));

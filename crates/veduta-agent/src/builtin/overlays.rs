@@ -1,12 +1,13 @@
 //! Other wording in the page that is set over a painting.
 
 use itertools::Itertools;
-use veduta_core::action::{Compose, Replacement};
+use veduta_core::action::{Compose, Item, Layout, Replacement, Speech};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::ImageId;
 use veduta_core::text::{find_phrase, name_key, tokens};
+use veduta_reader::Demands;
 use veduta_reader::edits::{Rewording, Sort, Which};
-use veduta_reader::{Demands, scene};
+use veduta_reader::scene::{self, Says};
 
 fn texts(page: &mut Compose) -> Vec<&mut String> {
     let of_items = page.items.iter_mut().flat_map(|item| {
@@ -42,9 +43,26 @@ fn replace(page: &mut Compose, Replacement { old, new, which }: &Replacement) ->
 }
 
 /// `Make her say "Home!"` gives the new line and leaves the old one to be found.
-fn respeak(pages: &mut [Option<Compose>], request: &str) -> Result<(), String> {
+fn respeak(pages: &mut [Option<Compose>], request: &str, is_panel: bool) -> Result<(), String> {
+    if scene::removes(request) && scene::says(Says::Bubble, request) && scene::wording(request).is_empty() {
+        pages.iter_mut().flatten().flat_map(|page| &mut page.items).for_each(|item| item.speech.clear());
+    }
     let [line] = &scene::lines(request)[..] else { return Ok(()) };
     if !line.is_spoken && !scene::names_speech(request) {
+        return Ok(());
+    }
+    // A lone picture with no line yet gets its first.
+    if let [page] = pages
+        && line.is_spoken
+        && page.as_ref().is_none_or(|page| {
+            page.layout == Some(Layout::Panels) && page.items.iter().all(|item| item.speech.is_empty())
+        })
+        && is_panel
+    {
+        let speech =
+            vec![Speech { text: line.text.to_owned(), speaker: line.speaker.map(str::to_owned), at: None }];
+        let panel = page.take().unwrap_or(Compose { layout: Some(Layout::Panels), ..Compose::default() });
+        *page = Some(Compose { items: vec![Item { speech, ..Item::default() }], ..panel });
         return Ok(());
     }
     let mut bubbles = pages
@@ -109,9 +127,18 @@ pub fn reworded(
             (page.title, page.subtitle) =
                 (title.unwrap_or(page.title.clone()), subtitle.or(page.subtitle.take()));
         } else if due.iter().all(|own| own.replacement.old.is_empty() || !own.is_sure) {
-            respeak(&mut pages, &episode.request)?;
+            respeak(
+                &mut pages,
+                &episode.request,
+                pictures.iter().all(|image| episode.draft(episode.original(*image)).is_some()),
+            )?;
         }
         due.retain(|_| pages == before);
+    }
+    if pages.iter().flatten().any(|page| page.title.is_empty() && page.items.is_empty()) {
+        return Err(
+            "That would leave its page with no words, so ask for the picture anew without them.".into()
+        );
     }
     Ok(pages
         .into_iter()

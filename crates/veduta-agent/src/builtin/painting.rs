@@ -14,7 +14,7 @@ use veduta_core::settings::MAX_PICTURES;
 use veduta_core::text::clip;
 use veduta_core::unique;
 use veduta_reader::Demands;
-use veduta_reader::scene::{self, Line, Scene, without_wording, wording};
+use veduta_reader::scene::{self, Line, Says, Scene, without_wording, wording};
 
 use super::{calls, exact, locked, repair, revising};
 use crate::check::{asks_transparency, without_transparency};
@@ -74,7 +74,9 @@ fn is_story(episode: &Episode) -> bool {
 
 /// A sign or a notice, which needs no painter.
 pub fn is_only_wording(episode: &Episode) -> bool {
-    !wording(&episode.request).is_empty() && scene::content_words(&episode.request) <= 2
+    !wording(&episode.request).is_empty()
+        && Demands::of(&episode.request).notes.is_empty()
+        && scene::content_words(&episode.request) <= 2
 }
 
 /// The title that a request gives in so many words, or else a lone quotation that nobody says and that names nobody.
@@ -100,6 +102,10 @@ fn carrier_for(episode: &Episode, part: &Part, index: usize, locked: &[ImageId])
     if is_story
         || episode.settings.has_painter && !lines.is_empty() && lines.iter().all(|line| line.is_spoken)
     {
+        let (told, lines): (Vec<_>, Vec<_>) = lines
+            .into_iter()
+            .partition(|line| line.speaker.is_some_and(|name| scene::says(Says::Narrator, name)));
+        let caption = told.first().map(|_| told.iter().map(|line| line.text).join(" "));
         let speech = lines
             .iter()
             .map(|line| Speech {
@@ -111,7 +117,7 @@ fn carrier_for(episode: &Episode, part: &Part, index: usize, locked: &[ImageId])
         return Some(Compose {
             title: title.unwrap_or_default(),
             layout: Some(Layout::Panels),
-            items: vec![Item { speech, ..Item::default() }],
+            items: vec![Item { speech, caption, ..Item::default() }],
             ..Compose::default()
         });
     }

@@ -8,6 +8,7 @@ use veduta_core::evidence::{Field, ImageId, Passage, PassageId, QueryResult, Res
 use veduta_core::layer::Change;
 use veduta_core::quantity;
 use veduta_core::text::{find_phrase, tokens};
+use veduta_reader::Plan;
 use veduta_sources::tables::{Reach, Tables};
 use veduta_table::Form;
 
@@ -177,6 +178,27 @@ fn renewed(run: &Run, tables: &[String], image: ImageId) -> Result<Option<ImageI
         *query = data.map(|id| renewed_sql(episode, tables, id)).transpose()?;
     }
     restated(run, image, own).map(Some)
+}
+
+/// The reader's plan, where it is the stored page's but for the dates that it took from the data, as for "the last six months".
+pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
+    let episode = &run.episode;
+    let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.is_authored) else {
+        return Ok(None);
+    };
+    let results = revision
+        .pictures
+        .iter()
+        .filter_map(|image| page_of(episode, *image))
+        .flat_map(|carrier| carrier.page.results());
+    let stored = results.map(|id| episode.evidence.results[id.index()].sql.as_str()).collect_vec();
+    let Some(plan) = run.near_reading().await?.whole().filter(|_| !stored.is_empty()) else {
+        return Ok(None);
+    };
+    let now = plan.plans().into_iter().map(|own| own.sql.as_str()).collect_vec();
+    let undated =
+        |all: &[&str]| all.iter().map(|sql| sql.replace(|c: char| c.is_ascii_digit(), "")).collect_vec();
+    Ok((now != stored && undated(&now) == undated(&stored)).then(|| plan.clone()))
 }
 
 /// The names of the files' tables, as they were written.

@@ -6,11 +6,11 @@ use veduta_core::episode::Episode;
 use veduta_core::event::Revision;
 use veduta_core::evidence::ImageId;
 use veduta_core::layer::{Change, Layer};
-use veduta_core::settings::Scope;
+use veduta_core::settings::{MAX_PICTURES, Scope};
 use veduta_core::text::quoted;
 use veduta_core::work::Draft;
 use veduta_reader::edits::Step;
-use veduta_reader::scene::{self, FollowUp};
+use veduta_reader::scene::{self, FollowUp, Says, Scene};
 
 use super::give_up;
 use super::painting::{self, Part, checkpoints, composed};
@@ -107,20 +107,26 @@ pub async fn slots(
     // Whatever its words, a request with a marked region is about that region.
     let is_marked = episode.settings.edit.as_ref().is_some_and(|scope| *scope != Scope::Open);
     let follow_up = if is_marked { FollowUp::Edit } else { FollowUp::read(&episode.request) };
+    let is_free = |id: &String| episode.drafts.iter().all(|old| old.job.slot != *id || episode.is_own(old));
+    let mut free = (slots.len() + 1..).map(|number| number.to_string()).filter(is_free);
     if let (FollowUp::Insert { after, scene }, None) = (&follow_up, &revision.only) {
-        let (mut slot, job) = painting::slot(
-            episode,
-            slots.len(),
-            slots.len() + 1,
-            &Part { own: scene, ..Part::default() },
-            &[],
-        )?;
-        let is_free =
-            |id: &String| episode.drafts.iter().all(|old| old.job.slot != *id || episode.is_own(old));
-        slot.id = (slots.len() + 1..).map(|number| number.to_string()).find(is_free).unwrap_or_default();
-        slot.after = vec![ids[0].clone()];
+        let (at, shared) = (
+            after.unwrap_or(usize::MAX).min(slots.len()),
+            Scene::read(episode.requests()[0], |_| false).shared,
+        );
+        let part = Part { own: scene, shared: &scene::without_wording(shared), ..Part::default() };
+        let (slot, job) = painting::slot(episode, at, slots.len() + 1, &part, &[])?;
+        let slot = Slot { id: free.next().unwrap_or_default(), after: vec![ids[0].clone()], ..slot };
         let job = Job { slot: slot.id.clone(), ..job };
-        slots.insert(after.unwrap_or(usize::MAX).min(slots.len()), (slot, job));
+        slots.insert(at, (slot, job));
+        return Ok(slots);
+    }
+    if let FollowUp::More(count) = follow_up {
+        let (like, job) = redone(episode, slots[0].0.clone(), drafts[0], "", &[])?;
+        let more = free.take(count.min(MAX_PICTURES.saturating_sub(slots.len())));
+        slots.extend(
+            more.map(|id| (Slot { id: id.clone(), ..like.clone() }, Job { slot: id, ..job.clone() })),
+        );
         return Ok(slots);
     }
     let inputs = episode
@@ -138,7 +144,11 @@ pub async fn slots(
             continue;
         }
         let slot = planned.0.clone();
-        *planned = match (tried_again(episode, latest, &follow_up).filter(|_| !is_marked), &follow_up) {
+        *planned = match (
+            tried_again(episode, latest, &follow_up)
+                .filter(|_| !is_marked || Step::read(&episode.request).is_some()),
+            &follow_up,
+        ) {
             (Some((layer, more)), _) => repainted(slot, latest, layer, more, &references),
             (None, FollowUp::Redo(more)) => redone(episode, slot, latest, more, &references)?,
             (None, _) => edited(slot, latest, &episode.request, &references),
@@ -169,8 +179,18 @@ fn tried_again<'a>(
         FollowUp::Edit => {
             let (asked, more) =
                 episode.request.split_once([':', ',', '：', '，']).unwrap_or((&episode.request, ""));
-            let named = Step::read(asked)?
-                .named(&painted.iter().map(|layer| (layer.number, layer.request.as_str())).collect_vec());
+            let edits = painted.iter().map(|layer| (layer.number, layer.request.as_str())).collect_vec();
+            // "Try the kite again" and "make the balloon green instead" name one by a word of its own.
+            let by_word = || {
+                let names = |layer: &&Layer| scene::shares_a_thing(&layer.request, &episode.request);
+                painted.iter().copied().filter(is_edit).filter(names).exactly_one().ok()
+            };
+            let Some(step) = Step::read(asked).filter(Step::is_redo) else {
+                return by_word()
+                    .filter(|_| scene::says(Says::Again, &episode.request))
+                    .map(|layer| (layer, episode.request.as_str()));
+            };
+            let named = step.named(&edits);
             painted
                 .into_iter()
                 .filter(is_edit)

@@ -147,11 +147,14 @@ pub fn understand(run: &Run) -> Option<Result<Pages, String>> {
             .carrier(*image)
             .is_some_and(|page| page.shows.iter().any(|shown| episode.draft(*shown).is_some()))
     });
-    if let Some(step) = Step::read(&episode.request)
-        .filter(|_| Step::replay(&requests) == Step::replay(&requests[..requests.len() - 1]))
-    {
+    if Step::read(&episode.request).is_some_and(|step| step.is_explicit() && step.has_more) {
+        return Some(Err(super::undoing::ONE_AT_A_TIME.into()));
+    }
+    if let Some(step) = Step::read(&episode.request).filter(|step| {
+        step.is_explicit() && Step::replay(&requests) == Step::replay(&requests[..requests.len() - 1])
+    }) {
         let (what, made) = (
-            if step.is_redo { "redo" } else { "undo" },
+            if step.is_redo() { "redo" } else { "undo" },
             requests[1..requests.len() - 1]
                 .iter()
                 .zip(1..)
@@ -164,7 +167,7 @@ pub fn understand(run: &Run) -> Option<Result<Pages, String>> {
             format!("The follow-ups were {made}. Name one by its number or its words.")
         };
         return Some(Err(format!("There is nothing of that name to {what}. {made}")))
-            .filter(|_| !step.is_redo || revising::delivered(episode).is_empty());
+            .filter(|_| !step.is_redo() || revising::delivered(episode).is_empty());
     }
     let restated = version_to_build_on(revision, &requests).and_then(|(version, since)| {
         let mut pages = version
@@ -215,7 +218,7 @@ pub fn next(run: &Run, Pages(pages): &Pages) -> Result<Call, Box<Call>> {
     let episode = &run.episode;
     let images = pages.iter().map(|(old, own)| restated(run, *old, own.clone())).collect::<Result<_, _>>()?;
     // What the earlier run could not find or understand is still lacking, unless the request for it is undone.
-    let is_step = Step::read(&episode.request).is_some();
+    let is_step = Step::replay(&episode.requests()).last() != Some(&episode.step());
     let missing =
         episode.revision.iter().filter(|_| !is_step).flat_map(|revision| revision.missing.clone()).collect();
     Ok(Finish { images, message: None, missing }.into())

@@ -6,17 +6,16 @@ use veduta_core::layer::{Blend, Change, Layer, Stack};
 use veduta_core::settings::Region;
 use veduta_imaging::{Frame, RgbaImage, crop, resize, with_shadow};
 use veduta_reader::edits::{Side, Which};
-use veduta_reader::scene;
+use veduta_reader::scene::{self, Says};
 
 use super::Piece;
 use crate::{Failure, Run, in_background};
 
 pub fn is_logo(run: &Run, image: ImageId) -> bool {
-    let (episode, picture) = (&run.episode, &run.episode.evidence.pictures[image.index()]);
-    let others =
-        episode.inputs().into_iter().filter(|input| *input != image && Some(*input) != episode.edited());
-    scene::names_logo(&picture.caption)
-        || others.count() == 0 && scene::names_logo(&episode.request) && !scene::locks(&episode.request)
+    let (request, picture) = (&run.episode.request, &run.episode.evidence.pictures[image.index()]);
+    let others = request.to_lowercase().replace("logo", "");
+    scene::names_logo(&picture.caption.replace(|c: char| c.is_ascii_digit(), " "))
+        || scene::names_logo(request) && !scene::says(Says::Product, &others) && !scene::locks(request)
 }
 
 /// The thing without its ground, if it can be told from that.
@@ -34,7 +33,13 @@ fn usual_room(
     (width, height): (u32, u32),
     foot: f64,
 ) -> Region {
-    let sides = Which::read(&scene::without_wording(request)).sides;
+    // Where it places a logo and a product, each has a clause of its own.
+    let request = scene::without_wording(request);
+    let clauses = request.split([',', ';', '，']).flat_map(|part| part.split(" and "));
+    let own: Vec<&str> = clauses
+        .filter(|clause| scene::names_logo(clause) == is_logo || !scene::says(Says::Product, clause))
+        .collect();
+    let sides = Which::read(&own.join(" ")).sides;
     let has = |side: Side| sides.contains(&side);
     let [x, y, across, down] = if is_logo {
         let x = if has(Side::Left) {
@@ -118,7 +123,7 @@ pub async fn placed(
         let request = format!("{} ({})", veduta_core::text::clip(&episode.request, 200), picture.caption);
         let layer = Layer {
             patches: vec![piece.stored(run).await?],
-            ..stack.layer(request, episode.step(), Change::Placed(*image))
+            ..stack.layer(request, episode.step(), Change::Placed(*image, room))
         };
         stack.layers.push(layer);
     }

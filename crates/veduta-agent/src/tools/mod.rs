@@ -71,7 +71,9 @@ fn reflect(episode: &Episode, Reflect { decisions }: Reflect, effects: &mut Effe
 }
 
 async fn finish(run: &Run, finish: Finish, effects: &mut Effects<'_>) -> Result<(), Failure> {
-    let ending = run.episode.ending_for(finish);
+    let mut ending = run.episode.ending_for(finish);
+    let remarks = [ending.message.take(), query::changed_files(run, &ending.images).await];
+    ending.message = remarks.into_iter().flatten().reduce(|said, more| format!("{said} {more}"));
     for (image, size) in itertools::iproduct!(&ending.images, &run.episode.settings.more_sizes) {
         effects
             .events

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use veduta_core::action::Query;
 use veduta_core::episode::Episode;
 use veduta_core::event::{Event, Halt};
-use veduta_core::evidence::{QueryResult, ResultId};
+use veduta_core::evidence::{ImageId, QueryResult, ResultId};
 use veduta_core::quantity::written;
 use veduta_core::text::{clip, contains_phrase};
 use veduta_sources::Error;
@@ -166,4 +166,37 @@ pub async fn query(run: &Run, Query { sql }: Query, effects: &mut Effects<'_>) -
     effects.observation.results.push(id);
     effects.events.extend(known.is_none().then_some(Event::Queried(result)));
     Ok(())
+}
+
+/// What to tell the user of a revision whose files have changed since its parent read them.
+pub async fn changed_files(run: &Run, delivered: &[ImageId]) -> Option<String> {
+    let episode = &run.episode;
+    let files = |pictures: &[ImageId]| {
+        let pages =
+            pictures.iter().flat_map(|image| episode.parts(*image)).filter_map(|part| episode.carrier(part));
+        pages
+            .flat_map(|carrier| carrier.page.results())
+            .flat_map(|id| &episode.evidence.results[id.index()].files)
+            .collect_vec()
+    };
+    let then = Some(files(&episode.revision.as_ref().filter(|_| !episode.is_refresh())?.pictures))
+        .filter(|then| !then.is_empty())?;
+    let sources = run.harness.sources.clone();
+    let tables = in_background(move || Tables::of(&sources, Reach::Files)).await.ok()?.list;
+    let now = |file: &String| {
+        tables.iter().flat_map(|table| &table.parts).find(|part| part.file == *file).map(|part| &part.hash)
+    };
+    let old @ (file, _) = *then.iter().find(|(file, hash)| now(file).is_some_and(|now| now != hash))?;
+    Some(match (files(delivered).contains(&old), episode.language()) {
+        (true, language) => language.pick(
+            format!(
+                "{file} has changed, and this still shows it as it was; `veduta refresh` draws it as it is."
+            ),
+            format!("{file}已有改动，图中仍是原来的数据；`veduta refresh`可按现在的数据重画。"),
+        ),
+        (false, language) => language.pick(
+            format!("{file} has changed since the last version, and this shows it as it is now."),
+            format!("{file}在上一版之后有改动，图中是现在的数据。"),
+        ),
+    })
 }

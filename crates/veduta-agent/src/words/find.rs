@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use veduta_core::action::Replacement;
-use veduta_core::text::{clip, fold, stem, tokens};
+use veduta_core::text::{Token, clip, fold, has_han, stem, tokens};
 use veduta_imaging::RgbaImage;
 use veduta_lettering::{Area, looks_like};
 use veduta_reader::edits::{Side, Sort, Which};
@@ -151,35 +151,55 @@ fn places_by_sort(survey: &Survey, sort: Sort) -> Vec<Place> {
         .collect()
 }
 
-/// How far a place is from each of the words that are said to stand beside it.
-fn distance_to(survey: &Survey, place: &Place, near: &[String]) -> Option<i32> {
-    let own = place.area();
-    let to_word = |word: &String| {
-        let spots = survey.texts.iter().flat_map(|text| {
-            let same = tokens(&text.words).into_iter().filter(|token| {
-                stem(&token.folded) == stem(word) || token.folded.starts_with(word.as_str()) && word.len() > 3
-            });
-            same.map(|token| text.area_of(&token.span))
-        });
-        spots
-            .map(|spot| {
-                let (across, down) =
-                    ((-spot.within(own).width()).max(0), (-spot.within(own).height()).max(0));
-                // A label stands before its figure, however far off in the row.
-                if spot.shares_row(own) {
-                    across / if spot.left < own.left { 16 } else { 2 }
-                } else {
-                    across + 4 * (down + own.height())
-                }
-            })
-            .min()
+/// Where a word stands, each place with how many other letters its line has.
+fn spots(survey: &Survey, word: &str) -> Vec<(Area, usize)> {
+    let is_same =
+        |token: &Token| stem(&token.folded) == stem(word) || word.len() > 3 && token.folded.starts_with(word);
+    let in_line = |text: &Text| {
+        tokens(&text.words)
+            .into_iter()
+            .filter(is_same)
+            .map(|token| (text.area_of(&token.span), text.words.len() - token.span.len()))
+            .collect_vec()
     };
-    near.iter().filter_map(to_word).reduce(|a, b| a + b)
+    survey.texts.iter().flat_map(in_line).collect()
+}
+
+/// How badly a place fits the words that are said to stand with it: in its row, over its column, or just beside it.
+/// None where half of them do not.
+fn misfit(survey: &Survey, place: &Place, near: &[String]) -> Option<(usize, i32, usize)> {
+    let own = place.area();
+    let cost = |(spot, others): (Area, usize)| {
+        let (across, down) = ((-spot.within(own).width()).max(0), (-spot.within(own).height()).max(0));
+        let is_heading =
+            spot.top < own.top && across <= own.height() && place.text.words.len() < 2 * place.span.len();
+        match () {
+            // A label stands before its figure, however far off in the row.
+            () if spot.shares_row(own) => {
+                Some((across / own.height() / if spot.left < own.left { 60 } else { 2 }, others))
+            }
+            () if is_heading || down < 2 * own.height() && across < own.height() => {
+                Some((4 + down / own.height(), others))
+            }
+            () => None,
+        }
+    };
+    let costs =
+        near.iter().filter_map(|word| spots(survey, word).into_iter().filter_map(cost).min()).collect_vec();
+    let is_enough = near.is_empty() || costs.len() * 2 > near.len();
+    is_enough.then(|| {
+        (
+            near.len() - costs.len(),
+            costs.iter().map(|own| own.0).sum(),
+            costs.iter().map(|own| own.1).min().unwrap_or(0),
+        )
+    })
 }
 
 fn narrowed(survey: &Survey, mut places: Vec<Place>, which: &Which) -> Vec<Place> {
+    places.retain(|place| misfit(survey, place, &which.near).is_some());
     if !which.is_all {
-        places = places.into_iter().min_set_by_key(|place| distance_to(survey, place, &which.near));
+        places = places.into_iter().min_set_by_key(|place| misfit(survey, place, &which.near));
     }
     for side in &which.sides {
         let middle =
@@ -216,8 +236,9 @@ fn several(survey: &Survey, what: &str, places: &[Place]) -> Unfound {
         format!("({number}) in \"{}\"{label}, at {x},{y},{width},{height}", clip(&place.text.words, 60))
     };
     Unfound::Several(format!(
-        "{what} stands in {} places: {}. Which is meant? Say \"the first\", \"the second\" or \"all\", name words beside it, or give --region.",
+        "{what} stands in {} {}: {}. Which is meant? Say \"the first\", \"the second\" or \"all\", name words beside it, or give --region.",
         places.len(),
+        if places.len() == 1 { "place" } else { "places" },
         places.iter().zip(1..).take(12).map(described).join("; ")
     ))
 }
@@ -231,7 +252,12 @@ pub async fn find(
     is_allowed: &(dyn Fn(Area) -> bool + Sync),
 ) -> Result<Result<Vec<Target>, Unfound>, Failure> {
     let (mut old, mut new) = (replacement.old.trim(), replacement.new.trim());
-    let which = Which::read(replacement.which.as_deref().unwrap_or_default());
+    let mut which = Which::read(replacement.which.as_deref().unwrap_or_default());
+    // The new words say best what sort the old are: "change the time to 5 June".
+    which.sort = Sort::of(new)
+        .filter(|sort| *sort != Sort::Number && which.sort != Some(Sort::Title))
+        .or(which.sort)
+        .or(Sort::of(new));
     let (what, mut places) = match (old, which.sort) {
         ("", None) => {
             return Err("give `old`, or name its sort in `which`, such as \"price\"".to_owned().into());
@@ -246,6 +272,20 @@ pub async fn find(
         (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
         places = places_of(run, image, survey, old).await?;
     }
+    // "Maths on Tuesday" and "the Saturday hours" say where the words are, and not only what.
+    if places.is_empty() && !old.is_empty() {
+        let placed =
+            [" on ", " in ", " for ", " at ", " under "].into_iter().find_map(|joint| old.split_once(joint));
+        let sort =
+            Sort::of(new).filter(|sort| *sort != Sort::Number && !old.contains(|c: char| c.is_ascii_digit()));
+        let (found, near) = match (placed, sort) {
+            (Some((words, near)), _) => (places_of(run, image, survey, words).await?, near),
+            (None, Some(sort)) => (places_by_sort(survey, sort), old),
+            (None, None) => (Vec::new(), ""),
+        };
+        which.near.extend(Which::read(near).near);
+        places = found.into_iter().filter(|place| misfit(survey, place, &which.near).is_some()).collect();
+    }
     let all = places.len();
     places.retain(|place| is_allowed(place.area()));
     if places.is_empty() {
@@ -255,7 +295,11 @@ pub async fn find(
             survey.listed(14)
         ))));
     }
-    let places = narrowed(survey, places, &which);
+    let (found, places) = (places.clone(), narrowed(survey, places, &which));
+    if places.is_empty() {
+        let near = which.near.join(if has_han(&which.near.concat()) { "" } else { " " });
+        return Ok(Err(several(survey, &format!("{what} was not found with \"{near}\". It"), &found)));
+    }
     if places.len() > 1 && !which.is_all || which.place.is_some_and(|number| number > all) && all > 1 {
         return Ok(Err(several(survey, &what, &places)));
     }
@@ -282,10 +326,16 @@ pub async fn find(
                 &seen[seen.rfind(is_digit).map_or(seen.len(), |last| last + 1)..]
             );
         }
-        // Words that stay keep their own pixels.
-        let (start, end) = if fold(seen).len() == seen.len() { shared_ends(seen, &new) } else { (0, 0) };
+        // Words that stay keep their own pixels, unless the whole line may have to shrink.
+        let (start, end) = if fold(seen).len() == seen.len()
+            && (new.len() <= seen.len() + 6 || seen.len() < text.words.len())
+        {
+            shared_ends(seen, &new)
+        } else {
+            (0, 0)
+        };
         span = span.start + start..span.end - end;
-        Target { at, new: new[start..new.len() - end].to_owned(), text: text.words, old: span }
+        Target { at, new: new[start..new.len() - end].to_owned(), text: text.words, old: span, colour: None }
     };
     Ok(Ok(places.into_iter().map(target).collect()))
 }

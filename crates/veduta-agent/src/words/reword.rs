@@ -28,6 +28,8 @@ pub struct Target {
     pub text: String,
     pub old: Range<usize>,
     pub new: String,
+    /// In place of the old words' own.
+    pub colour: Option<[u8; 3]>,
 }
 
 pub struct Reworded {
@@ -195,12 +197,12 @@ pub async fn reword(
                 }
             })
             .collect_vec();
-        let change = |(_, Target { at, text, old, new }): &(usize, Target)| {
+        let change = |(_, Target { at, text, old, new, colour }): &(usize, Target)| {
             let (line, text) = lines
                 .get(at)
                 .filter(|own| own.text.get(..old.end) == text.get(..old.end))
                 .map_or((survey.texts[*at].line, text), |own| (own.line, &own.text));
-            Change { line, text: text.clone(), old: old.clone(), new: new.clone() }
+            Change { line, text: text.clone(), old: old.clone(), new: new.clone(), colour: *colour }
         };
         let changes = round.iter().map(change).collect_vec();
         let (image, known, own) =
@@ -216,7 +218,7 @@ pub async fn reword(
             let piece = set(canvas, change.line.bounds, &setting, painting.as_ref());
             let is_painted = painting.is_some() && !setting.is_smooth;
             let smeared = (!setting.is_smooth && !is_painted).then(|| {
-                Check::by(Checker::Code, GROUND, Some("they stood on a texture, which is now smeared there; with --painter, an image model fills it".into()))
+                Check::by(Checker::Code, GROUND, Some("they had a shadow or an outline, or stood on a texture, which is now smeared there; with --painter, an image model fills it".into()))
             });
             let mut text = change.text.clone();
             text.replace_range(change.old.clone(), &change.new);

@@ -95,7 +95,22 @@ impl Survey {
         let (lines, ocr) =
             tokio::join!(in_background(move || find_lines(&searched)), reader(run, is_chinese));
         ocr?;
-        let said = read(run, image, &lines, HEIGHTS[0], is_chinese).await?;
+        let mut said = read(run, image, &lines, HEIGHTS[0], is_chinese).await?;
+        // Tesseract gives up on a short line of Chinese now and then, and reads it well when it is taken raw.
+        let is_lost = |(line, said): (&Line, &Said)| {
+            is_chinese
+                && said.confidence < 50.0
+                && line.bounds.width() > 2 * line.bounds.height()
+                && line.bounds.height() > 12
+        };
+        let lost = lines.iter().zip(&said).positions(is_lost).take(24).collect_vec();
+        let again =
+            read(run, image, &lost.iter().map(|at| lines[*at]).collect_vec(), HEIGHTS[2], is_chinese).await?;
+        for (at, again) in lost.into_iter().zip(again) {
+            if again.confidence > said[at].confidence {
+                said[at] = again;
+            }
+        }
         let texts = lines.into_iter().zip(said).map(|(line, Said { words, confidence })| Text {
             line,
             words,

@@ -10,7 +10,10 @@ pub use history::{Step, standing};
 pub use rewording::{Rewording, Rewordings};
 pub use rows::Rows;
 pub use sorts::Sort;
-use veduta_core::text::tokens;
+use std::sync::LazyLock;
+
+use veduta_core::lexicon::is_function_word;
+use veduta_core::text::{Kind, tokens};
 pub use which::{Side, Which};
 
 use crate::words;
@@ -20,6 +23,43 @@ pub fn asks_update(request: &str) -> bool {
     let tokens = tokens(request);
     let has = |list| words::members(list, &tokens).next().is_some();
     has("updating") || has("word-changes") && has("figures")
+}
+
+/// Whether a follow-up says no more than "update it with the new data".
+pub fn asks_refresh(request: &str) -> bool {
+    let tokens = tokens(request);
+    let listed = ["updating", "figures", "politeness", "surfaces", "pages", "whole-pictures"]
+        .into_iter()
+        .flat_map(|list| words::members(list, &tokens))
+        .collect::<Vec<_>>();
+    let is_idle = |at: usize| {
+        listed.iter().any(|span| span.contains(&at))
+            || tokens[at].kind == Kind::Mark
+            || is_function_word(&tokens[at])
+            || ["new", "latest", "新", "用"].contains(&tokens[at].folded.as_str())
+    };
+    words::members("updating", &tokens).next().is_some() && (0..tokens.len()).all(is_idle)
+}
+
+/// What an update is to be limited to, and what it is to leave alone: the clauses that say so.
+pub fn limits(request: &str) -> [Vec<&str>; 2] {
+    static MARKS: LazyLock<[regex::Regex; 2]> = LazyLock::new(|| {
+        [
+            r"(?-u:\b)(?:only|just) |只",
+            r"(?-u:\b)(?:except|leave|keep|but not|don't \w+|do not \w+) |除了|不要",
+        ]
+        .map(|lead| pattern(&format!("(?:{lead})([^,.;，。；]+)")))
+    });
+    MARKS
+        .each_ref()
+        .map(|own| own.captures_iter(request).filter_map(|found| Some(found.get(1)?.as_str())).collect())
+}
+
+/// Whether a clause such as "the numbers" or "the layout as it is" picks out no part of the data.
+pub fn is_general(clause: &str) -> bool {
+    ["figures", "updating", "generalities"]
+        .iter()
+        .any(|list| words::members(list, &tokens(clause)).next().is_some())
 }
 
 /// Whether it speaks of a picture's figures, or of the data for them.

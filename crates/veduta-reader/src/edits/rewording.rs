@@ -7,7 +7,7 @@ use regex::Regex;
 use veduta_core::action::Replacement;
 use veduta_core::text::{has_han, quoted};
 
-use super::{Which, any_of, pattern};
+use super::{Sort, Which, any_of, pattern};
 use crate::demands::with_marks;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -28,10 +28,10 @@ struct Patterns {
     /// Between clauses. A comma inside a number or before a year is none.
     joint: Regex,
     /// Each gives `old` and `new`.
-    pairs: [Regex; 6],
+    pairs: [Regex; 8],
     /// A second pair needs no verb.
     further: Regex,
-    erasure: Regex,
+    erasures: [Regex; 2],
     idle: Regex,
     lead: Regex,
     order: Regex,
@@ -41,24 +41,32 @@ struct Patterns {
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let [verb, surface, noun, all] = ["word-changes", "surfaces", "word-nouns", "everywhere"].map(any_of);
-    let sort = ["prices", "dates", "times", "phones", "years", "percents", "titles"].map(any_of).join("|");
+    let sort =
+        ["prices", "dates", "times", "phones", "years", "percents", "emails", "titles"].map(any_of).join("|");
     let side = ["top", "bottom", "left", "right", "middle", "largest", "smallest", "last"]
         .map(|side| any_of(&format!("side-{side}")))
         .join("|");
     let (polite, becomes) = (any_of("politeness"), any_of("becomes"));
+    let (going, quote) = (any_of("removing"), r"[\x{e000}-\x{e0ff}]");
     Patterns {
         joint: pattern(r"\s*(?:[;；。，\n]|[,.!?](?:\s+|$)|\s&\s|\sand\s|\sbut\s|并且?)(?:\s*(?:and|then|also|but)\s)*\s*"),
         pairs: [
+            r"^(?<lead>.*?)(?<new>\S*[0-9][^\s,]*)(?: [a-z]+)?,? (?:instead of|rather than|not) (?<old>\S*[0-9]\S*)$".into(),
+            r"^(?<lead>)move (?<old>the .+?) to (?<new>.*[0-9].*|[A-Z][a-z]+day)$".into(),
             format!(r"^(?<lead>.*?){verb}\s+(?<old>.+?)\s+(?:to (?:say|read|be)|so (?:that )?it (?:says|reads)|to|with|into)\s+(?<new>.+)$"),
             format!(r"^(?<lead>.*?){verb}\s+(?<old>.+?)\s+(?:for|by)\s+(?<new>.+)$"),
             r"^(?<lead>.*?)(?:say|read|write|put|use|be)s?\s+(?<new>.+?),?\s+(?:instead of|in place of|rather than|not)\s+(?<old>.+)$".into(),
             format!(r"^(?:(?<lead>.*?)[把将])?(?<old>.+?)(?:都|全部)?{becomes}(?<new>.+)$"),
-            format!(r"^(?<lead>)(?:{verb}\s+)?(?<old>.+?)\s*(?:->|=>|→|\sshould (?:be|say|read)\s|\sis now\s|\sbecomes\s)\s*(?<new>.+)$"),
-            format!(r"^(?<lead>.*?)(?:make|set)\s+(?<old>the (?:\w+ )?(?:{sort}))\s+(?:to |say |read )?(?<new>\S*[0-9\x{{e000}}-\x{{e0ff}}].*)$"),
+            format!(r"^(?<lead>)(?:{verb}\s+)?(?:[a-z ]+:\s+)?(?<old>.+?)\s*(?:->|=>|→|\sshould (?:be|say|read)\s|\sis now\s|\sbecomes\s)\s*(?<new>.+)$"),
+            format!(r"^(?<lead>.*?)(?:make|set)\s+(?<old>it|the (?:\w+ )?(?:{sort}))\s+(?:to |say |read )?(?<new>\S*[0-9\x{{e000}}-\x{{e0ff}}].*)$"),
         ]
         .map(|source| pattern(&source)),
         further: pattern(r"^(?<lead>)(?<old>.+?)\s+(?:to|with)\s+(?<new>.+)$"),
-        erasure: pattern(&format!(r"^(?<lead>.*?){}\s*(?<old>.*[\x{{e000}}-\x{{e0ff}}].*|\S*[0-9]\S*|the (?:{sort}))(?<new>)$", any_of("removing"))),
+        erasures: [
+            format!(r"^(?<lead>.*?){going}\s*(?<old>.*{quote}.*|\S*[0-9]\S*|(?:the )?(?:{sort}))(?<new>)$"),
+            format!(r"^(?<lead>)把?(?<old>.*{quote}.*|\S*[0-9]\S*|{sort}){going}(?<new>)$"),
+        ]
+        .map(|source| pattern(&source)),
         idle: pattern(&format!(r"^(?:{polite}|\s)*(?:(?:only )?that|{}.*)?$", any_of("nothing-else"))),
         lead: pattern(&format!(r"^(?:{polite}\s*)*(?:(?:on|in|for|在)\s*.{{1,40}}|.{{0,12}}{surface}.{{0,3}})$")),
         order: pattern(&format!(r"^(?:{polite}\s*)*{}", any_of("orders-to-edit"))),
@@ -66,7 +74,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
             r"^(?<about>(?:.{{1,12}}?的)?(?:\s*(?-i:the|this|that|its|our|first|second|third|fourth|of|第[一二三四五][个处]|{all}|{side}|{sort}|{noun}|{surface})\s*)*)(?<words>.*)$"
         )),
         trailing: pattern(&format!(
-            r"(?-i:\s+(?:{all}|(?:in|on|at|under|above|below|beside|near) (?:the|this|both|all|panel|picture|[\x{{e000}}-\x{{e0ff}}])).*|\s+(?:only|please)|(?<figure>[0-9%]) (?:for|beside|under|above) .+)$"
+            r"(?-i:\s+(?:{all}|(?:in|on|at|under|above|below|beside|near) (?:the|this|both|all|panel|picture|[\x{{e000}}-\x{{e0ff}}])).*|\s+(?:only|please)|,?\s+(?:because|since|so that|as it|due to) .+|(?<figure>[0-9%]) (?:for|beside|under|above) .+)$"
         )),
     }
 });
@@ -130,8 +138,11 @@ fn rewording(quotes: &Quotes, parts: &regex::Captures, lead: &str) -> Option<Rew
             );
             match Which::read(name).sort.filter(|_| !about.is_empty() || has_han(name)) {
                 Some(_) => (figure.to_owned(), format!("{about} {name} {place}"), false),
-                None if about.trim().eq_ignore_ascii_case("the") && words.starts_with(char::is_lowercase) => {
-                    return None;
+                // "Change the room to 310" is about the number beside that word.
+                None if about.trim().eq_ignore_ascii_case("the") && words.starts_with(char::is_lowercase)
+                    || words == "it" =>
+                {
+                    (String::new(), format!("{name} {place}"), false)
                 }
                 None => (words.to_owned(), format!("{about} {place}"), false),
             }
@@ -143,7 +154,7 @@ fn rewording(quotes: &Quotes, parts: &regex::Captures, lead: &str) -> Option<Rew
     };
     let lead = [lead, parts.name("lead").map_or("", |lead| lead.as_str())]
         .into_iter()
-        .filter(|lead| PATTERNS.lead.is_match(lead.trim()));
+        .filter(|lead| PATTERNS.lead.is_match(lead.trim()) && !crate::words::mentions("surfaces", lead));
     let which =
         quotes.restored(&lead.chain([named, &about, &place]).flat_map(str::split_whitespace).join(" "));
     let read = Which::read(&which);
@@ -152,11 +163,13 @@ fn rewording(quotes: &Quotes, parts: &regex::Captures, lead: &str) -> Option<Rew
     let is_sorted = read.sort.is_some_and(|sort| {
         is_new_quoted || has_digit(&new) || new.is_empty() || !sort.find(&new).is_empty()
     });
+    let is_sorted = is_sorted || old.is_empty() && read.sort.is_none() && Sort::of(&new).is_some();
     let is_sure = is_quoted && (is_new_quoted || !new.starts_with("a "))
         || is_figure && (has_digit(&new) || is_new_quoted || new.is_empty())
         || is_sorted;
     let is_named = !old.is_empty()
-        || read.sort.is_some() && (is_sorted || new.starts_with(char::is_uppercase) || has_han(&new));
+        || is_sorted
+        || read.sort.is_some() && (new.starts_with(char::is_uppercase) || has_han(&new));
     let is_thing = !is_new_quoted && ["a ", "an ", "some "].iter().any(|article| new.starts_with(article));
     let which = Some(which).filter(|_| read != Which::default());
     (is_named && !is_thing).then_some(Rewording { replacement: Replacement { old, new, which }, is_sure })
@@ -167,10 +180,16 @@ impl Rewordings {
     pub fn read(request: &str) -> Option<Self> {
         let (quotes, masked) = Quotes::taken_from(request.trim());
         let masked = masked.replace(" next to ", " beside ");
-        let Patterns { joint, pairs, further, erasure, idle, order, .. } = &*PATTERNS;
-        let is_pair = |clause: &str| pairs.iter().chain([erasure]).any(|own| own.is_match(clause));
+        let Patterns { joint, pairs, further, erasures, idle, order, .. } = &*PATTERNS;
+        let is_pair = |clause: &str| pairs.iter().chain(erasures).any(|own| own.is_match(clause));
+        let is_abbreviated = |before: &str| {
+            let word = before.rsplit(' ').next().unwrap_or_default();
+            crate::words::list("abbreviations").any(|own| own == word)
+                || word.len() == 1 && word.starts_with(char::is_uppercase)
+        };
         let ends = joint
             .find_iter(&masked)
+            .filter(|found| !(found.as_str().starts_with('.') && is_abbreviated(&masked[..found.start()])))
             .map(|found| found.range())
             .chain(std::iter::once(masked.len()..masked.len()));
         // A joint inside a name or a date, as in "Tom and Jerry" or "June 5, 2027", parts nothing.
@@ -180,7 +199,9 @@ impl Rewordings {
             let text = &masked[own.clone()];
             let goes_on = |last: &&mut std::ops::Range<usize>| {
                 let before = &masked[(**last).clone()];
-                let is_soft = !masked[last.end..own.start].contains([';', '；', '。', '\n']);
+                let is_soft = !masked[last.end..own.start].contains([';', '；', '。', '，', '\n'])
+                    && (!is_pair(before)
+                        || before.chars().next_back().is_none_or(|last| quotes.get(last).is_none()));
                 let is_new =
                     order.is_match(text) || idle.is_match(text) || is_pair(text) || further.is_match(text);
                 is_soft
@@ -202,7 +223,7 @@ impl Rewordings {
             let is_further = !all.each.is_empty() && !order.is_match(clause);
             let parts = pairs
                 .iter()
-                .chain([erasure])
+                .chain(erasures)
                 .chain(is_further.then_some(further))
                 .find_map(|own| own.captures(clause));
             match parts.as_ref().and_then(|parts| rewording(&quotes, parts, lead)) {

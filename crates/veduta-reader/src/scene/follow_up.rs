@@ -1,10 +1,11 @@
 //! What a follow-up asks of painted pictures.
 
+use veduta_core::lexicon::is_function_word;
 use veduta_core::text::{Kind, Token};
 
-use super::frames::{frame_at, frames};
+use super::frames::{frame_at, frames, numbered};
 use super::outside;
-use crate::lexer::figures::count;
+use crate::lexer::figures::{count, ordinal};
 use crate::words;
 
 /// A follow-up to painted pictures.
@@ -17,12 +18,54 @@ pub enum FollowUp<'a> {
     },
     /// Another try, with anything more that it says.
     Redo(&'a str),
+    /// So many more like the others.
+    More(usize),
+    /// These pictures go, or else only they stay.
+    Pick {
+        numbers: Vec<usize>,
+        stay: bool,
+    },
+    Swap(usize, usize),
     Edit,
 }
 
 impl<'a> FollowUp<'a> {
     pub fn read(request: &'a str) -> Self {
-        Self::insertion(request).or_else(|| Self::another_try(request)).unwrap_or(Self::Edit)
+        Self::insertion(request)
+            .or_else(|| Self::arrangement(request))
+            .or_else(|| Self::another_try(request))
+            .unwrap_or(Self::Edit)
+    }
+
+    /// A change to which pictures there are. It has no other words, so "remove the hat in panel 2" is none.
+    fn arrangement(request: &str) -> Option<Self> {
+        let (tokens, numbers) = (outside(request).tokens, numbered(request));
+        let has = |list| words::members(list, &tokens).next().is_some();
+        let lists = ["removing", "keeping", "swapping", "politeness", "frames", "countables", "further-ones"];
+        let known = lists
+            .into_iter()
+            .flat_map(|list| words::members(list, &tokens))
+            .chain(frames(&tokens).map(|(span, _)| span))
+            .collect::<Vec<_>>();
+        let is_plain = |at: usize| {
+            known.iter().any(|span| span.contains(&at))
+                || tokens[at].kind == Kind::Mark
+                || is_function_word(&tokens[at])
+                || count(&tokens[at..]).or(ordinal(&tokens[at..]).map(|_| (1, 0))).is_some()
+        };
+        ((0..tokens.len()).all(is_plain) && veduta_core::text::quoted(request).is_empty()).then_some(())?;
+        match numbers[..] {
+            [a, b] if has("swapping") => Some(Self::Swap(a, b)),
+            [] if tokens.iter().any(|token| ["more", "another", "再"].contains(&token.folded.as_str())) => {
+                Some(Self::More(
+                    (0..tokens.len()).find_map(|at| count(&tokens[at..])).map_or(1, |(_, count)| count),
+                ))
+            }
+            [_, ..] if has("removing") || has("keeping") => {
+                Some(Self::Pick { stay: has("keeping"), numbers })
+            }
+            _ => None,
+        }
     }
 
     /// "Repaint the sky" is an edit of the sky, and no new picture.
@@ -67,6 +110,12 @@ impl<'a> FollowUp<'a> {
         let place =
             near.into_iter().find_map(|at| count(&head[at..]).map(|(length, number)| (at + length, number)));
         let end = place.map_or(0, |(end, _)| end).max(noun + 1);
+        // "At the end:" says where, and is no part of the scene.
+        let is_place = head[end..].iter().all(|token| {
+            is_function_word(token)
+                || ["end", "start", "panel", "格", "后", "面"].contains(&token.folded.as_str())
+        });
+        let end = if is_place && head.len() < text.tokens.len() { head.len() } else { end };
         let scene = request[head[end - 1].span.end..].trim_start_matches([':', ',', '：', '，', ' ']);
         (!scene.is_empty()).then(|| Self::Insert {
             after: place.zip(side).map(|((_, number), (_, back))| number.saturating_sub(back)),

@@ -18,9 +18,13 @@ pub(crate) fn frame_at(tokens: &[Token]) -> Option<(usize, usize)> {
     if let Some((length, number)) =
         placed.or(words::member_at("last-frames", tokens).map(|length| (length, LAST)))
     {
-        return Some((length + words::member_at("frames", &tokens[length..])?, number));
+        let noun = words::member_at("frames", &tokens[length..])
+            .or(tokens.get(length).filter(|one| one.folded == "one" && number != LAST).map(|_| 1));
+        return Some((length + noun?, number));
     }
-    words::member_at("frames", &tokens[..1]).filter(|_| tokens[0].kind == Kind::Word)?;
+    words::member_at("frames", &tokens[..1])
+        .or((tokens[0].folded == "number").then_some(1))
+        .filter(|_| tokens[0].kind == Kind::Word)?;
     let (length, number) = count(&tokens[1..]).filter(|(_, number)| (1..100).contains(number))?;
     // "A picture two metres wide" numbers nothing.
     (tokens[1].folded.starts_with(|c: char| c.is_ascii_digit()) || tokens[0].folded.starts_with("panel"))

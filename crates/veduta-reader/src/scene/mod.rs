@@ -134,6 +134,63 @@ pub fn is_heading(description: &str, quotation: &str) -> bool {
             .any(|list| words::members(list, &before[..end]).any(|name| name.end == end))
 }
 
+/// Whether a request has a word of one of the lists, outside its quotations.
+pub fn says(word: Says, request: &str) -> bool {
+    let list = match word {
+        Says::Painting => "own-paintings",
+        Says::Move => "moving",
+        Says::Smaller => "shrinking",
+        Says::Bigger => "growing",
+        Says::Again => "once-more",
+        Says::Narrator => "narrators",
+        Says::Bubble => "bubbles",
+        Says::Product => "products",
+    };
+    has(list, request)
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Says {
+    Painting,
+    Move,
+    Smaller,
+    Bigger,
+    Again,
+    Narrator,
+    Bubble,
+    Product,
+}
+
+/// Whether what a request is to change is the type, which no painter sets: "make the text bigger".
+pub fn is_about_type(request: &str) -> bool {
+    let tokens = outside(request).tokens;
+    quoted(request).is_empty() && words::members("typeset-things", &tokens).any(|thing| thing.start <= 2)
+}
+
+/// Whether a request asks for nothing but another size or file.
+pub fn only_reformats(request: &str) -> bool {
+    let rest = Text::new(request, &Demands::of(request).taken).tokens;
+    let listed = ["reformatting", "whole-pictures", "frames", "politeness"]
+        .into_iter()
+        .flat_map(|list| words::members(list, &rest))
+        .collect_vec();
+    let is_idle = |at: usize| {
+        rest[at].kind == Kind::Mark
+            || veduta_core::lexicon::is_function_word(&rest[at])
+            || listed.iter().any(|span| span.contains(&at))
+    };
+    (0..rest.len()).all(is_idle)
+}
+
+/// Whether a follow-up has "the kite" where an earlier request had a kite.
+pub fn shares_a_thing(earlier: &str, follow_up: &str) -> bool {
+    let (before, now) = (outside(earlier).tokens, outside(follow_up).tokens);
+    let is_known = |token: &Token| {
+        !veduta_core::lexicon::is_function_word(token) && before.iter().any(|own| own.folded == token.folded)
+    };
+    now.iter().tuple_windows().any(|(article, thing)| article.folded == "the" && is_known(thing))
+}
+
 /// Whether a request or a file's name speaks of a logo.
 pub fn names_logo(text: &str) -> bool {
     has("logos", &text.replace('_', " "))

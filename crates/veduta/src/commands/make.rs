@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use veduta_agent::Stop;
+use veduta_core::episode::Episode;
 use veduta_core::event::Halt;
 use veduta_core::outcome::Status;
 use veduta_store::Store;
@@ -17,6 +18,14 @@ use crate::output::folder::{Folder, REPORT};
 use crate::output::{Record, terminal};
 use crate::workshop::{BrandFile, Held, Order, Provenance, Upload, Workshop, open_store};
 
+/// A follow-up that was refused made no version, so after one "last" is still the run that it was to revise.
+fn version_named(store: &Store, name: &str) -> Result<String> {
+    let id = store.resolve(name)?;
+    let episode = Episode::from_events(&store.events(&id)?);
+    let is_refused = name == "last" && episode.ending.is_some_and(|ending| ending.images.is_empty());
+    Ok(episode.revision.filter(|_| is_refused).map_or(id, |revision| revision.parent))
+}
+
 /// Sets everything up and starts the run, with the folder that its files will go to.
 pub async fn begin(
     mut order: Order,
@@ -25,7 +34,7 @@ pub async fn begin(
 ) -> Result<(Workshop, Held, Folder)> {
     let store = open_store()?;
     let _pause = store.pause_sweeps()?;
-    order.revises = order.revises.map(|name| store.resolve(&name)).transpose()?;
+    order.revises = order.revises.map(|name| version_named(&store, &name)).transpose()?;
     let setup = match &order.revises {
         Some(parent) => Provenance::of(&store.events(parent)?).setup.with(&options.setup)?,
         None => Setup::load(&store, &options.setup)?,
@@ -75,7 +84,7 @@ pub async fn make(order: Order, options: Make) -> Result<ExitCode> {
     finish(&workshop, held, &folder, &options.output).await
 }
 
-pub async fn refresh(run: String, libraries: Vec<PathBuf>, output: Output) -> Result<ExitCode> {
+pub async fn refresh(run: String, libraries: Vec<PathBuf>, no_web: bool, output: Output) -> Result<ExitCode> {
     // It needs no model and no key, though a later revision will want the run's own.
     fn without_models(store: Arc<Store>, setup: Setup) -> Result<Workshop> {
         let mut workshop =
@@ -84,7 +93,7 @@ pub async fn refresh(run: String, libraries: Vec<PathBuf>, output: Output) -> Re
         Ok(workshop)
     }
     let options =
-        Make { output, setup: SetupFlags { libraries, ..SetupFlags::default() }, ..Make::default() };
+        Make { output, setup: SetupFlags { libraries, no_web, ..SetupFlags::default() }, ..Make::default() };
     let order = Order { request: "Refresh".into(), revises: Some(run), is_refresh: true, ..Order::default() };
     let (workshop, held, folder) = begin(order, &options, without_models).await?;
     finish(&workshop, held, &folder, &options.output).await

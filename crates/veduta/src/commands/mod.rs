@@ -35,7 +35,9 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Revise { run, request, only, part, options } => {
             make::make(Order { request, revises: Some(run), only, ..within(part)? }, options).await
         }
-        Command::Refresh { run, libraries, output } => make::refresh(run, libraries, output).await,
+        Command::Refresh { run, libraries, no_web, output } => {
+            make::refresh(run, libraries, no_web, output).await
+        }
         Command::Resume { run, approve, repaint, setup, output } => {
             make::resume(&run, approve, repaint, &setup, &output).await
         }

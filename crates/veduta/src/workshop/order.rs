@@ -259,7 +259,7 @@ impl Workshop {
             earlier.ending.as_ref().map(|ending| ending.images.clone()).filter(|images| !images.is_empty());
         let pictures = pictures.ok_or_else(|| {
             wrong(format!(
-                "run {parent} has delivered no picture to revise; `veduta resume {parent}` goes on with it"
+                "run {parent} has delivered no picture to revise; `veduta runs` lists the others, and `veduta resume {parent}` goes on with one that was stopped"
             ))
         })?;
         let slot_named = |name: &String| {
@@ -326,6 +326,11 @@ impl Workshop {
             (0..earlier_requests.len() - 1).map(version).collect(),
             has_author || before.is_some_and(|before| before.is_authored),
         );
+        let has_figures = !earlier.evidence.results.is_empty() && start.inputs.is_empty();
+        let is_refresh = order.is_refresh
+            || has_figures
+                && earlier.drafts.iter().all(|draft| draft.page().is_some())
+                && veduta_reader::edits::asks_refresh(&order.request);
         start.revises = Some((
             events,
             Revision {
@@ -336,7 +341,7 @@ impl Workshop {
                 only,
                 versions,
                 is_authored,
-                is_refresh: order.is_refresh,
+                is_refresh,
                 missing: earlier.ending.map(|ending| ending.missing).unwrap_or_default(),
             },
         ));

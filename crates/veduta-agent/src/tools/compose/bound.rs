@@ -318,7 +318,7 @@ pub fn fill(
 ) -> Result<Filled, String> {
     let (episode, language) = (&run.episode, run.episode.language());
     if answer.rows.is_empty() {
-        return Err(format!("{id} has no rows; query again with wider conditions"));
+        return Err(format!("{id} has no rows ({}); query again with wider conditions", answer.reading));
     }
     sort(&mut answer, block, language)?;
     let (binding, mut layout) = (

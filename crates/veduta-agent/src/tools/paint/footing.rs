@@ -22,7 +22,7 @@ impl Footing {
     pub fn of(episode: &Episode, job: &Job, has_region: bool) -> Option<Self> {
         let base = job.base.or(episode.inherited_draft(&job.slot).map(|draft| draft.image))?;
         let draft = episode.draft(base);
-        let stack = match draft
+        let mut stack = match draft
             .filter(|draft| draft.page().is_some() && job.base.is_some() && job.overlay.is_none())
         {
             // The words that were set on it go to the painter with it.
@@ -33,17 +33,35 @@ impl Footing {
         };
         let is_repair = draft
             .is_some_and(|draft| episode.is_own(draft) && !draft.is_retouch && draft.job.slot == job.slot);
+        if !has_region && job.layer.is_none() {
+            stack.layers.sort_by_key(|layer| matches!(layer.change, Change::Placed(..)));
+        }
         let lifted = stack
             .layers
             .iter()
             .rev()
             .take_while(|layer| {
-                matches!(layer.change, Change::Placed(_) | Change::Overlay { .. }) && !has_region
+                matches!(layer.change, Change::Placed(..) | Change::Overlay { .. }) && !has_region
             })
             .count();
         let below =
             job.layer.and_then(|number| stack.position(number).ok()).unwrap_or(stack.layers.len() - lifted);
         Some(Self { stack, below, is_repair: is_repair && job.layer.is_none() })
+    }
+
+    /// A later layer that repainted the whole picture, and so hides whatever is painted under it.
+    pub fn hidden_by(&self) -> Option<usize> {
+        let covers = |layer: &&Layer| {
+            matches!(layer.change, Change::Painted { .. })
+                && layer.patches.iter().any(|patch| patch.mask.is_none())
+        };
+        self.stack
+            .layers
+            .iter()
+            .skip(self.below + 1)
+            .filter(|layer| layer.stands())
+            .find(covers)
+            .map(|layer| layer.number)
     }
 
     /// Adds a painting, with which the layers under it come to `canvas`, and lays the rest on that.

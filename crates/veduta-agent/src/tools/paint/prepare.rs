@@ -43,7 +43,7 @@ impl Prepared {
     pub fn subject<'a>(&'a self, made: &'a Made) -> Subject<'a> {
         let (layers, made) = (made.stack.iter().flat_map(|stack| stack.standing()), &made.finished);
         let placed = layers.filter_map(|layer| {
-            if let Change::Placed(image) = layer.change { Some((image, layer.region()?)) } else { None }
+            if let Change::Placed(image, _) = layer.change { Some((image, layer.region()?)) } else { None }
         });
         Subject {
             placed: placed.collect(),

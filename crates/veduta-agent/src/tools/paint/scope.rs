@@ -99,7 +99,10 @@ pub async fn of(
         None => run.harness.pixels(art.unwrap_or(&picture.blob)).await?,
     };
     let size = source.dimensions();
-    if let Some(own) = footing.as_ref().filter(|_| job.layer.is_some()) {
+    if let Some(later) = footing.as_ref().filter(|_| job.layer.is_some()).and_then(Footing::hidden_by) {
+        return Err(format!("nothing was painted, because layer {later} has since repainted the whole picture and would hide it; undo that first").into());
+    }
+    if let Some(own) = footing.as_ref().filter(|_| job.layer.is_some() && !is_marked) {
         let first = Piece::of(run, &own.stack.layers[own.below].patches[0]).await?;
         let [x, y, ..] = first.region.map(f64::from);
         let mask =

@@ -56,7 +56,8 @@ pub async fn retouch(run: &Run, call: Retouch, effects: &mut Effects<'_>) -> Res
     let episode = &run.episode;
     let (base, picture) = (episode.draft(call.image), episode.evidence.picture(call.image)?);
     let (art, stack) = (base.map_or(&picture.blob, |draft| &draft.art), episode.stack_of(call.image));
-    if call == Retouch::of(call.image) {
+    let size = episode.settings.size.map_or((picture.width, picture.height), |size| size.pair());
+    if call == Retouch::of(call.image) && (size == (picture.width, picture.height) || base.is_none()) {
         let text = run.survey(art, episode.language() == Language::Chinese).await;
         effects.say(text.map_or_else(
             |why| format!("Its text is unknown: {why}."),
@@ -118,16 +119,26 @@ pub async fn retouch(run: &Run, call: Retouch, effects: &mut Effects<'_>) -> Res
             (outside > 0).then(|| format!("{outside} differ")),
         ));
     }
-    if let Some((from, to)) = page.zip(call.overlay).filter(|(from, to)| {
-        from != to && call.undo.is_empty() && call.redo.is_empty() && !episode.is_refresh()
-    }) {
-        stack.layers.push(stack.layer(&episode.request, episode.step(), Change::Overlay { from, to }));
+    // A page of data has its own history.
+    let is_wording = |to: &ImageId| {
+        episode.carrier(*to).is_some_and(|page| page.facts.is_empty() && page.drawn.is_empty())
+    };
+    if let Some(to) = call
+        .overlay
+        .filter(|to| Some(*to) != page && is_wording(to) && call.undo.is_empty() && call.redo.is_empty())
+    {
+        stack.layers.push(stack.layer(&episode.request, episode.step(), Change::Overlay { from: page, to }));
     }
+    let mut overlays = stack.layers.iter().filter_map(|layer| {
+        if let Change::Overlay { from, .. } = layer.change { Some((layer, from)) } else { None }
+    });
+    let is_bare_again =
+        overlays.clone().any(|(_, from)| from.is_none()) && overlays.all(|(layer, _)| !layer.stands());
+    let page = page.filter(|_| !is_bare_again);
     notes.append(&mut filler.notes);
     checks.append(&mut filler.checks);
 
     let (overlay, heads) = (call.overlay.or(page), base.map(|draft| draft.heads.clone()).unwrap_or_default());
-    let size = episode.settings.size.map_or((picture.width, picture.height), |size| size.pair());
     let mut done = Finishing { overlay, heads: &heads, size }.of(run, canvas).await?;
     checks.append(&mut done.checks);
     let stored =

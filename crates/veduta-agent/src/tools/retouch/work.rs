@@ -11,6 +11,8 @@ use veduta_core::work::{Check, Checker};
 use veduta_imaging::{Mask, RgbaImage};
 use veduta_lettering::Area;
 
+use veduta_reader::edits::Which;
+
 use crate::layers::{self, Piece};
 use crate::tools::paint::Filler;
 use crate::words::{self, Survey, Unfound};
@@ -59,6 +61,7 @@ impl Work<'_> {
             .filter(|layer| undo.contains(&layer.number) || redo.contains(&layer.number))
         {
             layer.undone = undo.contains(&layer.number).then_some(step);
+            self.checks.extend(layer.faults.iter().filter(|_| layer.stands()).cloned());
             self.notes.push(format!(
                 "layer {} is {}",
                 layer.number,
@@ -149,6 +152,7 @@ impl Work<'_> {
                 Change::Words(replacement.clone()),
             );
             layer.is_painted = own.iter().any(|own| own.is_painted);
+            layer.faults = own.iter().flat_map(|own| own.checks.clone()).filter(Check::failed).collect();
             self.checks.extend(own.iter().flat_map(|own| own.checks.clone()));
             self.notes.extend(own.iter().map(|own| own.note.clone()).unique());
             layer.patches = layers::stored(self.run, own.into_iter().map(|own| own.piece).collect()).await?;
@@ -177,6 +181,7 @@ impl Work<'_> {
             patches: layers::stored(run, update.pieces).await?,
             facts: update.facts,
             replaced: update.replaced,
+            faults: update.checks.iter().filter(|check| check.failed()).cloned().collect(),
             is_painted: update.is_painted,
             ..layer
         });
@@ -215,7 +220,9 @@ impl Work<'_> {
             .collect_vec();
         layers::placed(self.run, &placements, &mut self.canvas, &mut self.stack, FOOT, &mut self.notes)
             .await?;
-        if placements.iter().any(|own| own.region.is_none()) {
+        if placements.iter().any(|own| own.region.is_none())
+            && Which::read(&self.run.episode.request).sides.is_empty()
+        {
             self.checks.push(Check::unchecked(
                 None,
                 "It stands where it was asked to",

@@ -21,7 +21,7 @@ fn place(area: Area) -> String {
 
 /// The figure of each bar, which stands in line with it.
 fn paired<'a>(way: Way, bars: &[Area], ties: &'a [Tie]) -> Option<Vec<(Area, &'a Tie)>> {
-    let columns = ties.iter().filter(|tie| tie.cells.len() == 1).collect_vec();
+    let columns = ties.iter().filter(|tie| tie.formula.is_none()).collect_vec();
     let nearest = |bar: &Area| {
         let in_line = columns
             .iter()

@@ -100,6 +100,8 @@ pub struct Clues<'a> {
     pub has_other_heading: bool,
     /// The line that names its row, whether the data know it or not.
     pub row: Option<usize>,
+    /// The line that heads its column in a table.
+    pub heading: Option<usize>,
 }
 
 pub fn clues<'a>(around: &'a Around, figure: &Figure, is_row_name: &dyn Fn(&Label) -> bool) -> Clues<'a> {
@@ -108,7 +110,15 @@ pub fn clues<'a>(around: &'a Around, figure: &Figure, is_row_name: &dyn Fn(&Labe
         (around.left_of(figure), around.beyond(figure, true), around.beyond(figure, false));
     let has_own_words = around.worded().any(|(at, _)| at == figure.at);
     if !labels.is_empty() || has_own_words && figure.span.start > 0 {
-        return Clues { labels, has_other_heading: false, row: Some(figure.at) };
+        return Clues { labels, has_other_heading: false, row: Some(figure.at), heading: None };
+    }
+    // A large figure under small words is on a card, whatever stands on the next one.
+    let is_caption = |(at, gap): &(usize, i32)| {
+        *gap < figure.area.height()
+            && around.survey.texts[*at].line.bounds.height() * 13 < figure.area.height() * 10
+    };
+    if let Some((at, _)) = above.filter(is_caption) {
+        return Clues { labels: around.named(at), has_other_heading: false, row: Some(at), heading: None };
     }
     if let Some(&nearest) = left.first().filter(|at| around.figures.iter().all(|other| other.at != **at)) {
         // A table may have several columns of names, and a second table may stand beside it.
@@ -123,14 +133,20 @@ pub fn clues<'a>(around: &'a Around, figure: &Figure, is_row_name: &dyn Fn(&Labe
         labels.extend(left.iter().take_while(is_run).flat_map(|at| around.named(*at)));
         // A table's heading has other headings beside it, and a chart's title has none.
         let is_heading = |at: usize| {
-            around
-                .worded()
-                .any(|(other, area)| other != at && area.shares_row(around.survey.texts[at].line.bounds))
+            let (own, names) =
+                (around.survey.texts[at].line.bounds, around.survey.texts[nearest].line.bounds);
+            let is_beside = |(other, area): (usize, Area)| {
+                other != at && area.shares_row(own) && (area.height() - own.height()).abs() * 2 < own.height()
+            };
+            let is_another_card = around.figures.iter().any(|other| {
+                other.area.within(own).width() > 0
+                    && other.area.top > own.top
+                    && other.area.bottom < figure.area.top
+                    && other.area.height() * 2 > 3 * figure.area.height()
+            });
+            own.left > names.right && !is_another_card && around.worded().any(is_beside)
         };
-        let heading = above.map(|(at, _)| at).filter(|at| {
-            is_heading(*at)
-                && around.survey.texts[*at].line.bounds.left > around.survey.texts[nearest].line.bounds.right
-        });
+        let heading = above.map(|(at, _)| at).filter(|at| is_heading(*at));
         let named = heading.map(|at| around.named(at));
         labels.extend(named.iter().flatten());
         let is_dated = |at: usize| {
@@ -141,6 +157,7 @@ pub fn clues<'a>(around: &'a Around, figure: &Figure, is_row_name: &dyn Fn(&Labe
             labels,
             has_other_heading: named.is_some_and(|named| named.is_empty()) && !heading.is_some_and(is_dated),
             row: Some(nearest),
+            heading,
         };
     }
     // A card has its name just over or under the figure. A column of a chart has it at the foot, however far.
@@ -151,15 +168,18 @@ pub fn clues<'a>(around: &'a Around, figure: &Figure, is_row_name: &dyn Fn(&Labe
         .flatten()
         .filter(|(_, gap)| *gap < near)
         .min_by_key(|(at, gap)| (around.named(*at).is_empty(), *gap));
-    let row = nearest
-        .filter(|(at, _)| {
-            !around.named(*at).is_empty()
-                && (Some(*at) != above.map(|own| own.0)
-                    || is_foot(&(*at, 0))
-                    || !below.as_ref().is_some_and(is_foot))
-        })
-        .or(below.filter(is_foot).filter(|_| nearest.is_none_or(|(_, gap)| gap > figure.area.height())))
-        .or(nearest)
-        .map(|(at, _)| at);
-    Clues { labels: row.map(|at| around.named(at)).unwrap_or_default(), has_other_heading: false, row }
+    let (named, foot) = (nearest.filter(|(at, _)| !around.named(*at).is_empty()), below.filter(is_foot));
+    let row = match (named, foot) {
+        // What stands over a column's figure is the chart's title.
+        (Some(near), Some(foot)) if !is_foot(&near) => Some(foot),
+        (None, Some(foot)) if nearest.is_none_or(|(_, gap)| gap > figure.area.height()) => Some(foot),
+        _ => nearest,
+    };
+    let row = row.map(|(at, _)| at);
+    Clues {
+        labels: row.map(|at| around.named(at)).unwrap_or_default(),
+        has_other_heading: false,
+        row,
+        heading: None,
+    }
 }

@@ -58,7 +58,14 @@ pub fn of(survey: &Survey) -> Vec<Figure> {
             let is_page = ["page", "figure", "table", "fig.", "top"]
                 .iter()
                 .any(|lead| words[..span.start].trim_end().to_lowercase().ends_with(lead));
-            if is_year && !beside_figures(survey, at)
+            // "Class 7B" is no seven billion.
+            let is_name = found.quantity.unit.is_empty()
+                && found.scaled
+                && span.len() <= 3
+                && span.start > 0
+                && words[span.end..].starts_with(' ');
+            if is_name
+                || is_year && !beside_figures(survey, at)
                 || is_page
                 || taken.iter().any(|own| own.start < span.end && span.start < own.end)
             {
@@ -125,8 +132,14 @@ impl Figure {
         (whole.len() > 3).then(|| whole.chars().find(|c| !c.is_ascii_digit()))
     }
 
-    /// Another value with its sign, unit, scale and decimals. `grouping` is that of the figures around it.
-    pub fn rewritten(&self, value: f64, grouping: Option<Option<char>>) -> String {
+    /// Another value with its sign, unit, scale and decimals. What it does not show of its form, its `peers` may.
+    pub fn rewritten(&self, value: f64, peers: &[&Self]) -> String {
+        let grouping = peers.iter().find_map(|peer| peer.grouping());
+        let negative = std::iter::once(&self)
+            .chain(peers)
+            .find(|own| own.quantity.value < 0.0)
+            .map_or("", |own| &own.text);
+        let is_money = self.scale() == 1.0 && veduta_table::unit::is_currency(&self.quantity.unit);
         let (size, (point, usual)) = (value.abs() / self.scale(), self.marks());
         let rounded = |decimals: usize| {
             let steps = 10f64.powi(decimals as i32);
@@ -134,9 +147,11 @@ impl Figure {
         };
         let is_fine = |decimals: &usize| {
             self.decimals() > 0 && rounded(*decimals) != 0.0
-                || (rounded(*decimals) - size).abs() <= COARSEST * size
+                || (rounded(*decimals) - size).abs()
+                    <= size * if is_money { COARSEST / 10.0 } else { COARSEST }
         };
         let decimals = (self.decimals()..self.decimals() + 3).find(is_fine).unwrap_or(self.decimals());
+        let decimals = if is_money && decimals > self.decimals() { 2 } else { decimals };
         let plain = format!("{:.decimals$}", rounded(decimals));
         let (whole, fraction) =
             plain.split_once('.').map_or((plain.as_str(), String::new()), |(whole, fraction)| {
@@ -145,13 +160,14 @@ impl Figure {
         let joint = self.grouping().or(grouping).unwrap_or(Some(usual)).map(String::from).unwrap_or_default();
         let whole = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(&joint);
         let (lead, tail) = (&self.text[..self.digits().start], &self.text[self.digits().end..]);
-        let (is_negative, is_bracketed) = (value < 0.0 && rounded(decimals) != 0.0, lead.starts_with('('));
+        let (is_negative, is_bracketed) =
+            (value < 0.0 && rounded(decimals) != 0.0, negative.starts_with('('));
         let bare = format!(
             "{}{whole}{fraction}{}",
             lead.replace(|c| is_minus(c) || "+(".contains(c), ""),
             tail.trim_end_matches(')')
         );
-        match (is_negative, lead.chars().find(|c| is_minus(*c))) {
+        match (is_negative, negative.chars().find(|c| is_minus(*c))) {
             (true, _) if is_bracketed => format!("({bare})"),
             (true, minus) => format!("{}{bare}", minus.unwrap_or('-')),
             (false, _) if lead.contains('+') => format!("+{bare}"),

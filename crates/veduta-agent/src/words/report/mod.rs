@@ -4,10 +4,12 @@ mod bars;
 mod cells;
 mod charts;
 mod clues;
+mod derived;
 mod figures;
 mod periods;
 mod query;
 mod ties;
+mod wording;
 
 use std::sync::Arc;
 
@@ -86,25 +88,39 @@ pub async fn update(
     let (before, answer) = (Arc::new(canvas.clone()), run.rows_of(id)?);
     let survey = with_sure_figures(run, &before, survey.clone()).await?;
     let (cells, period) = periods::current(cells::of(&answer), &answer, &survey, &run.episode.request);
-    let tied = ties::of(&survey, &cells);
+    let mut tied = ties::of(&survey, &cells, &run.episode.request)?;
     if tied.ties.is_empty() {
         return Err(format!(
-            "no figure of the picture stands with a name that the data have, which are {}. {} Name the table's rows and columns as the picture does.",
-            clip(&cells.iter().flat_map(|cell| &cell.names).unique().join(", "), 300),
+            "no figure of the picture could be tied to one cell of the data, whose names are {}. {} Name the table's rows and columns as the picture does.",
+            clip(&cells.iter().flat_map(|cell| &cell.names).filter(|name| !name.is_empty()).unique().join(", "), 300),
             survey.listed(14)
         )
         .into());
     }
+    tied.notes.extend(
+        tied.unshown
+            .first()
+            .map(|_| format!("it has no row for {} of the data's, and none is added", tied.unshown.len())),
+    );
     let changed = tied.ties.iter().filter(|tie| tie.has_changed()).collect_vec();
-    let target = |tie: &&Tie| Target {
+    let colours =
+        changed.iter().map(|tie| wording::colour_for(&before, &survey, tie, &tied.ties)).collect_vec();
+    let target = |(tie, colour): (&&Tie, &Result<_, _>)| Target {
+        colour: colour.clone().unwrap_or_default(),
         at: tie.figure.at,
         text: survey.texts[tie.figure.at].words.clone(),
         old: tie.figure.span.clone(),
         new: tie.written.clone(),
     };
     let (dated, of_period) = periods::renamed(&survey, period.as_deref(), !changed.is_empty());
-    let done =
-        reword(run, canvas, &survey, changed.iter().map(target).chain(dated).collect(), Some(filler)).await?;
+    let done = reword(
+        run,
+        canvas,
+        &survey,
+        changed.iter().zip(&colours).map(target).chain(dated).collect(),
+        Some(filler),
+    )
+    .await?;
 
     let mut update = Update {
         is_painted: done.iter().any(|own| own.is_painted),
@@ -128,6 +144,12 @@ pub async fn update(
         (!stale.is_empty()).then(|| format!("these may be stale: {stale}")),
     ));
     update.checks.extend(of_period);
+    update.checks.push(wording::check(
+        &survey,
+        &tied,
+        &answer,
+        colours.into_iter().filter_map(Result::err).collect(),
+    ));
     let faults =
         done.iter().flat_map(|own| &own.checks).filter(|check| check.failed()).cloned().collect_vec();
     update.checks.extend(

@@ -5,16 +5,40 @@ use veduta_core::date::is_period;
 use veduta_core::text::{contains_phrase, has_han};
 use veduta_core::work::{Check, Checker};
 use veduta_reader::edits::Sort;
-use veduta_table::period::{Period, calendar_position};
+use veduta_table::period::{Grain, Period, calendar_position};
 use veduta_table::query::Answer;
 
 use super::cells::{Cell, names_in};
 use crate::words::{Survey, Target};
 
 const DATED: &str = "The period that it names is the data's";
+const NUMERALS: [&str; 4] = ["一", "二", "三", "四"];
 
 fn quarter_in(text: &str) -> Option<i32> {
     calendar_position(&text[Sort::Quarter.find(text).pop()?])
+}
+
+fn month_in(text: &str) -> Option<i32> {
+    let dated = Period::parse(text)
+        .filter(|period| period.grain == Grain::Month)
+        .map(|period| period.start.month().into());
+    // "May" is as often no month.
+    dated.or_else(|| {
+        calendar_position(
+            Sort::Month.find(text).into_iter().map(|span| &text[span]).rfind(|name| *name != "may")?,
+        )
+    })
+}
+
+/// A month, written as another is.
+fn month_like(seen: &str, month: i32) -> String {
+    let name = |form: &str| jiff::civil::date(2000, month as i8, 1).strftime(form).to_string();
+    let new = if has_han(seen) {
+        format!("{month}月")
+    } else {
+        name(if seen.len() == 3 && seen != "May" { "%b" } else { "%B" })
+    };
+    if seen.contains(char::is_lowercase) { new } else { new.to_uppercase() }
 }
 
 /// The cells of one period, where the data have several and the picture shows one: that which the request names, or
@@ -39,7 +63,9 @@ pub fn current(
     }
     let is_named = |period: &&String| {
         contains_phrase(request, period)
-            || quarter_in(request).is_some_and(|own| quarter_in(period) == Some(own))
+            || [quarter_in, month_in]
+                .iter()
+                .any(|part| part(request).is_some() && part(request) == part(period))
     };
     let in_time = |period: &&String| Period::parse(period).map(|own| own.start);
     let chosen = periods.iter().filter(is_named).max_by_key(in_time).or(periods.iter().max_by_key(in_time));
@@ -73,11 +99,11 @@ pub fn current(
         .into_iter()
         .chain([request.to_owned()])
         .chain(files)
-        .find(|text| quarter_in(text).is_some());
+        .find(|text| quarter_in(text).is_some() || month_in(text).is_some());
     (cells, named)
 }
 
-/// The changes that make the picture name the data's quarter, and the verdict on its period.
+/// The changes that make the picture name the data's quarter or month, and the verdict on its period.
 pub fn renamed(survey: &Survey, period: Option<&str>, has_changed: bool) -> (Vec<Target>, Option<Check>) {
     let spans = |sort: Sort| {
         let texts = survey.texts.iter().enumerate().filter(|(_, text)| text.is_likely());
@@ -87,50 +113,49 @@ pub fn renamed(survey: &Survey, period: Option<&str>, has_changed: bool) -> (Vec
             })
             .collect_vec()
     };
-    let quarters = spans(Sort::Quarter);
-    let shown = quarters
-        .iter()
-        .filter_map(|(_, words, span)| quarter_in(&words[span.clone()]))
-        .all_equal_value()
-        .ok();
     let unsure = |what: &str| {
         let why = format!(
-            "it still says \"{what}\", and the data name no other; if that is out of date, ask to change it"
+            "it still says \"{what}\", and the data name no such period; if that is out of date, ask to change it"
         );
         Some(Check::unchecked(None, DATED, why)).filter(|_| has_changed)
     };
-    let (Some(old), Some((period, new))) =
-        (shown, period.and_then(|period| Some((period, quarter_in(period)?))))
+    let (quarters, months) = (spans(Sort::Quarter), spans(Sort::Month));
+    let (named, part): (_, fn(&str) -> Option<i32>) =
+        if quarters.is_empty() { (&months, month_in) } else { (&quarters, quarter_in) };
+    let Ok(old) = named.iter().filter_map(|(_, words, span)| part(&words[span.clone()])).all_equal_value()
     else {
-        let first =
-            quarters.first().filter(|_| shown.is_some()).cloned().or(spans(Sort::Date).first().cloned());
-        return (Vec::new(), first.and_then(|(_, words, span)| unsure(&words[span])));
+        return (Vec::new(), None);
     };
-    let numeral = |quarter: i32, is_han: bool| {
-        if is_han {
-            ["一", "二", "三", "四"][quarter as usize - 1].to_owned()
-        } else {
-            quarter.to_string()
-        }
+    // A day, as in "as of 31 March", is not known from a month.
+    let has_day = quarters.is_empty()
+        && spans(Sort::Date).iter().any(|(_, words, span)| {
+            Sort::Number.find(&words[span.clone()]).iter().any(|number| number.len() <= 2) && !has_han(words)
+                || words.contains('日')
+        });
+    let Some((period, new)) = period.and_then(|period| Some((period, part(period)?))).filter(|_| !has_day)
+    else {
+        return (Vec::new(), unsure(&named[0].1[named[0].2.clone()]));
     };
     let target = |(at, words, span): &(usize, &String, std::ops::Range<usize>), new: String| Target {
         at: *at,
         text: (*words).clone(),
         old: span.clone(),
         new,
+        colour: None,
     };
-    let mut targets = quarters
+    let rewritten = |seen: &str| match (quarters.is_empty(), seen.contains(|c: char| c.is_ascii_digit())) {
+        (true, _) => month_like(seen, new),
+        (false, true) => seen.replace(&old.to_string(), &new.to_string()),
+        (false, false) => seen.replace(NUMERALS[old as usize - 1], NUMERALS[new as usize - 1]),
+    };
+    let mut targets = named
         .iter()
         .filter(|_| old != new)
-        .map(|own| {
-            let seen = &own.1[own.2.clone()];
-            let is_han = has_han(seen) && !seen.contains(|c: char| c.is_ascii_digit());
-            target(own, seen.replace(&numeral(old, is_han), &numeral(new, is_han)))
-        })
+        .map(|own| target(own, rewritten(&own.1[own.2.clone()])))
         .collect_vec();
     let years = spans(Sort::Year)
         .into_iter()
-        .filter(|(at, ..)| quarters.iter().any(|(own, ..)| own == at))
+        .filter(|(at, ..)| named.iter().any(|(own, ..)| own == at))
         .collect_vec();
     let mut check = Some(Check::by(Checker::Ocr, DATED, None));
     match Sort::Year.find(period).pop().map(|span| &period[span]) {

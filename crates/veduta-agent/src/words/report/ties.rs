@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use veduta_core::evidence::ResultId;
 use veduta_core::fact::{Basis, Fact};
+use veduta_core::lexicon::concepts;
 use veduta_core::quantity::written;
 use veduta_core::text::Language;
 use veduta_lettering::Area;
@@ -11,6 +12,7 @@ use veduta_table::query::Answer;
 
 use super::cells::{self, Cell, Label};
 use super::clues::{Around, Clues, clues};
+use super::derived::{self, Formula};
 use super::figures::{self, Figure};
 use crate::words::Survey;
 use crate::words::survey::Text;
@@ -22,8 +24,12 @@ const SCALES: [f64; 6] = [1e2, 1e3, 1e4, 1e6, 1e8, 1e9];
 
 pub struct Tie {
     pub figure: Figure,
-    /// One, or all that a total sums.
+    pub subject: String,
+    /// One, or all that its formula reads.
     pub cells: Vec<Cell>,
+    pub formula: Option<Formula>,
+    /// The values that go into that.
+    pub inputs: Vec<f64>,
     /// In the figure's own scale.
     pub value: f64,
     pub written: String,
@@ -40,31 +46,43 @@ pub struct Tied {
     pub unread: Vec<Area>,
     /// The ticks of each axis.
     pub axes: Vec<Vec<Figure>>,
+    /// The lines that name a row and have no figure.
+    pub remarks: Vec<usize>,
+    /// Its rows are numbered from 1.
+    pub is_ranked: bool,
+    /// The data's rows that it lacks.
+    pub unshown: Vec<String>,
     pub notes: Vec<String>,
 }
 
 impl Tie {
     pub fn has_changed(&self) -> bool {
-        !self.figure.is(self.value)
+        !self.figure.is(self.value) || self.written.len() > self.figure.text.len() + 1
+    }
+
+    /// Whether it is worked out from several rows of the data.
+    pub fn sums_rows(&self) -> bool {
+        self.formula.is_some_and(|formula| formula != Formula::Share)
+            && !self.cells.iter().map(|cell| cell.row).all_equal()
     }
 
     pub fn fact(&self, answer: &Answer, id: ResultId, language: Language) -> Fact {
-        let of = |cell: &Cell, printed: &str| {
-            let subject = cell.labels().iter().filter(|label| !label.is_empty()).join(", ");
-            crate::tools::compose::cell_fact(answer, id, (cell.row, cell.column), &subject, printed, language)
+        let of = |cell: &Cell, subject: &str, printed: &str| {
+            crate::tools::compose::cell_fact(answer, id, (cell.row, cell.column), subject, printed, language)
         };
-        match &self.cells[..] {
-            [only] => of(only, &self.written),
-            all => Fact {
-                subject: language.pick("Total", "合计").into(),
-                label: answer.columns[all[0].column].name.clone(),
-                value: self.written.clone(),
-                source: "formula".into(),
-                quote: all.iter().map(|cell| written(cell.value)).join(" + "),
-                basis: Basis::Computed,
-                inputs: all.iter().map(|cell| of(cell, &written(cell.value))).collect(),
-                ..Fact::default()
-            },
+        let Some(formula) = self.formula else { return of(&self.cells[0], &self.subject, &self.written) };
+        let cells = self.cells.iter().unique_by(|cell| (cell.row, cell.column));
+        Fact {
+            subject: self.subject.clone(),
+            label: self.cells.iter().map(|cell| &answer.columns[cell.column].name).unique().join(", "),
+            value: self.written.clone(),
+            source: "formula".into(),
+            quote: formula.written(&self.inputs.iter().copied().map(written).collect_vec()),
+            basis: Basis::Computed,
+            inputs: cells
+                .map(|cell| of(cell, cell.labels().first().map_or("", String::as_str), &written(cell.value)))
+                .collect(),
+            ..Fact::default()
         }
     }
 }
@@ -98,6 +116,10 @@ fn cell_of<'a>(
             || unit.is_empty() && (names_column || cell.unit != "%")
             || cell.unit.is_empty() && (names_column || unit != "%" || fitting_alone(cells, cell))
     });
+    let is_near = |cell: &&Cell| (figure.quantity.value / cell.value).abs().ln().abs() < LEAP.ln();
+    if fitting.iter().any(is_near) && !fitting.iter().map(|cell| cell.column).all_equal() {
+        fitting.retain(is_near);
+    }
     if fitting.iter().map(|cell| cell.column).unique().count() > 1 {
         // A chart says in its title what it measures.
         let titles = around.labels.iter().filter(|label| {
@@ -140,41 +162,32 @@ fn factor(pairs: &[(&Figure, &Cell)]) -> f64 {
     factors.find(|factor| (ratio / factor).ln().abs() < 3f64.ln()).unwrap_or(1.0)
 }
 
-/// A total that was the sum of some figures is the sum of their new values.
-fn total(figure: &Figure, clues: &Clues, survey: &Survey, ties: &[Tie]) -> Option<Tie> {
-    let name = &survey.texts[clues.row?].words;
-    veduta_table::import::may_be_total(&name.replace(&figure.text, "")).then_some(())?;
-    let groups = |key: fn(&Tie) -> (usize, Option<i32>)| {
-        ties.iter()
-            .into_group_map_by(|tie| key(tie))
-            .into_values()
-            .filter(|group| group.len() > 1)
-            .collect_vec()
+/// Whether the request lets a cell change, as in "only the units" or "leave the prices alone".
+fn limit<'a>(request: &'a str, cells: &[Cell]) -> Result<impl Fn(&Cell) -> bool + use<'a>, String> {
+    let names = |clause: &str, cell: &Cell| {
+        cell.names
+            .iter()
+            .map(|name| concepts(name))
+            .any(|own| !own.is_empty() && own.iter().all(|word| concepts(clause).contains(word)))
     };
-    let in_line = ties.iter().filter(|tie| tie.figure.area.within(figure.area).width() > 0).collect_vec();
-    let mut tried = [in_line]
-        .into_iter()
-        .chain(groups(|tie| (tie.cells[0].column, None)))
-        .chain(groups(|tie| (0, tie.label.map(|label| label.top))));
-    let parts = tried.find(|group| {
-        let slack =
-            group.iter().map(|tie| tie.figure.quantity.step).sum::<f64>() / 2.0 + figure.quantity.step / 2.0;
-        group.len() > 1
-            && (group.iter().map(|tie| tie.figure.quantity.value).sum::<f64>() - figure.quantity.value).abs()
-                <= slack
-    })?;
-    let value = parts.iter().map(|tie| tie.value).sum();
-    let cells = parts.iter().flat_map(|tie| tie.cells.clone()).collect();
-    Some(Tie {
-        written: figure.rewritten(value, parts.iter().find_map(|tie| tie.figure.grouping())),
-        figure: figure.clone(),
-        cells,
-        value,
-        label: None,
-    })
+    let [mut only, mut spared] = veduta_reader::edits::limits(request);
+    [&mut only, &mut spared].into_iter().for_each(|clauses| {
+        clauses.retain(|clause| {
+            cells.iter().any(|cell| names(clause, cell)) || !veduta_reader::edits::is_general(clause)
+        })
+    });
+    match only.iter().chain(&spared).find(|clause| !cells.iter().any(|cell| names(clause, cell))) {
+        Some(clause) => {
+            Err(format!("\"{clause}\" names no row or column of the data, so nothing was changed"))
+        }
+        None => Ok(move |cell: &Cell| {
+            only.iter().all(|clause| names(clause, cell)) && !spared.iter().any(|clause| names(clause, cell))
+        }),
+    }
 }
 
-pub fn of(survey: &Survey, cells: &[Cell]) -> Tied {
+pub fn of(survey: &Survey, cells: &[Cell], request: &str) -> Result<Tied, String> {
+    let may_change = limit(request, cells)?;
     let labels = cells::labels(
         survey,
         cells.iter().flat_map(|cell| &cell.names).map(String::as_str).filter(|name| !name.is_empty()),
@@ -238,24 +251,48 @@ pub fn of(survey: &Survey, cells: &[Cell]) -> Tied {
                 written(by.round())
             ));
         }
-        let (value, grouping) = (cell.value * factor, alike.iter().find_map(|(other, _)| other.grouping()));
-        let label = clues.row.map(|at| survey.texts[at].line.bounds);
+        let value = if may_change(cell) { cell.value * factor } else { figure.quantity.value };
+        let shown = cell.labels().iter().filter(|name| clues.labels.iter().any(|label| label.name == **name));
         tied.ties.push(Tie {
-            written: figure.rewritten(value, grouping),
+            written: figure.rewritten(value, &alike.iter().map(|(other, _)| *other).collect_vec()),
             figure: (*figure).clone(),
+            subject: shown.format(", ").to_string(),
             cells: vec![(*cell).clone()],
+            formula: None,
+            inputs: Vec::new(),
             value,
-            label,
+            label: clues.row.map(|at| survey.texts[at].line.bounds),
         });
     }
-    let mut totals = Vec::new();
-    for (figure, clues, why) in open {
-        match total(figure, clues, survey, &tied.ties) {
-            Some(total) => totals.push(total),
-            None => tied.loose.push((figure.clone(), why)),
-        }
+    // A total of totals needs those first.
+    for _ in 0..3 {
+        let (found, still): (Vec<_>, Vec<_>) = open
+            .into_iter()
+            .map(|own| derived::of(own.0, own.1, survey, &tied.ties).ok_or(own))
+            .partition_result();
+        tied.ties.extend(found);
+        open = still;
     }
-    tied.ties.extend(totals);
+    tied.loose = open.into_iter().map(|(figure, _, why)| (figure.clone(), why)).collect();
+    let is_in_use = |label: &&Label| {
+        all.iter()
+            .any(|(figure, clues)| figure.at == label.at || clues.labels.iter().any(|own| own.at == label.at))
+    };
+    tied.remarks = labels
+        .iter()
+        .filter(|label| is_row_name(label) && !is_in_use(label))
+        .map(|label| label.at)
+        .unique()
+        .collect();
+    let is_shown =
+        |cell: &&Cell| tied.ties.iter().any(|tie| tie.formula.is_none() && tie.cells[0].row == cell.row);
+    tied.unshown = cells
+        .iter()
+        .filter(|cell| !is_shown(cell))
+        .filter_map(|cell| cell.labels().iter().find(|name| !name.is_empty()))
+        .unique()
+        .cloned()
+        .collect();
     let is_among_figures = |area: Area| {
         let is_like = |other: Area| (other.height() - area.height()).abs() * 3 < other.height();
         let is_in_column = figures.iter().any(|figure| {
@@ -285,5 +322,6 @@ pub fn of(survey: &Survey, cells: &[Cell]) -> Tied {
         !scale.iter().map(|own| own.quantity.value).eq((1..=scale.len()).map(|number| number as f64))
     };
     tied.axes = scales.iter().filter(is_axis).map(|scale| scale.iter().copied().cloned().collect()).collect();
-    tied
+    tied.is_ranked = tied.axes.len() < scales.len();
+    Ok(tied)
 }
