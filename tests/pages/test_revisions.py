@@ -5,6 +5,7 @@ import itertools
 from pathlib import Path
 
 import pytest
+from support.careless_painter import Painter
 from support.deliveries import pdf_text, picture
 from support.easel import Easel
 
@@ -141,9 +142,41 @@ def test_refresh_quotes_a_page_again(veduta, library):
 def test_an_outside_agent_drives_a_revision(veduta, chart):
     parent = chart("builtin")
     started = veduta.json("start", "Call it Takings", "--revises", parent["run"])
-    assert '"layout":"bars"' in started["instructions"] and "q1: SELECT" in started["instructions"]
+    assert '"layout":"ranking"' in started["instructions"] and "q1: SELECT" in started["instructions"]
     page = veduta.step(started["run"], "compose", layout="bars", title="Takings", data="q1")["evidence"][0][
         "id"
     ]
     manifest = veduta.step(started["run"], "finish", images=page)["manifest"]
     assert (manifest["revises"], made(manifest)) == (parent["run"], {"title"})
+
+
+def test_the_last_months_move_on_with_the_file(veduta, library):
+    def write(months):
+        days = "".join(
+            f"2026-{month:02}-{day},{month}\n" for month in range(1, months + 1) for day in (10, 20)
+        )
+        (library / "sales.csv").write_text("Date,Sales\n" + days)
+
+    write(6)
+    run = veduta.make("Sales by month for the last 3 months", "--library", library)
+    assert list(rows(run).values()) == ["8", "10", "12"]
+    write(7)
+    assert list(rows(veduta.json("refresh", run["run"], "--json")).values()) == ["10", "12", "14"]
+
+
+def test_a_follow_up_says_that_the_file_has_changed(chart, revise, library):
+    run = chart("builtin")
+    (library / "sales.csv").write_text(SALES.replace("120", "300"))
+    dark = revise(run, "Make it dark")
+    assert rows(dark)["North"] == "120" and "veduta refresh" in dark["message"]
+    assert rows(revise(dark, "Update it with the new data"))["North"] == "300"
+
+
+def test_an_edit_of_the_painting_is_undone_under_later_changes(veduta, serve, library, revise):
+    veduta.env["VEDUTA_PAINTER"] = f"compat:brush@{serve(Painter()).url}/v1"
+    first = veduta.make(
+        "Sales by region, with a painting of a red barn", "--library", library, "--size", "768x512"
+    )
+    edited = revise(revise(first, "Make the painting blue"), "Remove South")
+    undone, never = revise(edited, "Undo the blue"), revise(first, "Remove South")
+    assert picture(edited).tobytes() != picture(undone).tobytes() == picture(never).tobytes()

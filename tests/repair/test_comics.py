@@ -187,3 +187,21 @@ def test_a_name_in_use_is_asked_about_and_the_old_one_is_kept(veduta, make, pain
     ]:
         make(request, *options)
         assert [colours_of(image) for image in painter.orders[-1].images] == [{colour}]
+
+
+@pytest.mark.parametrize(
+    ("request_", "expected"),
+    [
+        ("Remove panel 1", ["Catch", ""]),
+        ("Swap panels 1 and 2", ["Catch", "Look!", ""]),
+        ('In panel 3 Mara should say "Mine"', ["Look!", "Catch", "Mine"]),
+        ("Remove the speech bubble in panel 2", ["Look!", "", ""]),
+    ],
+)
+def test_panels_and_bubbles_are_rearranged_for_nothing(comic, revise, painter, request_, expected):
+    assert (texts(revise(comic, request_)), len(painter.orders)) == (expected, 3)
+
+
+@pytest.mark.parametrize("request_", ["Make the text bigger", 'Change "Catch" to "Catch"'])
+def test_what_no_painting_can_do_is_not_paid_for(comic, revise, painter, request_):
+    assert (revise(comic, request_)["status"], len(painter.orders)) == ("failed", 3)

@@ -123,3 +123,16 @@ def test_following_the_advice_keeps_the_labels(agent):
 def test_a_plain_background_is_removed_with_no_painter(edit, save, painter):
     result = pixels(picture(edit(save(bottle()), "Remove the background")))
     assert (result[10, 10, 3], list(result[240, 150]), painter.orders) == (0, [255] * 4, [])
+
+
+def test_a_logo_keeps_off_the_words_and_can_be_moved_and_removed(veduta, edit, save, painter):
+    source = Image.new("RGB", (768, 512), "white")
+    ImageDraw.Draw(source).text((590, 80), "Summer Fair", "black", font(60), "rs")
+    logo = save(Image.new("RGBA", (300, 100), (20, 90, 60)), "logo.png")
+    placed = edit(save(source), "Add our logo at the top right", "-i", logo)
+    assert placed["status"] == "passed" and np.nonzero(glass(picture(placed)))[1].min() > 590
+    moved = veduta.json("revise", placed["run"], "Move the logo to the bottom left", "--json")
+    rows, columns = np.nonzero(glass(picture(moved)))
+    assert rows.min() > 400 and columns.max() < 220
+    gone = veduta.json("revise", placed["run"], "Remove the logo", "--json")
+    assert (changed_outside(source, picture(gone)), painter.orders) == (0, [])

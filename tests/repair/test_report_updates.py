@@ -175,3 +175,60 @@ def test_an_update_is_refreshed_and_undone(veduta, update, tmp_path):
     assert [fact["value"] for fact in second["facts"] if fact["subject"] == "North"] == ["1230", "401"]
     undone = veduta.json("revise", second["run"], "Undo all", "--json")
     assert (changed_outside(source, picture(undone)), undone["facts"]) == (0, [])
+
+
+def test_row_totals_averages_and_shares_are_worked_out_again(update):
+    marks = [("Pupil", "Maths", "English", "Total"), ("Amira", "92", "84", "176"), ("Ben", "66", "74", "140")]
+    manifest = update(
+        table("Scores", [*marks, ("Average", "79.0", "79.0", "158.0")]),
+        "Pupil,Maths,English\nAmira,81,84\nBen,72,70\n",
+    )
+    expected = ["Amira 81 84 165", "Ben 72 70 142", "Average 76.5 77.0 153.5"]
+    assert (manifest["status"], lines_of(picture(manifest))[2:]) == ("passed", expected)
+    shares = [("Region", "Sales", "Share"), ("North", "300", "75%"), ("South", "100", "25%")]
+    manifest = update(table("Sales", shares), "Region,Sales\nNorth,300\nSouth,200\n")
+    assert lines_of(picture(manifest))[2:] == ["North 300 60%", "South 200 40%"]
+
+
+def with_remark(source, remark):
+    ImageDraw.Draw(source).text((60, 480), remark, "black", font(24), "ls")
+    return source
+
+
+@pytest.mark.parametrize(
+    ("source", "data", "stale"),
+    [
+        (
+            lambda: table(
+                "Stock", [("Item", "Units", "Status"), ("Mug", "16", "Low"), ("Pen", "90", "Fine")]
+            ),
+            "Item,Units,Status\nMug,84,Fine\nPen,91,Fine\n",
+            '"Low" under Status is now "Fine"',
+        ),
+        (
+            lambda: with_remark(table("Sales", OLD[:3]), "North leads again"),
+            "Region,Revenue,Orders\nNorth,900,340\nSouth,1400,215\n",
+            "North leads again",
+        ),
+        (
+            lambda: table("Sales", [*OLD, ("Total", "$4,630", "1,165")]),
+            NEW + "West,700,90\n",
+            "leave out West",
+        ),
+    ],
+    ids=["status", "remark", "new-row"],
+)
+def test_words_that_the_new_figures_belie_fail_the_run(update, source, data, stale):
+    manifest = update(source(), data)
+    assert manifest["status"] == "partial" and stale in str(checks(manifest, "fail"))
+
+
+def test_a_request_can_spare_a_column(update):
+    manifest = update(table("Sales", OLD), NEW, request="Update only the orders, leave the revenue alone")
+    assert lines_of(picture(manifest))[2:4] == ["North $1,200 352", "South $950 198"]
+
+
+def test_a_loss_is_written_as_the_others_are(update):
+    rows = [("Team", "Variance"), ("Sales", "(4,200)"), ("Support", "7,500")]
+    manifest = update(table("Budget", rows), "Team,Variance\nSales,2900\nSupport,-11400\n")
+    assert lines_of(picture(manifest))[2:] == ["Sales 2,900", "Support (11,400)"]

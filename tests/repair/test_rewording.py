@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw
 from support.deliveries import changed_outside, checks, notes, picture, pixels
-from support.flyers import ACCENT, PAPER, flyer, font, line_region, lines_of, texture
+from support.flyers import ACCENT, INK, PAPER, flyer, font, line_region, lines_of, texture
 
 LINES = ("Summer Fair", "Saturday, June 5", "Tickets $49 each")
 
@@ -174,3 +174,45 @@ def test_a_policy_lists_the_text_and_replaces_some(agent, save):
     assert '"Tickets $49 each"' in run("retouch", image="i1")["observation"]
     draft = run("retouch", image="i1", replace={"old": "$49", "new": "$39"})["evidence"][0]["id"]
     assert not np.array_equal(picture(run.finish(draft)).convert("RGB"), flyer(*LINES))
+
+
+def test_words_beside_others_are_not_taken_from_another_row(edit, save):
+    source = save(flyer("Mug $9", "Notebook $5"))
+    manifest = edit(source, "Change $9 for Notebook to $6")
+    assert manifest["status"] == "failed" and "notebook" in manifest["message"]
+
+
+def test_a_price_at_the_end_of_a_leader_leaves_the_dots_and_the_dish(edit, save):
+    def menu(price):
+        sheet = flyer(price, "$7.50", anchor="rs", ground=flyer("Latte", "Tomato soup"))
+        for x in range(330, 600, 9):
+            for y in (97, 197):
+                ImageDraw.Draw(sheet).ellipse((x, y, x + 2, y + 2), INK)
+        return sheet
+
+    manifest = edit(save(menu("$4.50")), "Change the latte price to $4.75")
+    assert manifest["status"] == "passed"
+    assert changed_outside(menu("$4.50"), picture(manifest), (620, 55, 130, 60)) == 0
+    assert lines_of(picture(manifest).crop((615, 40, 800, 130))) == ["$4.75"]
+
+
+def test_words_in_a_field_of_a_form_are_found_once(edit, save):
+    source = flyer("Jennifer Walsh", size=24)
+    ImageDraw.Draw(source).rounded_rectangle((45, 68, 400, 116), 6, outline="#999")
+    manifest = edit(save(source), "Replace Jennifer Walsh with Jane Doe")
+    assert manifest["status"] == "passed"
+    assert changed_outside(source, picture(manifest), (52, 72, 200, 40)) == 0
+    assert lines_of(picture(manifest).crop((52, 72, 390, 112))) == ["Jane Doe"]
+
+
+def test_a_line_through_a_price_stays_and_does_not_tint_it(edit, save):
+    source = flyer("Was $49 now $30")
+    ImageDraw.Draw(source).line((150, 86, 240, 86), "red", 3)
+    manifest = edit(save(source), "Change $49 to $59")
+    assert "#1e2846" in notes(manifest)
+    assert (pixels(picture(manifest))[86, 150:240, 0] > 200).mean() > 0.5
+
+
+def test_erased_words_take_their_label_and_one_parting(edit, save):
+    source = flyer("High Street | Tel: 555-0142 | Open daily", size=34)
+    assert lines_of(picture(edit(save(source), "Remove the phone number"))) == ["High Street | Open daily"]

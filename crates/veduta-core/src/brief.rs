@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::episode::Episode;
 use crate::evidence::ImageId;
+use crate::layer::{Change, Layer};
 use crate::outcome::Delivery;
 use crate::settings::{Format, Size};
 use crate::text::{contains_phrase, squeezed};
@@ -106,6 +107,10 @@ impl Episode {
                 |one: &&Delivery| deliveries.iter().any(|own| own.image == one.image && fits(&own.size));
             deliveries.iter().find(|one| !has_it(one)).map(|one| format!("it is {}", one.size))
         };
+        let has_locked_picture = |delivery: &Delivery| {
+            let is_logo = |layer: &Layer| matches!(layer.change, Change::Placed(image, _) if Some(image) == self.logo());
+            delivery.layers.iter().any(|layer| layer.stands() && is_logo(layer))
+        };
         match &requirement.demand {
             Demand::Size(wanted) => by_code(lacking(&|size| size.pair() == wanted.pair())),
             Demand::Shape(wanted) => {
@@ -124,6 +129,7 @@ impl Episode {
                     is_set => by_code((!is_set).then(|| "the page does not say that".to_owned())),
                 }
             }
+            Demand::Logo if deliveries.iter().all(has_locked_picture) => by_code(None),
             Demand::Colour(_) | Demand::Font(_) | Demand::Logo => {
                 let is_of_type = |carrier: &&&Carrier| {
                     !is_painted

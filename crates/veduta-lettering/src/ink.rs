@@ -108,9 +108,13 @@ impl Ink {
         let bounds = line.bounds.moved(-window.left, -window.top);
         let (near, far) = (bounds.padded(1, 0), bounds.padded(height / 2 + 1, height / 3 + 1));
         let is_own = |blot: &Blot| {
-            let is_dot = blot.bounds.height() * 3 < height && blot.bounds.width() * 3 < height;
+            let is_dot = blot.bounds.height() * 2 <= height && blot.bounds.width() * 3 <= height;
             let is_rule = blot.bounds.height() * 5 < height && blot.bounds.width() > 2 * height;
-            let place = if is_dot { near.padded(0, height / 6) } else { bounds.padded(1, 0) };
+            let place = if is_dot {
+                Area { bottom: near.bottom + height / 4, ..near.padded(0, height / 6) }
+            } else {
+                bounds.padded(1, 0)
+            };
             place.holds(blot.bounds.middle()) && blot.bounds.share_in(far) >= 1.0 && !is_rule
         };
         let (mut inked, rules) = (depth.map(|depth| depth > 0.5 * line.contrast), long_strokes(&depth, line));

@@ -49,7 +49,12 @@ fn mark(shade: &Plane<u8>, level: u8, blot: &Blot) -> Option<Mark> {
     let (width, height, fill) = (blot.bounds.width(), blot.bounds.height(), blot.fill());
     let is_plate = height > 14 && (fill > 0.86 && width * 2 > height || fill > 0.62 && width > height * 2);
     let is_frame = width > 40 * height.max(3) || height > 30 * width.max(2) || fill < 0.04 && height > 30;
-    if width * height < 2 || height * 2 > shade.height.max(400) || is_plate || is_frame {
+    let spans = |row: i32| {
+        blot.runs.iter().any(|run| (run.y - row).abs() <= 1 && (run.end - run.start) * 10 > width * 8)
+    };
+    let is_box =
+        fill < 0.3 && width * 2 > height * 3 && spans(blot.bounds.top) && spans(blot.bounds.bottom - 1);
+    if is_box || width * height < 2 || height * 2 > shade.height.max(400) || is_plate || is_frame {
         return None;
     }
     let beside =
@@ -114,6 +119,15 @@ impl Group {
             && small.bounds.width() as f32 <= 1.3 * height
             && both.height() as f32 >= -0.1 * height;
         is_alike && (is_letter && gap <= reach * height || is_piece && gap <= 0.6 * reach * height)
+    }
+
+    /// Whether it has several marks with strokes, side by side.
+    fn is_lettered(&self) -> bool {
+        let height = self.bounds.height();
+        let letters = self.marks.iter().filter(|mark| {
+            !mark.is_solid && mark.bounds.height() * 2 > height && mark.bounds.width() < 2 * height
+        });
+        letters.map(|mark| mark.bounds.middle().0 * 3 / (2 * height)).unique().count() >= 4
     }
 
     /// Or nearly all.
@@ -188,12 +202,15 @@ pub fn find_lines(image: &RgbaImage) -> Vec<Line> {
             let is_one_shape =
                 other.marks.iter().any(|mark| mark.bounds.size() * 10 > other.bounds.size() * 7);
             let is_plate = *other_is_light != is_light && is_one_shape && group.marks.len() > 2;
+            // The rocks and clouds of a photograph join up into something that holds the words.
+            let is_scenery = other.bounds.height() * 5 > group.bounds.height() * 8 && group.is_lettered();
             other.bounds.size() > group.bounds.size()
                 && group.bounds.share_in(other.bounds) > 0.8
                 && (other.bounds.height() < 4 * group.bounds.height()
                     || !is_one_shape && group.bounds.width() < other.bounds.height())
                 && other.contrast() > 0.7 * group.contrast()
                 && !is_plate
+                && !is_scenery
         })
     };
     let zoom = image.width() as f32 / searched.width() as f32;

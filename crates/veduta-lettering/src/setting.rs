@@ -18,7 +18,7 @@ use crate::{Area, Fonts, Line, style};
 
 /// Of changes in one type, this many choose the font for all.
 const MOST_SAMPLES: usize = 6;
-/// With fewer, other lines help to choose it.
+/// With fewer, other lines help to choose it: digits look much the same in many fonts.
 const ENOUGH_LETTERS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -118,8 +118,10 @@ fn setting(
     let tinted = |colour: [f32; 3], share: f32| {
         Rgba([colour[0], colour[1], colour[2], 255.0 * share].map(|level| level.round() as u8))
     };
-    let own_colour = match is_smooth && ink.height < 60 {
-        true => unbled(own.colour, &seen, &ground, &ink.mask(span.clone()).grown(edge + 1)),
+    let near = ink.mask(span.clone()).grown(edge + 1);
+    let is_crossed = near.values.iter().zip(&others.values).any(|(is_near, is_other)| *is_near && *is_other);
+    let own_colour = match is_smooth && ink.height < 60 && !is_crossed {
+        true => unbled(own.colour, &seen, &ground, &near),
         false => own.colour,
     };
     let own_colour = change.colour.map_or(own_colour, |colour| colour.map(f32::from));
@@ -252,8 +254,10 @@ pub fn settings(
             .sorted_by_key(|own| std::cmp::Reverse(own.text.len()))
             .take(MOST_SAMPLES)
             .collect_vec();
-        let (first, letters) =
-            (group[0].1, samples.iter().map(|own| own.text.chars().count()).sum::<usize>());
+        let (first, letters) = (
+            group[0].1,
+            samples.iter().map(|own| own.text.chars().filter(|c| c.is_alphabetic()).count()).sum::<usize>(),
+        );
         let others = if first.line.is_none() && letters < ENOUGH_LETTERS {
             first.kin(image, texts)
         } else {

@@ -1,7 +1,7 @@
 //! Requests to reword, undo and tell a story in panels.
 
 use proptest::prelude::*;
-use veduta_reader::edits::{Rewordings, Side, Sort, Step, Which, standing};
+use veduta_reader::edits::{Rewordings, Side, Sort, Step, Which, is_of_the_painting, standing};
 use veduta_reader::scene::{self, FollowUp, Scene};
 
 /// Each as "old>new", with "?" where it may not be about words, and then whatever else was asked.
@@ -41,6 +41,15 @@ fn a_change_of_words_is_read_however_it_is_put() {
         ("将“周六”替换为“周日”", "周六>周日"),
         ("把价格改成¥39", ">¥39"),
         ("把6月5日改为6月12日，把张三换成李四", "6月5日>6月12日 | 张三>李四?"),
+        ("Make it 30% off instead of 20%", "20%>30%"),
+        ("We now close at 5pm, not 4pm", "4pm>5pm"),
+        ("Fix the typo: recieve should be receive", "recieve>receive?"),
+        ("Move the quiz to October 16", ">October 16"),
+        ("Actually make it November 24", ">November 24"),
+        ("Change Mrs. Patel to Mr. Okafor", "Mrs. Patel>Mr. Okafor?"),
+        ("Change Thursday to Friday because of the trip", "Thursday>Friday?"),
+        ("把8折改成7折，谢谢", "8折>7折"),
+        ("电话删掉", ">"),
         ("Change the sofa to green", "none"),
         ("Replace the cat with a dog", "none"),
         ("Change the title to blue", "none"),
@@ -88,6 +97,45 @@ fn an_edit_is_named_by_its_words_its_sort_or_its_number() {
     assert_eq!(named("Undo the moustache"), [0; 0]);
     assert!(Step::read("Undo the last change").unwrap().is_bare() && Step::read("撤销").unwrap().is_bare());
     assert_eq!(Step::read("Add an undo button"), None);
+}
+
+#[test]
+fn edits_are_taken_back_in_everyday_words() {
+    let standing = [(1, "Add a red balloon"), (2, "Put a pond here"), (3, "add a yellow kite")];
+    let cases: [(&str, bool, &[usize]); 10] = [
+        ("undo the last two", false, &[2, 3]),
+        ("undo layers 1 and 2", false, &[1, 2]),
+        ("undo everything except the pond", false, &[1, 3]),
+        ("keep only the pond", false, &[1, 3]),
+        ("go back to the original", false, &[1, 2, 3]),
+        ("remove the balloon", false, &[1]),
+        ("Actually I don't like the kite, take it back", false, &[3]),
+        ("bring the hat back", true, &[4]),
+        ("undo the red hat", false, &[]),
+        ("remove the car", false, &[]),
+    ];
+    for (request, is_redo, named) in cases {
+        let step = Step::read(request).expect(request);
+        assert_eq!(step.among(&standing, &[(4, "Add a hat")]), (is_redo, named.to_vec()), "{request}");
+    }
+    assert!(Step::read("undo the kite and add a tree").unwrap().has_more);
+    assert_eq!(Step::read("don't undo anything, just add a tree"), None);
+}
+
+#[test]
+fn an_undo_is_of_the_painting_if_its_edit_was() {
+    let asked = |last| is_of_the_painting(&["Sales by region", "make the painting night", "as a pie", last]);
+    assert!(asked("undo the night") && asked("redo the painting"));
+    assert!(!asked("undo") && !asked("only 2025"));
+}
+
+#[test]
+fn pictures_are_dropped_swapped_and_added() {
+    assert_eq!(FollowUp::read("Remove panel 2"), FollowUp::Pick { numbers: vec![2], stay: false });
+    assert_eq!(FollowUp::read("删掉第四格"), FollowUp::Pick { numbers: vec![4], stay: false });
+    assert_eq!(FollowUp::read("Swap panels 2 and 3"), FollowUp::Swap(2, 3));
+    assert_eq!(FollowUp::read("give me two more"), FollowUp::More(2));
+    assert_eq!(FollowUp::read("Remove the hat in panel 2"), FollowUp::Edit);
 }
 
 #[test]

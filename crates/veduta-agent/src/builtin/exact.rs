@@ -85,7 +85,11 @@ async fn reworded(run: &Run, meant: &[ImageId]) -> Option<Result<(Vec<Task>, Vec
         holders.extend(holders.is_empty().then_some(0));
         holders.into_iter().for_each(|at| tasks[at].call.replace.push(own.replacement.clone()));
     }
-    tasks.retain(|task| task.page.is_some() || !task.call.replace.is_empty());
+    let is_idle = |task: &Task| task.page.is_none() && task.call.replace.is_empty();
+    if !all.each.is_empty() && all.rest.is_empty() && tasks.iter().all(is_idle) {
+        return Some(Err("It says that already, so nothing was changed.".into()));
+    }
+    tasks.retain(|task| !is_idle(task));
     (!tasks.is_empty()).then_some(Ok((tasks, all.rest)))
 }
 
@@ -236,7 +240,7 @@ pub async fn understand(run: &Run) -> Result<Understood, Failure> {
         return Ok(None);
     }
     if scene::is_about_type(request)
-        && meant.iter().all(|image| episode.draft(*image).is_some_and(|draft| draft.page().is_some()))
+        && meant.iter().any(|image| episode.draft(*image).is_some_and(|draft| draft.page().is_some()))
     {
         return Ok(Some(Err("Its words are typeset, so no painting can do that. Quote new words, or set --policy for another layout.".into())));
     }

@@ -10,7 +10,7 @@ use veduta_reader::scene::{self, Says};
 
 use crate::{Failure, Run, layers};
 
-/// Of the photos that came with this request: those that the user locked, and a product that can be cut out.
+/// Of the photos that came with this request: those that the user locked, a logo, and a product that can be cut out.
 pub async fn pictures(run: &Run) -> Result<Vec<ImageId>, Failure> {
     let (episode, mut locked) = (&run.episode, Vec::new());
     let is_new = |input: &ImageId| {
@@ -27,7 +27,10 @@ pub async fn pictures(run: &Run) -> Result<Vec<ImageId>, Failure> {
         let is_locked = match is_chosen {
             true => episode.evidence.pictures[photo.index()].is_locked,
             false if at == 0 && scene::locks(&episode.request) => true,
-            false => scene::places_product(&episode.request) && layers::cut_out(run, photo).await?.is_some(),
+            false => {
+                scene::places_product(&episode.request)
+                    && (layers::is_logo(run, photo) || layers::cut_out(run, photo).await?.is_some())
+            }
         };
         locked.extend(is_locked.then_some(photo));
     }

@@ -19,8 +19,9 @@ use veduta_core::action::{Call, Finish, Layout};
 use veduta_core::episode::Episode;
 use veduta_core::event::{Halt, Move, Observation};
 use veduta_core::fact::Missing;
+use veduta_reader::edits::is_of_the_painting;
 use veduta_reader::given::{self, Given};
-use veduta_reader::scene::{self, Says};
+
 use veduta_reader::{Plan, Topic, Unread, wants_data};
 
 pub(crate) use self::repair::SPECIAL_CARE;
@@ -99,9 +100,7 @@ async fn understand(run: &Run) -> Result<Understanding, Failure> {
             None => Understanding::Refresh(refresh::tables(run).await?),
         });
     }
-    let is_of_the_painting = scene::says(Says::Painting, &episode.request)
-        && veduta_reader::Demands::of(&episode.request).scene.is_none();
-    if is_of_the_painting && can_paint && !revising::delivered(episode).is_empty() {
+    if is_of_the_painting(&episode.requests()) && can_paint && !revising::delivered(episode).is_empty() {
         let undone = undoing::understand(episode, &revising::meant(episode));
         return Ok(undone.map_or(Understanding::Painting, |own| {
             own.map_or_else(Understanding::Neither, Understanding::Exact)

@@ -180,7 +180,7 @@ fn renewed(run: &Run, tables: &[String], image: ImageId) -> Result<Option<ImageI
     restated(run, image, own).map(Some)
 }
 
-/// The reader's plan, where it is the stored page's but for the dates that it took from the data, as for "the last six months".
+/// The reader's plan, where it is the stored page's but for conditions that it took from the data, as for "the last six months".
 pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
     let episode = &run.episode;
     let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.is_authored) else {
@@ -196,9 +196,9 @@ pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
         return Ok(None);
     };
     let now = plan.plans().into_iter().map(|own| own.sql.as_str()).collect_vec();
-    let undated =
-        |all: &[&str]| all.iter().map(|sql| sql.replace(|c: char| c.is_ascii_digit(), "")).collect_vec();
-    Ok((now != stored && undated(&now) == undated(&stored)).then(|| plan.clone()))
+    let columns =
+        |all: &[&str]| all.iter().map(|sql| sql.split("WHERE").next().map(str::to_owned)).collect_vec();
+    Ok((now != stored && columns(&now) == columns(&stored)).then(|| plan.clone()))
 }
 
 /// The names of the files' tables, as they were written.

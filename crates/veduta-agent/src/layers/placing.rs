@@ -5,6 +5,7 @@ use veduta_core::evidence::ImageId;
 use veduta_core::layer::{Blend, Change, Layer, Stack};
 use veduta_core::settings::Region;
 use veduta_imaging::{Frame, RgbaImage, crop, resize, with_shadow};
+use veduta_lettering::{Area, find_lines};
 use veduta_reader::edits::{Side, Which};
 use veduta_reader::scene::{self, Says};
 
@@ -64,6 +65,22 @@ fn usual_room(
         .map(|(share, side)| (share * f64::from(side)).max(1.0) as u32)
 }
 
+/// A logo's room, drawn in towards its corner if that takes it off the picture's words.
+fn clear_of_words(canvas: &RgbaImage, room @ [x, y, width, height]: Region) -> Region {
+    let lines = find_lines(canvas);
+    let shrunk = |percent: u32| {
+        let (across, down) = ((width * percent / 100).max(1), (height * percent / 100).max(1));
+        let left = if 2 * x > canvas.width() { x + width - across } else { x };
+        [left, if 2 * y > canvas.height() { y + height - down } else { y }, across, down]
+    };
+    let is_clear = |own: &Region| {
+        lines
+            .iter()
+            .all(|line| line.bounds.padded(line.bounds.height() / 3, 0).within(Area::from(*own)).size() <= 0)
+    };
+    [100, 85, 70, 55].map(shrunk).into_iter().find(is_clear).unwrap_or(room)
+}
+
 fn piece(thing: &RgbaImage, [x, y, width, height]: Region, size: (u32, u32), is_logo: bool) -> Piece {
     let [left, top, across, down] = Frame::new(thing.dimensions(), (width, height)).inner;
     // A thing that has room at its own size is not resampled.
@@ -108,7 +125,11 @@ pub async fn placed(
             }
         };
         let seat = (products.iter().position(|own| own == image).unwrap_or(0), products.len());
-        let room = region.unwrap_or_else(|| usual_room(&episode.request, is_logo, seat, size, foot));
+        let mut room = region.unwrap_or_else(|| usual_room(&episode.request, is_logo, seat, size, foot));
+        if is_logo && region.is_none() {
+            let searched = canvas.clone();
+            room = in_background(move || clear_of_words(&searched, room)).await;
+        }
         if room[2] == 0
             || room[3] == 0
             || room[0].saturating_add(room[2]) > size.0

@@ -153,8 +153,11 @@ fn places_by_sort(survey: &Survey, sort: Sort) -> Vec<Place> {
 
 /// Where a word stands, each place with how many other letters its line has.
 fn spots(survey: &Survey, word: &str) -> Vec<(Area, usize)> {
-    let is_same =
-        |token: &Token| stem(&token.folded) == stem(word) || word.len() > 3 && token.folded.starts_with(word);
+    let is_same = |token: &Token| {
+        stem(&token.folded) == stem(word)
+            || word.len() > 3 && token.folded.starts_with(word)
+            || word.ends_with("day") && token.folded.len() >= 3 && word.starts_with(&token.folded)
+    };
     let in_line = |text: &Text| {
         tokens(&text.words)
             .into_iter()
@@ -173,14 +176,20 @@ fn misfit(survey: &Survey, place: &Place, near: &[String]) -> Option<(usize, i32
         let (across, down) = ((-spot.within(own).width()).max(0), (-spot.within(own).height()).max(0));
         let is_heading =
             spot.top < own.top && across <= own.height() && place.text.words.len() < 2 * place.span.len();
+        // A name with a figure in its own row is that figure's.
+        let has_own_figure = survey.likely().any(|text| {
+            text.line.bounds.shares_row(spot)
+                && text.line.bounds.within(own).width() > -own.height()
+                && text.words.contains(|c: char| c.is_ascii_digit())
+                && place.text.words[place.span.clone()].contains(|c: char| c.is_ascii_digit())
+        });
+        let is_beside = down < 2 * own.height() && across < own.height() && !has_own_figure;
         match () {
             // A label stands before its figure, however far off in the row.
             () if spot.shares_row(own) => {
                 Some((across / own.height() / if spot.left < own.left { 60 } else { 2 }, others))
             }
-            () if is_heading || down < 2 * own.height() && across < own.height() => {
-                Some((4 + down / own.height(), others))
-            }
+            () if is_heading || is_beside => Some((4 + down / own.height(), others)),
             () => None,
         }
     };
@@ -243,6 +252,17 @@ fn several(survey: &Survey, what: &str, places: &[Place]) -> Unfound {
     ))
 }
 
+/// Erased words take one of the marks that part them from their neighbours. Those named by their sort take their label too.
+fn with_its_trimmings(line: &str, span: Range<usize>, has_label: bool) -> Range<usize> {
+    const PARTINGS: [char; 6] = ['·', '•', '|', '-', '–', '/'];
+    let label = line[..span.start].trim_end().strip_suffix([':', '：']).filter(|_| has_label);
+    let start = label.map_or(span.start, |lead| lead.trim_end_matches(char::is_alphabetic).len());
+    let is_after_digit = line[..start].ends_with(|c: char| c.is_ascii_digit());
+    let start = if is_after_digit { span.start } else { start };
+    let parting = line[..start].trim_end().strip_suffix(PARTINGS).filter(|lead| lead.ends_with(' '));
+    parting.map_or(start, str::len)..span.end
+}
+
 /// The words that a replacement means, among the places that `is_allowed`.
 pub async fn find(
     run: &Run,
@@ -286,6 +306,16 @@ pub async fn find(
         which.near.extend(Which::read(near).near);
         places = found.into_iter().filter(|place| misfit(survey, place, &which.near).is_some()).collect();
     }
+    // A new "5 June" is for a date, where there is one, and not for a weekday.
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+    let is_alike = |place: &Place| has_digit(&place.text.words[place.span.clone()]) == has_digit(new);
+    if old.is_empty()
+        && which.near.is_empty()
+        && which.sort == Some(Sort::Date)
+        && places.iter().any(is_alike)
+    {
+        places.retain(is_alike);
+    }
     let all = places.len();
     places.retain(|place| is_allowed(place.area()));
     if places.is_empty() {
@@ -325,6 +355,9 @@ pub async fn find(
                 &seen[..seen.find(is_digit).unwrap_or(0)],
                 &seen[seen.rfind(is_digit).map_or(seen.len(), |last| last + 1)..]
             );
+        }
+        if new.is_empty() {
+            span = with_its_trimmings(&text.words, span, old.is_empty());
         }
         // Words that stay keep their own pixels, unless the whole line may have to shrink.
         let (start, end) = if fold(seen).len() == seen.len()

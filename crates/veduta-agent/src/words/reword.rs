@@ -218,7 +218,7 @@ pub async fn reword(
             let piece = set(canvas, change.line.bounds, &setting, painting.as_ref());
             let is_painted = painting.is_some() && !setting.is_smooth;
             let smeared = (!setting.is_smooth && !is_painted).then(|| {
-                Check::by(Checker::Code, GROUND, Some("they had a shadow or an outline, or stood on a texture, which is now smeared there; with --painter, an image model fills it".into()))
+                Check::by(Checker::Code, GROUND, Some("they had a shadow, an outline or a highlight, or stood on a texture, which is now smeared there; with --painter, an image model fills it".into()))
             });
             let mut text = change.text.clone();
             text.replace_range(change.old.clone(), &change.new);

@@ -157,6 +157,10 @@ impl Step {
         (0..span.start).all(is_polite).then_some(())?;
         let start = span.start;
         tokens.drain(span);
+        tokens[..start]
+            .iter_mut()
+            .filter(|token| token.folded == "i")
+            .for_each(|token| token.kind = Kind::Mark);
         let rejections = words::members("rejecting", &tokens).collect_vec();
         rejections
             .into_iter()
@@ -289,10 +293,22 @@ impl Step {
     }
 }
 
+fn names_the_painting(request: &str) -> bool {
+    says(Says::Painting, request) && Demands::of(request).scene.is_none()
+}
+
+/// Whether the last request is about the painting beside a page, or takes back only such requests.
+pub fn is_of_the_painting(requests: &[&str]) -> bool {
+    let Some((last, earlier)) = requests.split_last().filter(|(_, earlier)| !earlier.is_empty()) else {
+        return false;
+    };
+    let (before, after) = (Step::replay(earlier), Step::replay(requests));
+    let mut toggled = (1..requests.len()).filter(|at| before.contains(at) != after.contains(at)).peekable();
+    names_the_painting(last) || toggled.peek().is_some() && toggled.all(|at| names_the_painting(requests[at]))
+}
+
 /// The requests that still hold, once every undo and redo is carried out. Those about a painting say nothing of its page.
 pub fn standing<'a>(requests: &[&'a str]) -> Vec<&'a str> {
-    let is_of_the_painting = |at: &usize| {
-        *at > 0 && says(Says::Painting, requests[*at]) && Demands::of(requests[*at]).scene.is_none()
-    };
-    Step::replay(requests).into_iter().filter(|at| !is_of_the_painting(at)).map(|at| requests[at]).collect()
+    let held = Step::replay(requests).into_iter().filter(|at| *at == 0 || !names_the_painting(requests[*at]));
+    held.map(|at| requests[at]).collect()
 }

@@ -6,14 +6,15 @@ mod rows;
 mod sorts;
 mod which;
 
-pub use history::{Step, standing};
-pub use rewording::{Rewording, Rewordings};
-pub use rows::Rows;
-pub use sorts::Sort;
 use std::sync::LazyLock;
 
 use veduta_core::lexicon::is_function_word;
 use veduta_core::text::{Kind, tokens};
+
+pub use history::{Step, is_of_the_painting, standing};
+pub use rewording::{Rewording, Rewordings};
+pub use rows::Rows;
+pub use sorts::Sort;
 pub use which::{Side, Which};
 
 use crate::words;

@@ -37,6 +37,7 @@ struct Patterns {
     order: Regex,
     described: Regex,
     trailing: Regex,
+    reason: Regex,
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
@@ -58,7 +59,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
             r"^(?<lead>.*?)(?:say|read|write|put|use|be)s?\s+(?<new>.+?),?\s+(?:instead of|in place of|rather than|not)\s+(?<old>.+)$".into(),
             format!(r"^(?:(?<lead>.*?)[把将])?(?<old>.+?)(?:都|全部)?{becomes}(?<new>.+)$"),
             format!(r"^(?<lead>)(?:{verb}\s+)?(?:[a-z ]+:\s+)?(?<old>.+?)\s*(?:->|=>|→|\sshould (?:be|say|read)\s|\sis now\s|\sbecomes\s)\s*(?<new>.+)$"),
-            format!(r"^(?<lead>.*?)(?:make|set)\s+(?<old>it|the (?:\w+ )?(?:{sort}))\s+(?:to |say |read )?(?<new>\S*[0-9\x{{e000}}-\x{{e0ff}}].*)$"),
+            format!(r"^(?<lead>.*?)(?:make|set)\s+(?<old>it|the (?:\w+ )?(?:{sort}))\s+(?:to |say |read )?(?<new>(?-i:[A-Z][a-z]+,? )*\S*[0-9\x{{e000}}-\x{{e0ff}}].*)$"),
         ]
         .map(|source| pattern(&source)),
         further: pattern(r"^(?<lead>)(?<old>.+?)\s+(?:to|with)\s+(?<new>.+)$"),
@@ -73,8 +74,9 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         described: pattern(&format!(
             r"^(?<about>(?:.{{1,12}}?的)?(?:\s*(?-i:the|this|that|its|our|first|second|third|fourth|of|第[一二三四五][个处]|{all}|{side}|{sort}|{noun}|{surface})\s*)*)(?<words>.*)$"
         )),
+        reason: pattern(r"(?-i:,?\s+(?:because|as it|due to) [^.;\n]+)|，?因为[^，。；]+"),
         trailing: pattern(&format!(
-            r"(?-i:\s+(?:{all}|(?:in|on|at|under|above|below|beside|near) (?:the|this|both|all|panel|picture|[\x{{e000}}-\x{{e0ff}}])).*|\s+(?:only|please)|,?\s+(?:because|since|so that|as it|due to) .+|(?<figure>[0-9%]) (?:for|beside|under|above) .+)$"
+            r"(?-i:\s+(?:{all}|(?:in|on|at|under|above|below|beside|near) (?:the|this|both|all|panel|picture|[\x{{e000}}-\x{{e0ff}}])).*|\s+(?:only|please)|(?<figure>[0-9%]) (?:for|beside|under|above) .+)$"
         )),
     }
 });
@@ -179,7 +181,7 @@ impl Rewordings {
     /// None where the request changes no words.
     pub fn read(request: &str) -> Option<Self> {
         let (quotes, masked) = Quotes::taken_from(request.trim());
-        let masked = masked.replace(" next to ", " beside ");
+        let masked = PATTERNS.reason.replace_all(&masked, "").replace(" next to ", " beside ");
         let Patterns { joint, pairs, further, erasures, idle, order, .. } = &*PATTERNS;
         let is_pair = |clause: &str| pairs.iter().chain(erasures).any(|own| own.is_match(clause));
         let is_abbreviated = |before: &str| {

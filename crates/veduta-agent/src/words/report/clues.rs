@@ -72,7 +72,11 @@ impl Around<'_> {
     /// The lines of words on its left, the nearest first.
     fn left_of(&self, figure: &Figure) -> Vec<usize> {
         let before = self.worded().filter(|(at, area)| {
-            *at != figure.at && area.shares_row(figure.area) && area.left < figure.area.left
+            // Bars side by side can read as tall letters.
+            *at != figure.at
+                && area.shares_row(figure.area)
+                && area.left < figure.area.left
+                && area.height() < 4 * figure.area.height()
         });
         before.sorted_by_key(|(_, area)| -area.left).map(|(at, _)| at).collect()
     }

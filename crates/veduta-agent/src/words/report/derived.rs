@@ -68,14 +68,18 @@ pub fn of(figure: &Figure, clues: &Clues, survey: &Survey, ties: &[Tie]) -> Opti
         .into_iter()
         .sorted_by_key(|(key, _)| *key)
         .map(|(_, column)| column);
-    let groups = [column_of(figure), row.clone()].into_iter().chain(columns).collect_vec();
+    let groups = [column_of(figure), row.clone()]
+        .into_iter()
+        .chain(columns.filter(|_| clues.heading.is_none()))
+        .collect_vec();
     let plain =
         [(is_total, Formula::Sum), (is_mean, Formula::Mean)].into_iter().filter(|(is_named, _)| *is_named);
     let shares = row
         .iter()
         .filter(|_| figure.quantity.unit == "%")
         .map(|own| (Formula::Share, [vec![*own], column_of(&own.figure)].concat()));
-    let mut tried = plain.map(|(_, formula)| formula).cartesian_product(groups).chain(shares);
+    let plain = groups.into_iter().cartesian_product(plain).map(|(parts, (_, formula))| (formula, parts));
+    let mut tried = plain.chain(shares);
     let (formula, parts) = tried.find(|(formula, parts)| {
         let rounding = if *formula == Formula::Sum {
             parts.iter().map(|tie| tie.figure.quantity.step).sum::<f64>()

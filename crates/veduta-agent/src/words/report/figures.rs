@@ -59,8 +59,8 @@ pub fn of(survey: &Survey) -> Vec<Figure> {
                 .iter()
                 .any(|lead| words[..span.start].trim_end().to_lowercase().ends_with(lead));
             // "Class 7B" is no seven billion.
-            let is_name = found.quantity.unit.is_empty()
-                && found.scaled
+            let is_name = words[span.clone()].starts_with(|c: char| c.is_ascii_digit())
+                && words[span.clone()].ends_with(|c| ('A'..='H').contains(&c))
                 && span.len() <= 3
                 && span.start > 0
                 && words[span.end..].starts_with(' ');

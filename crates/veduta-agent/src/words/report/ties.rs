@@ -139,6 +139,11 @@ fn cell_of<'a>(
     }
 }
 
+/// Whether one figure is another rounded, or without the thousands that its heading states.
+fn agrees(figure: &Figure, other: &Figure) -> bool {
+    [1.0, other.scale()].iter().any(|scale| figure.is(other.quantity.value / scale))
+}
+
 /// Whether a cell is its row's only figure, as in a list of key figures.
 fn fitting_alone(cells: &[Cell], cell: &Cell) -> bool {
     cells.iter().filter(|other| other.row == cell.row).count() == 1
@@ -217,9 +222,7 @@ pub fn of(survey: &Survey, cells: &[Cell], request: &str) -> Result<Tied, String
     let is_rival = |figure: &Figure, cell: &Cell| {
         let same_cell =
             all.iter().zip(&found).filter(|(_, other)| other.is_ok_and(|other| std::ptr::eq(other, cell)));
-        same_cell
-            .map(|((other, _), _)| other)
-            .any(|other| !other.is(figure.quantity.value) && !figure.is(other.quantity.value))
+        same_cell.map(|((other, _), _)| other).any(|other| !agrees(other, figure) && !agrees(figure, other))
     };
     let (mut pairs, mut open) = (Vec::new(), Vec::new());
     for ((figure, clues), cell) in all
@@ -278,12 +281,18 @@ pub fn of(survey: &Survey, cells: &[Cell], request: &str) -> Result<Tied, String
         all.iter()
             .any(|(figure, clues)| figure.at == label.at || clues.labels.iter().any(|own| own.at == label.at))
     };
-    tied.remarks = labels
+    let is_a_cell = |label: &Label| {
+        let own = survey.texts[label.at].line.bounds;
+        let in_rows = |tie: &&Tie| tie.formula.is_none() && tie.figure.area.shares_row(own);
+        tied.ties.iter().filter(in_rows).any(|tie| tie.label.is_some_and(|name| name.left < own.left))
+    };
+    let remarks = labels
         .iter()
-        .filter(|label| is_row_name(label) && !is_in_use(label))
+        .filter(|label| is_row_name(label) && label.name.len() > 1 && !is_in_use(label) && !is_a_cell(label))
         .map(|label| label.at)
         .unique()
         .collect();
+    tied.remarks = remarks;
     let is_shown =
         |cell: &&Cell| tied.ties.iter().any(|tie| tie.formula.is_none() && tie.cells[0].row == cell.row);
     tied.unshown = cells
