@@ -127,7 +127,16 @@ impl Ink {
             .filter(|blot| blot.bounds.height() * 3 < height && blot.bounds.width() * 3 < height);
         let specks = specks.clone().count()
             - specks.counts_by(|blot| blot.bounds.top).into_values().max().unwrap_or(0);
-        if specks as i32 * height > 2 * window.width() {
+        // Thin type breaks into specks too, but on a plain ground.
+        let is_mottled = || {
+            let steps = ground
+                .values
+                .iter()
+                .zip(&ground.values[radius as usize..])
+                .map(|(a, b)| f32::from(a.abs_diff(*b)));
+            quantile(steps.collect(), 0.75).is_some_and(|step| step > 3.0)
+        };
+        if specks as i32 * height > 2 * window.width() && is_mottled() {
             // A photograph stands out from itself everywhere, so only what has the letters' own shade is ink.
             let is_ink =
                 inked.zip(&shade, |is_ink, own| is_ink && f32::from(own) < line.ink + 0.35 * line.contrast);

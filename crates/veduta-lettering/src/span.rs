@@ -86,7 +86,12 @@ pub fn locate(
         all.sorted_by(|a, b| a.1.total_cmp(&b.1)).take(3).collect_vec()
     };
     let total = widths.iter().sum::<f32>().max(1.0);
-    let starts = choices(0, widths[0] / total, pieces[0].ends_with(' ') || pieces[0].is_empty());
+    // A Chinese mark has a space of its own, even where it was read as an English one.
+    let is_after_mark = pieces[0]
+        .strip_suffix([':', '：', ',', '，', '、', '。'])
+        .is_some_and(|before| !before.ends_with(|c: char| c.is_ascii()));
+    let starts =
+        choices(0, widths[0] / total, is_after_mark || pieces[0].ends_with(' ') || pieces[0].is_empty());
     let ends = choices(2, 1.0 - widths[2] / total, pieces[2].starts_with(' ') || pieces[2].is_empty());
     let tried = itertools::iproduct!(starts, ends).filter(|((start, _), (end, _))| start < end);
     let tried =

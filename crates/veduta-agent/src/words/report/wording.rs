@@ -63,7 +63,8 @@ fn stale_cells(survey: &Survey, tied: &Tied, answer: &Answer) -> Vec<String> {
             let is_label =
                 tied.ties.iter().any(|tie| seen.is_some_and(|seen| tie.label == Some(seen.line.bounds)));
             let differs = seen.filter(|seen| {
-                !is_label && !(crate::words::is_near(&seen.words, &now) && seen.words.len() <= now.len() + 1)
+                let is_same = crate::words::is_near(&seen.words, &now) && seen.words.len() <= now.len() + 1;
+                !is_label && !is_same
             });
             stale.extend(
                 differs.map(|seen| {
