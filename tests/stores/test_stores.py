@@ -292,8 +292,8 @@ def test_a_painting_is_a_base_with_no_layers(veduta, record, models, name):
     run = record["runs"][name]
     before = shown(veduta, run)
     assert before["images"][0]["layers"] == []
-    assert "no layers" in veduta("revise", run, "Undo", *models.flags("painter")).stderr
-    undone = revised(veduta, revised(veduta, run, "Add a cyan ball", *models.flags("painter"))["run"], "Undo")
+    assert "no layers" in veduta("revise", run["run"], "Undo", *models.flags("painter")).stderr
+    undone = revised(veduta, revised(veduta, run, "Add a cyan ball", *models.flags("painter")), "Undo")
     pixels = [Image.open(own["images"][0]["path"]).convert("RGBA").tobytes() for own in (before, undone)]
     assert (pixels[0] == pixels[1], len(models.painter.orders)) == (True, 1)
 

@@ -76,7 +76,7 @@ def test_a_damaged_cast_picture_is_not_painted_from_and_is_mended_by_saving_it_a
     veduta("cast", "save", "Mara", "-i", "mara.png")
     damage()
     assert_refused(veduta("make", "Mara with a red ball"), 1, "damaged or gone")
-    veduta("cast", "save", "Mara", "-i", "mara.png")
+    veduta("cast", "save", "Mara", "-i", "mara.png", "--replace")
     assert veduta("resume", "last").returncode == 0
     assert [colours_of(image) for order in painter.orders for image in order.images] == [{"green"}]
 

@@ -8,7 +8,7 @@ use crate::episode::Episode;
 use crate::evidence::{Blob, ImageId, ResultId};
 use crate::fact::Fact;
 use crate::settings::Region;
-use crate::work::Check;
+use crate::work::{Check, Draft};
 
 /// How a patch meets what is under it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -199,8 +199,9 @@ impl Episode {
     /// What an edit of a picture builds on. One that has no layers is a base, without the words that were set over it.
     pub fn stack_of(&self, image: ImageId) -> Stack {
         match self.draft(image) {
-            Some(draft) => draft.stack.clone().unwrap_or_else(|| Stack::on(draft.art.clone(), true)),
-            None => Stack::on(self.evidence.pictures[image.index()].blob.clone(), self.is_painted(image)),
+            Some(Draft { stack: Some(stack), .. }) => stack.clone(),
+            Some(draft) if draft.page().is_some() => Stack::on(draft.art.clone(), true),
+            _ => Stack::on(self.evidence.pictures[image.index()].blob.clone(), self.is_painted(image)),
         }
     }
 

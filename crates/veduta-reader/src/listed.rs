@@ -94,7 +94,7 @@ fn block(chain: &[&str], scope: &str, library: Library, probe: Probe) -> Result<
     for follow_up in &chain[1..] {
         let changed = read(&asked, Some(follow_up))?;
         let combined = format!("{follow_up} {}", Language::of(follow_up).pick("altogether", "一共"));
-        let is_same = |other: &Plan| other.grouping() == plan.grouping();
+        let is_same = |other: &Plan| other.key_columns() == plan.key_columns();
         if is_same(&changed) || !changed.gaps.is_empty() {
             asked.push((*follow_up).to_owned());
             plan = changed;

@@ -140,22 +140,19 @@ fn equals(query: &Query) -> Vec<Query> {
 }
 
 impl Plan {
-    fn clause(&self, from: &str) -> &str {
-        let rest = self.sql.split_once(from).map_or("", |(_, rest)| rest);
+    /// The start of its query, which tells what its rows stand for.
+    pub(crate) fn key_columns(&self) -> Vec<&str> {
+        self.sql.split("\", ").take(self.keys).collect()
+    }
+
+    /// What picks its rows.
+    pub(crate) fn filter(&self) -> &str {
+        let rest = self.sql.split_once(" WHERE ").map_or("", |(_, rest)| rest);
         &rest[..[" GROUP BY ", " HAVING ", " QUALIFY ", " ORDER BY ", " LIMIT "]
             .iter()
             .filter_map(|next| rest.find(next))
             .min()
             .unwrap_or(rest.len())]
-    }
-
-    /// What its rows are grouped by, and what picks them.
-    pub(crate) fn grouping(&self) -> &str {
-        self.clause(" GROUP BY ")
-    }
-
-    pub(crate) fn filter(&self) -> &str {
-        self.clause(" WHERE ")
     }
 
     pub(crate) fn new(

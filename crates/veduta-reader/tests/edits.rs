@@ -102,8 +102,9 @@ fn an_edit_is_named_by_its_words_its_sort_or_its_number() {
 #[test]
 fn edits_are_taken_back_in_everyday_words() {
     let standing = [(1, "Add a red balloon"), (2, "Put a pond here"), (3, "add a yellow kite")];
-    let cases: [(&str, bool, &[usize]); 10] = [
+    let cases: [(&str, bool, &[usize]); 11] = [
         ("undo the last two", false, &[2, 3]),
+        ("oops, undo", false, &[3]),
         ("undo layers 1 and 2", false, &[1, 2]),
         ("undo everything except the pond", false, &[1, 3]),
         ("keep only the pond", false, &[1, 3]),
