@@ -3,6 +3,7 @@
 mod brief;
 pub mod builtin;
 pub mod check;
+pub mod controls;
 mod effects;
 mod harness;
 mod layers;
@@ -18,7 +19,8 @@ mod words;
 use async_trait::async_trait;
 pub use harness::{Harness, Narrator, Vision};
 pub use model_policy::{ModelPolicy, PREVIEW_EDGE};
-pub use press::Press;
+pub use press::{Press, Spot};
+pub use reading::library;
 pub use run::{Listener, Run, Start, Stop};
 use veduta_core::event::{Halt, Move};
 

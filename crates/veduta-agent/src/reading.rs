@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use veduta_core::event::Halt;
 use veduta_core::text::Language;
+use veduta_reader::edits::Step;
 use veduta_reader::{Library, Plan, Topic, Unread};
 use veduta_sources::tables::{About, Reach, Tables};
 use veduta_table::query::Answer;
@@ -15,19 +16,27 @@ pub struct Reading {
     pub plan: Result<Plan, Unread>,
 }
 
+/// The requests that are for the reader: all of them, or where any was by hand, the others that still stand.
+pub fn sentences<'a>(requests: &[&'a str], by_hand: &[usize]) -> Vec<&'a str> {
+    if by_hand.is_empty() {
+        return requests.to_vec();
+    }
+    Step::replay(requests).into_iter().filter(|step| !by_hand.contains(step)).map(|step| requests[step]).collect()
+}
+
+pub fn library(tables: &Tables) -> Library<'_> {
+    let this_year = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).year().into();
+    Library { tables: &tables.list, names: &tables.names, this_year }
+}
+
+fn plan_for(tables: &Tables, requests: &[String], language: Language) -> Result<Plan, Unread> {
+    let (words, requests) = (requests.join("\n"), requests.iter().map(String::as_str).collect::<Vec<_>>());
+    veduta_reader::read(&requests, library(tables), &mut |sql| tables.answer(sql, &[], &words, language).map_err(|why| why.0))
+}
+
 impl Reading {
     fn of(tables: Tables, requests: &[String], language: Language) -> Self {
-        let (words, requests) =
-            (requests.join("\n"), requests.iter().map(String::as_str).collect::<Vec<_>>());
-        let library = Library {
-            tables: &tables.list,
-            names: &tables.names,
-            this_year: jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).year().into(),
-        };
-        let plan = veduta_reader::read(&requests, library, &mut |sql| {
-            tables.answer(sql, &[], &words, language).map_err(|why| why.0)
-        });
-        Self { tables, plan }
+        Self { plan: plan_for(&tables, requests, language), tables }
     }
 
     /// Its plan, if that accounts for all that was said.
@@ -38,7 +47,15 @@ impl Reading {
 
 impl Run {
     fn owned_requests(&self) -> Vec<String> {
-        self.episode.requests().into_iter().map(str::to_owned).collect()
+        let by_hand = self.episode.revision.as_ref().map_or(&[][..], |revision| &revision.by_hand);
+        sentences(&self.episode.requests(), by_hand).into_iter().map(str::to_owned).collect()
+    }
+
+    /// As it was before the last request.
+    pub(crate) async fn earlier_plan(&self) -> Result<Option<Plan>, Halt> {
+        let (now, mut requests, language) = (self.near_reading().await?.clone(), self.owned_requests(), self.episode.language());
+        requests.truncate(requests.len().saturating_sub(1).max(1));
+        Ok(in_background(move || plan_for(&now.tables, &requests, language).ok()).await)
     }
 
     /// On the user's own tables and pages.

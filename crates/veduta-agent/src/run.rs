@@ -76,7 +76,8 @@ impl Run {
         let is_new = !start.revises.as_ref().is_some_and(|(_, revision)| revision.is_refresh);
         let requests: Vec<&str> =
             earlier.chain(is_new.then_some(&start.request)).map(String::as_str).collect();
-        let settings = brief::stated(harness.equip(start.settings), &requests);
+        let by_hand = start.revises.as_ref().map_or(&[][..], |(_, revision)| &revision.by_hand);
+        let settings = brief::stated(harness.equip(start.settings), &requests, by_hand);
         let mut events = vec![Event::Started { request: start.request, settings, setup: start.setup }];
         if let Some((earlier, revision)) = start.revises {
             events.extend(earlier.into_iter().filter(Event::is_inherited));
@@ -109,10 +110,7 @@ impl Run {
 
     /// All the rows of a result.
     pub(crate) fn rows_of(&self, id: ResultId) -> Result<Answer, Failure> {
-        let stored = self.harness.archive.get(&self.episode.evidence.result(id)?.answer)?;
-        serde_json::from_slice(&stored).map_err(|cause| {
-            Halt::Infrastructure(format!("the stored result {id} cannot be read: {cause}")).into()
-        })
+        self.harness.rows_of(&self.episode, id)
     }
 
     pub(crate) fn write(&self, events: &[Event]) -> Stored<()> {

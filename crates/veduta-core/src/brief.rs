@@ -81,8 +81,7 @@ pub fn merged(checks: impl IntoIterator<Item = Check>) -> Vec<Check> {
 impl Episode {
     /// Of the user's pictures, the latest that is called a logo, or else the only or latest one.
     pub fn logo(&self) -> Option<ImageId> {
-        let is_named =
-            |image: &&ImageId| self.evidence.pictures[image.index()].caption.to_lowercase().contains("logo");
+        let is_named = |image: &&ImageId| self.evidence.pictures[image.index()].is_called_logo();
         let inputs = self.inputs();
         inputs.iter().rfind(is_named).or(inputs.last()).copied().filter(|image| Some(*image) != self.edited())
     }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::action::{Call, Decision, Slot};
+use crate::adjustment::Adjustment;
 use crate::evidence::{ImageId, Inspection, Passage, PassageId, Picture, QueryResult, ResultId};
 use crate::fact::Missing;
 use crate::ledger::{Charge, Settlement};
@@ -93,6 +94,12 @@ pub struct Revision {
     /// It asks for nothing new: the same pages, on the files as they now are.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_refresh: bool,
+    /// What it is to change, where that was asked by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adjustment: Option<Box<Adjustment>>,
+    /// The places among the requests of those that describe such a change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_hand: Vec<usize>,
 }
 
 impl Revision {

@@ -217,6 +217,10 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub fn is_called_logo(&self) -> bool {
+        ["logo", "标志", "徽"].iter().any(|word| self.caption.to_lowercase().contains(word))
+    }
+
     pub fn new(kind: PictureKind, blob: Blob, (width, height): (u32, u32)) -> Self {
         let (vector, address, transparent, subject, caption, origin, resolution, is_locked) =
             Default::default();

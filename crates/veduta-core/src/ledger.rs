@@ -104,7 +104,7 @@ impl Entry {
 }
 
 /// What a run used.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Usage {
     pub turns: usize,
     pub input_tokens: u64,

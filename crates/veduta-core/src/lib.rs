@@ -1,6 +1,7 @@
 //! The episode machine, its events and evidence, and the fact gate. Nothing here does I/O.
 
 pub mod action;
+pub mod adjustment;
 mod alt;
 pub mod bidi;
 pub mod brand;
@@ -12,6 +13,7 @@ pub mod fact;
 pub mod gate;
 pub mod layer;
 pub mod ledger;
+pub mod message;
 pub mod outcome;
 pub mod page;
 pub mod settings;

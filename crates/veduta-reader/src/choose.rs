@@ -19,7 +19,7 @@ use crate::term::Term;
 use crate::view::{self, Place, Role, View};
 use crate::wording::Wording;
 use crate::words::{self, Word};
-use crate::{Gap, Library, Plan, Probe, Unread, follow_up, kinds};
+use crate::{Gap, Library, Plan, Probe, Unknown, Unread, follow_up, kinds};
 
 /// A longer request is prose.
 const MAX_TOKENS: usize = 160;
@@ -229,9 +229,7 @@ impl<'a> Reader<'a> {
         Wording { view: &self.views[at].0, language: self.language }
     }
 
-    /// What to say of the words that a reading leaves over.
-    fn gaps(&self, request: &str, candidate: &Candidate) -> Vec<Gap> {
-        let (language, wording) = (self.language, self.wording(candidate.view));
+    fn unknown(&self, request: &str, candidate: &Candidate) -> Vec<Unknown> {
         // One Chinese character between two that are unknown is likelier part of the same word.
         let is_between = |gap: &str| gap.trim().is_empty() || gap.chars().count() == 1 && has_han(gap);
         let joined = candidate.parse.leftover.iter().cloned().coalesce(|a, b| {
@@ -241,13 +239,20 @@ impl<'a> Reader<'a> {
                 Err((a, b))
             }
         });
-        let unknown = joined.map(|span| &request[span]).unique().map(|words| {
-            let nearest = wording.nearest(words);
+        let unknown = |words: &str| Unknown { words: words.to_owned(), meanings: self.wording(candidate.view).nearest(words) };
+        joined.map(|span| &request[span]).unique().map(unknown).collect()
+    }
+
+    /// What to say of the words that a reading leaves over.
+    fn gaps(&self, request: &str, candidate: &Candidate) -> Vec<Gap> {
+        let language = self.language;
+        let unknown = self.unknown(request, candidate).into_iter().map(|Unknown { words, meanings }| {
+            let nearest = meanings.iter().map(|name| format!("\"{}\"", veduta_core::text::clip(name, 80))).join(", ");
             let remark = language.pick(
                 format!("\"{words}\" was not understood; the nearest columns or values are {nearest}."),
                 format!("未能理解“{words}”，最接近的列或值是{nearest}。"),
             );
-            Gap::meaning(words, remark, language)
+            Gap::meaning(&words, remark, language)
         });
         unknown
             .chain(
@@ -557,4 +562,20 @@ pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> R
     }
     let is_sure = refusal.is_some() && cheapest.parse.leftover.is_empty();
     Err(unread(refusal, is_sure))
+}
+
+/// The words of a request that its likeliest reading leaves over.
+pub fn unknown_words(request: &str, library: Library) -> Vec<Unknown> {
+    let (reader, text) = (Reader::new(library, &[request]), Text::new(request, &Demands::of(request).taken));
+    let views = 0..if text.tokens.len() <= MAX_TOKENS { reader.views.len() } else { 0 };
+    let likeliest = reader.candidates(views, &text, &mut |_| Err(String::new())).into_iter().next();
+    likeliest.map(|own| reader.unknown(request, &own)).unwrap_or_default()
+}
+
+/// Requests that a library's tables would answer, each understood in full.
+pub fn suggestions(library: Library, language: Language, probe: Probe) -> Vec<String> {
+    let reader = Reader { language, ..Reader::new(library, &[""]) };
+    let each = (0..reader.views.len()).flat_map(|at| reader.wording(at).suggestions().into_iter().enumerate());
+    let is_read = |request: &String| crate::read(&[request], library, probe).is_ok_and(|plan| plan.gaps.is_empty());
+    each.sorted_by_key(|(rank, _)| *rank).map(|(_, request)| capitalised(&request)).unique().take(12).filter(is_read).take(6).collect()
 }

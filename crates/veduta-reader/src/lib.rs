@@ -32,6 +32,7 @@ mod words;
 
 use std::sync::Arc;
 
+pub use choose::{suggestions, unknown_words};
 pub use claims::unbacked_words;
 pub use demands::{Demands, requirements};
 pub use edits::standing;
@@ -50,6 +51,13 @@ pub struct Library<'a> {
     /// What its folders are called.
     pub names: &'a [String],
     pub this_year: i32,
+}
+
+/// Words that were not understood, with the columns and values that they may mean.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unknown {
+    pub words: String,
+    pub meanings: Vec<String>,
 }
 
 /// Why a request has no plan.

@@ -241,7 +241,7 @@ impl Wording<'_> {
     }
 
     /// The columns and values most like a word that was not understood.
-    pub fn nearest(self, word: &str) -> String {
+    pub fn nearest(self, word: &str) -> Vec<String> {
         let fields = || self.view.fields.iter().filter(|field| field.place != Place::Elsewhere);
         let values = fields()
             .flat_map(|field| field.column.values.iter().take(300))
@@ -253,11 +253,28 @@ impl Wording<'_> {
         };
         let like = fields().map(|field| &field.column.name).chain(values).filter(is_like).collect_vec();
         let columns = fields().map(|field| &field.column.name).collect_vec();
-        names::nearest(
-            word,
-            if like.is_empty() { columns } else { like }.into_iter().map(String::as_str),
-            '"',
-        )
+        let names = if like.is_empty() { columns } else { like }.into_iter().map(String::as_str);
+        names::likeliest(word, names).into_iter().map(str::to_owned).collect()
+    }
+
+    /// What someone who has just brought this table might want of it.
+    pub fn suggestions(self) -> Vec<String> {
+        let view = self.view;
+        let is_own = |at: &usize| view.fields[*at].place == Place::Own && !view.fields[*at].is_identifier();
+        let amounts = view.with_role(Role::Amount).filter(is_own).map(|at| self.name(at)).take(2).collect_vec();
+        let is_group = |at: &usize| (2..=30).contains(&view.fields[*at].column.values.len());
+        let groups = view.with_role(Role::Label).filter(is_own).filter(is_group).map(|at| self.name(at)).take(2).collect_vec();
+        let by = |group: &String| match amounts.first() {
+            Some(amount) => say!(self, "{amount} by {group}", "各{group}的{amount}"),
+            None => say!(self, "count by {group}", "各{group}的数量"),
+        };
+        let over_time = amounts.first().filter(|_| view.time.is_some()).map(|amount| say!(self, "{amount} over time", "{amount}的趋势"));
+        let top = amounts.first().filter(|_| view.subject.is_some() && view.table.rows > 10);
+        let top = top.map(|amount| say!(self, "top 10 by {amount}", "{amount}最高的十个"));
+        let pair = amounts.iter().collect_tuple().map(|(a, b)| say!(self, "a scatter of {a} against {b}", "{a}和{b}的散点图"));
+        let table = names::in_words(&view.table.name);
+        let summary = Some(say!(self, "a summary of {table}", "{table}的概览"));
+        [groups.first().map(by), over_time, top, summary, groups.get(1).map(by), pair].into_iter().flatten().collect()
     }
 
     /// Requests that this table would answer.

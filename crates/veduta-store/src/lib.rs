@@ -3,6 +3,7 @@
 mod blobs;
 mod cast;
 mod downloads;
+mod history;
 mod locks;
 mod private;
 mod runs;
@@ -15,6 +16,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use history::{Search, Version};
 pub use cast::Saved;
 pub use locks::{SweepPause, WorkLock};
 pub use private::{DATABASE, FOLDERS, secret};

@@ -34,4 +34,24 @@ impl Store {
         crate::touch(&shelf);
         Ok(shelf.join(name))
     }
+
+    fn corrections_path(&self, file: &[u8]) -> PathBuf {
+        self.home.join("corrections").join(format!("{:x}.toml", Sha256::digest(file)))
+    }
+
+    /// What the user said of a file with these bytes, whatever it was called.
+    pub fn corrections(&self, file: &[u8]) -> Option<String> {
+        std::fs::read_to_string(self.corrections_path(file)).ok()
+    }
+
+    pub fn keep_corrections(&self, file: &[u8], corrections: &str) -> Result<()> {
+        let (path, folder) = (self.corrections_path(file), self.home.join("corrections"));
+        let write = || {
+            std::fs::create_dir_all(&folder)?;
+            let draft = tempfile::NamedTempFile::new_in(&folder)?;
+            std::fs::write(&draft, corrections)?;
+            draft.persist(&path).map(drop).map_err(std::io::Error::from)
+        };
+        write().map_err(at(&path))
+    }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::Reason;
+use crate::corrections::Corrections;
 use crate::figure::is_amount;
 use crate::text::{is_direction_control, single_spaced};
 
@@ -30,6 +31,8 @@ pub struct Grid {
     pub separator: Option<u8>,
     /// Its rows are the file's columns.
     pub is_turned: bool,
+    #[serde(skip)]
+    pub corrections: Corrections,
 }
 
 /// "A" for 0 and "AA" for 26.

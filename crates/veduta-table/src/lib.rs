@@ -1,5 +1,6 @@
 //! Values, units and dates; typed tables; and the query plan with its checks and its reading. Nothing here does I/O.
 
+pub mod corrections;
 pub mod date;
 pub mod derive;
 pub mod field;

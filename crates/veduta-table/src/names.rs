@@ -27,6 +27,10 @@ pub fn matching<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clone) 
 
 /// The few names most like `wanted`, in quotation marks.
 pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>, mark: char) -> String {
+    likeliest(wanted, names).into_iter().map(|name| format!("{mark}{}{mark}", clip(name, 80))).join(", ")
+}
+
+pub fn likeliest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = key(&clip(wanted, 80));
     let likeness = |name: &str| {
         let name = key(&clip(name, 80));
@@ -35,7 +39,7 @@ pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>, mark: cha
         strsim::normalized_damerau_levenshtein(&wanted, &name) + if holds { 0.5 } else { 0.0 }
     };
     let scored = names.unique().map(|name| (likeness(name), name)).sorted_by(|a, b| b.0.total_cmp(&a.0));
-    scored.take(SUGGESTED).map(|(_, name)| format!("{mark}{}{mark}", clip(name, 80))).join(", ")
+    scored.take(SUGGESTED).map(|(_, name)| name).collect()
 }
 
 /// With a number after each name that an earlier one already has.

@@ -6,7 +6,7 @@ use crate::period::Grain;
 use crate::text::Language;
 
 /// A year, a duration in seconds and a yes or no are numbers. Any other date is ISO text.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(untagged)]
 pub enum Value {
     #[default]

@@ -19,6 +19,8 @@ pub enum Document {
 /// What a job gives, as the page's `file`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Output {
+    /// Only where everything stands.
+    Places,
     /// No file, only pixels.
     Png,
     /// Pixels too.
@@ -68,6 +70,8 @@ pub struct Page {
     pub shapes: Vec<Tag>,
     /// The room that each block's plot has.
     pub plots: Vec<(usize, Bounds)>,
+    /// The room that each block of a board has.
+    pub blocks: Vec<Bounds>,
     /// The families that its text is set in.
     pub fonts: Vec<String>,
     /// The installed families that the look's `font` and `title_font` stand for.

@@ -141,6 +141,8 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Print the OpenAPI description of `serve`
+    Openapi,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Find keys and local servers, and write veduta.toml

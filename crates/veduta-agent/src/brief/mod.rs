@@ -11,13 +11,16 @@ use veduta_core::fact::{Basis, Fact};
 use veduta_core::lexicon::{concepts, meanings};
 use veduta_core::settings::{Format, Settings};
 use veduta_core::text::{clip, contains_phrase, squeezed};
-use veduta_core::work::{Carrier, Check, Checker};
+use veduta_core::work::{Carrier, Check, Checker, Verdict};
 use veduta_imaging::Encoded;
+use veduta_reader::edits::Step;
 use veduta_reader::{Plan, scene};
 use veduta_typeset::Page;
 
 pub use self::rows::Shown;
+use crate::builtin::by_hand;
 use crate::check::VISION_EDGE;
+use crate::reading::sentences;
 use crate::{Failure, Run};
 
 const ROWS: &str = "The rows are the ones asked for";
@@ -25,8 +28,13 @@ const ROWS: &str = "The rows are the ones asked for";
 const CLAIMS: &str = "The title and captions say no more than the data do";
 
 /// The settings, with what the requests state in their own words.
-pub fn stated(mut settings: Settings, requests: &[&str]) -> Settings {
-    settings.brief = veduta_reader::requirements(requests);
+pub fn stated(mut settings: Settings, requests: &[&str], by_hand: &[usize]) -> Settings {
+    settings.brief = veduta_reader::requirements(&sentences(requests, by_hand));
+    // Words that were asked for may since have been retyped or deleted by hand.
+    if let Some(last) = Step::replay(requests).into_iter().rfind(|step| by_hand.contains(step)) {
+        let since = veduta_reader::requirements(&[&[""], &requests[last + 1..]].concat());
+        settings.brief.retain(|own| !matches!(own.demand, Demand::Wording(_)) || since.contains(own));
+    }
     // A size that is given as an option overrules the request, and an edit keeps its picture's.
     let (sizes, is_edit) =
         (settings.size.into_iter().chain(settings.more_sizes.clone()).collect_vec(), settings.edit.is_some());
@@ -184,6 +192,27 @@ impl Checking<'_> {
         .await
     }
 
+    /// The requests no longer say what the page is to be. Where it is what code makes of the last one, the verdicts
+    /// on what stayed still hold.
+    async fn after_changes_by_hand(&self) -> Result<Vec<Check>, Failure> {
+        let (episode, page) = (&self.run.episode, &self.carrier.page);
+        if !episode.needs_no_policy() && !by_hand::is_expected(self.run, page).await? {
+            let earlier = episode.carriers.iter().flat_map(|own| own.page.sentences()).collect();
+            let rows = self.judged_rows("the page was changed by hand, so the reader cannot tell".into()).await?;
+            return Ok(vec![rows, self.claims(earlier).await?]);
+        }
+        let before = by_hand::page_before(episode);
+        let is_chosen_anew = page.blocks.len() == 1 && episode.adjustment().is_some_and(|own| own.selection.is_some());
+        let holds = |check: &&Check| match check.text.as_str() {
+            ROWS => !is_chosen_anew,
+            CLAIMS => before.iter().flat_map(|own| own.page.sentences()).any(|own| {
+                page.sentences().contains(&own) && check.detail.contains(&format!("«{}»", clip(own, 200)))
+            }),
+            text => text == SHOWS_IT && check.verdict != Verdict::Pass,
+        };
+        Ok(before.iter().flat_map(|own| &own.brief).filter(holds).cloned().collect())
+    }
+
     /// A page with no data can be checked by code only where words are all that was asked for.
     async fn shows_it(&self) -> Result<Check, Failure> {
         let (episode, carrier) = (&self.run.episode, self.carrier);
@@ -226,6 +255,10 @@ pub async fn check(
 ) -> Result<Vec<Check>, Failure> {
     let (checking, episode) = (Checking { run, carrier, shown, sentences, blob }, &run.episode);
     let mut checks = look::check(run, carrier, page, blob).await?;
+    if by_hand::has_shaped(episode) {
+        checks.extend(checking.after_changes_by_hand().await?);
+        return Ok(checks);
+    }
     let has_data = !carrier.facts.is_empty() || !carrier.drawn.is_empty();
     let given = veduta_reader::given::read(episode.requests()[0])
         .filter(|given| if given.is_diagram() { blocks::is_comparable(given, carrier) } else { has_data });

@@ -1,6 +1,7 @@
 //! The policy that needs no model. It plays what the reader makes of a request as ordinary tool calls.
 
 mod backdrop;
+pub mod by_hand;
 mod exact;
 mod from_tables;
 mod locked;
@@ -39,8 +40,10 @@ enum Understanding {
     Given(Box<Given>),
     /// The delivered pages, changed.
     Pages(stored::Pages),
-    /// The same pages on the tables that have these names now.
-    Refresh(Vec<String>),
+    /// Those of them that a change by hand, or a follow-up to one, changes.
+    ByHand(stored::Pages),
+    /// The same pages on the tables as they are now.
+    Refresh(refresh::Written),
     /// Changes to a picture that need no painter.
     Exact(exact::Exact),
     Painting,
@@ -97,14 +100,17 @@ async fn understand(run: &Run) -> Result<Understanding, Failure> {
     if episode.is_refresh() {
         return Ok(match refresh::moved_on(run).await? {
             Some(plan) => Understanding::Rows(Box::new(plan)),
-            None => Understanding::Refresh(refresh::tables(run).await?),
+            None => Understanding::Refresh(refresh::Written::of(run).await?),
         });
     }
-    if is_of_the_painting(&episode.requests()) && can_paint && !revising::delivered(episode).is_empty() {
+    if episode.adjustment().is_none() && is_of_the_painting(&episode.requests()) && can_paint && !revising::delivered(episode).is_empty() {
         let undone = undoing::understand(episode, &revising::meant(episode));
         return Ok(undone.map_or(Understanding::Painting, |own| {
             own.map_or_else(Understanding::Neither, Understanding::Exact)
         }));
+    }
+    if let Some(understood) = by_hand::understand(run).await? {
+        return Ok(understood);
     }
     if let Some(pages) = stored::understand(run) {
         return Ok(pages.map_or_else(Understanding::Neither, Understanding::Pages));
@@ -195,6 +201,7 @@ impl Policy for Builtin {
                 understanding,
                 seen.and_then(|seen| seen.text.strip_prefix("Refused: ")).filter(|_| !does_without),
             ) {
+                (Understanding::ByHand(pages), _) => by_hand::next(run, pages).unwrap_or_else(|call| *call),
                 // A picture that is not as it was asked for would pass for a new version.
                 (Understanding::Refresh(_) | Understanding::Exact(_), Some(why)) => give_up(why.to_owned()),
                 (_, Some(why)) => Finish {

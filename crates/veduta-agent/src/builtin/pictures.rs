@@ -2,6 +2,9 @@
 
 use veduta_core::action::{Call, Compose, Layout, SearchImages};
 use veduta_core::brief::Demand;
+use veduta_core::episode::Episode;
+use veduta_core::evidence::{ImageId, Picture};
+use veduta_core::fact::Missing;
 
 use super::from_tables::{has_pictures, picture_of};
 use super::give_up;
@@ -38,4 +41,24 @@ pub async fn filled(run: &Run, mut page: Compose, may_go: bool) -> Result<Compos
     }
     page.blocks.retain(|block| block.layout != Some(Layout::Picture) || block.image.is_some());
     Ok(page)
+}
+
+/// The user's pictures that a page of data has no place for, each with what to tell them.
+pub fn unused(episode: &Episode, delivered: &[ImageId]) -> impl Iterator<Item = (Missing, String)> {
+    let (used, language) = (delivered.iter().flat_map(|image| episode.made_from(*image)).collect::<Vec<_>>(), episode.language());
+    let is_logo = |picture: &Picture| {
+        let path = picture.vector.as_ref().unwrap_or(&picture.blob);
+        used.iter().filter_map(|part| episode.carrier(*part)).any(|page| page.sheet["look"]["logo"]["path"] == **path)
+    };
+    let given = episode.inputs().into_iter().filter(|image| !used.contains(image));
+    let given = given.map(|image| &episode.evidence.pictures[image.index()]);
+    let remark = |picture: &Picture| {
+        let name = &picture.caption;
+        let why = language.pick(
+            format!("{name} is not on the page. If it is a logo, say \"with our logo\"."),
+            format!("{name}没有放到图上。如果它是标志，请说“加上我们的logo”。"),
+        );
+        (Missing { subject: name.clone(), label: language.pick("a place on the page", "位置").into() }, why)
+    };
+    given.filter(|picture| picture.subject.is_empty() && !is_logo(picture)).map(remark).collect::<Vec<_>>().into_iter()
 }

@@ -1,5 +1,7 @@
 //! The delivered pages again, on the files as they now are.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use veduta_core::action::{Call, Claim, Compose, Finish, ReadPage, Retouch};
 use veduta_core::episode::Episode;
@@ -7,10 +9,10 @@ use veduta_core::event::Halt;
 use veduta_core::evidence::{Field, ImageId, Passage, PassageId, QueryResult, ResultId};
 use veduta_core::layer::Change;
 use veduta_core::quantity;
-use veduta_core::text::{find_phrase, tokens};
+use veduta_core::text::{contains_phrase, find_phrase, tokens};
 use veduta_reader::Plan;
 use veduta_sources::tables::{Reach, Tables};
-use veduta_table::Form;
+use veduta_table::{Form, Table};
 
 use super::stored::{Restated, page_of, restated, result_of};
 use super::{answer_to, exact, give_up};
@@ -41,13 +43,10 @@ fn retargeted(result: &QueryResult, name: &str) -> String {
 }
 
 /// A result's query, with any earlier result that it selects from made anew first.
-fn renewed_sql(episode: &Episode, tables: &[String], id: ResultId) -> Result<String, Box<Call>> {
+fn renewed_sql(episode: &Episode, tables: &Written, id: ResultId) -> Result<String, Box<Call>> {
     let result = &episode.evidence.results[id.index()];
-    let mut sql = match tables {
-        // A newer file often has a newer name.
-        [only] => retargeted(result, only),
-        _ => result.sql.clone(),
-    };
+    // A newer file often has a newer name.
+    let mut sql = tables.heir_to(result).map_or_else(|| result.sql.clone(), |name| retargeted(result, name));
     let words = tokens(&sql);
     let is_table = |start: usize| {
         words
@@ -148,7 +147,7 @@ fn renew_claim(episode: &Episode, claim: &mut Claim) -> Result<(), Box<Call>> {
     Ok(())
 }
 
-fn renewed(run: &Run, tables: &[String], image: ImageId) -> Result<Option<ImageId>, Box<Call>> {
+fn renewed(run: &Run, tables: &Written, image: ImageId) -> Result<Option<ImageId>, Box<Call>> {
     let episode = &run.episode;
     let Some(carrier) = page_of(episode, image) else {
         let updates = episode
@@ -183,7 +182,7 @@ fn renewed(run: &Run, tables: &[String], image: ImageId) -> Result<Option<ImageI
 /// The reader's plan, where it is the stored page's but for conditions that it took from the data, as for "the last six months".
 pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
     let episode = &run.episode;
-    let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.is_authored) else {
+    let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.is_authored && !super::by_hand::has_shaped(episode)) else {
         return Ok(None);
     };
     let results = revision
@@ -201,21 +200,26 @@ pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
     Ok((now != stored && columns(&now) == columns(&stored)).then(|| plan.clone()))
 }
 
-/// The names of the files' tables, as they were written.
-pub async fn tables(run: &Run) -> Result<Vec<String>, Failure> {
-    let sources = run.harness.sources.clone();
-    let tables = in_background(move || Tables::of(&sources, Reach::Files))
-        .await
-        .map_err(|why| Halt::Infrastructure(why.0))?;
-    Ok(tables
-        .list
-        .iter()
-        .filter(|table| table.form == Form::AsWritten)
-        .map(|table| table.name.clone())
-        .collect())
+/// The files' tables, as they were written.
+pub struct Written(Vec<Arc<Table>>);
+
+impl Written {
+    pub async fn of(run: &Run) -> Result<Self, Failure> {
+        let sources = run.harness.sources.clone();
+        let tables = in_background(move || Tables::of(&sources, Reach::Files)).await.map_err(|why| Halt::Infrastructure(why.0))?;
+        Ok(Self(tables.list.into_iter().filter(|table| table.form == Form::AsWritten).collect()))
+    }
+
+    /// Where a result's file is gone: the only table, or else the one with most of the columns that its query names.
+    fn heir_to(&self, result: &QueryResult) -> Option<&str> {
+        let is_there = self.0.iter().any(|table| result.files.iter().any(|(file, _)| *file == table.source));
+        let named = |table: &&Arc<Table>| table.columns.iter().filter(|own| contains_phrase(&result.sql, &own.name)).count();
+        let fitting = self.0.iter().max_set_by_key(named).into_iter().exactly_one().ok();
+        fitting.filter(|table| !is_there && (self.0.len() == 1 || named(table) > 1)).map(|table| table.name.as_str())
+    }
 }
 
-pub fn next(run: &Run, tables: &[String]) -> Result<Call, Box<Call>> {
+pub fn next(run: &Run, tables: &Written) -> Result<Call, Box<Call>> {
     let pictures = run.episode.revision.iter().flat_map(|revision| &revision.pictures).copied().collect_vec();
     let new: Vec<Option<ImageId>> =
         pictures.iter().map(|image| renewed(run, tables, *image)).collect::<Result<_, _>>()?;

@@ -117,6 +117,12 @@ fn task(
     (!named.is_empty()).then(|| Task { page, ..Retouch { undo, redo, ..Retouch::of(image) }.into() })
 }
 
+/// Takes back some layers and brings back others.
+pub fn by_number(episode: &Episode, image: ImageId, undo: &[usize], redo: &[usize]) -> Task {
+    let page = page_after(episode, &episode.stack_of(image), &[undo, redo].concat());
+    Task { page, ..Retouch { undo: undo.to_vec(), redo: redo.to_vec(), ..Retouch::of(image) }.into() }
+}
+
 pub fn understand(episode: &Episode, meant: &[ImageId]) -> Understood {
     let (step, revision) = (Step::read(&episode.request)?, episode.revision.as_ref()?);
     if step.has_more {

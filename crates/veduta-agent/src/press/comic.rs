@@ -62,7 +62,7 @@ impl Press<'_> {
     }
 
     /// Each picture is whole, with its own bubbles set anew.
-    pub(crate) async fn comic(self, pictures: &[ImageId], output: Output) -> Result<Comic, Failure> {
+    pub async fn comic(self, pictures: &[ImageId], output: Output) -> Result<Comic, Failure> {
         let (mut items, mut files, mut first) = (Vec::new(), Vec::new(), None);
         for image in pictures {
             let picture = self.episode.evidence.picture(*image)?;

@@ -25,11 +25,8 @@ impl<'a> Press<'a> {
     }
 
     /// The page that a picture is set from, and the painting under it. A bare painting has none.
-    pub(super) fn page_of(self, image: ImageId) -> Option<(&'a Carrier, Option<&'a Blob>)> {
-        match self.episode.draft(image) {
-            Some(draft) => Some((self.episode.carrier(draft.page()?)?, Some(&draft.art))),
-            None => Some((self.episode.carrier(image)?, None)),
-        }
+    pub(crate) fn page_of(self, image: ImageId) -> Option<(&'a Carrier, Option<&'a Blob>)> {
+        Some((self.episode.page_of(image)?, self.episode.draft(image).map(|draft| &draft.art)))
     }
 
     pub(super) async fn set_again(

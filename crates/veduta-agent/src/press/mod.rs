@@ -4,6 +4,7 @@ mod art;
 mod checks;
 mod comic;
 mod files;
+mod spots;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,6 +19,7 @@ use veduta_typeset::{Document, FaultKind, Job, Look, Output, Page, Placed, Sheet
 pub(crate) use self::art::{Art, room_for_art};
 pub(crate) use self::checks::{GLYPHS, LEGIBLE, text_of};
 pub(crate) use self::comic::mark_heads;
+pub use self::spots::Spot;
 use crate::{Failure, Run, in_background};
 
 #[derive(Clone, Copy)]

@@ -184,6 +184,11 @@ impl Episode {
         self.drafts.iter().find(|draft| draft.image == image)
     }
 
+    /// The page that a picture is, or that is set over it.
+    pub fn page_of(&self, image: ImageId) -> Option<&Carrier> {
+        self.carrier(self.draft(image).map_or(Some(image), Draft::page)?)
+    }
+
     /// The drafts that this run painted for a slot, oldest first.
     pub fn drafts_of<'a>(&'a self, slot: &'a str) -> impl Iterator<Item = &'a Draft> {
         self.drafts[self.inherited.0..].iter().filter(move |draft| draft.job.slot == slot)

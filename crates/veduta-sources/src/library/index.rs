@@ -10,6 +10,7 @@ use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
 use veduta_core::evidence::Origin;
 use veduta_core::text::{name_key, search_terms};
+use veduta_table::corrections::{self, Corrections};
 use veduta_table::import::Imported;
 use walkdir::WalkDir;
 
@@ -81,7 +82,8 @@ struct Read {
 }
 
 impl Read {
-    fn of(contents: read::Contents, path: &str, bytes: Vec<u8>) -> std::result::Result<Self, String> {
+    fn of(mut contents: read::Contents, path: &str, bytes: Vec<u8>, corrections: &Corrections) -> std::result::Result<Self, String> {
+        contents.sheets.iter_mut().for_each(|sheet| sheet.grid.corrections = corrections.of_sheet(&sheet.grid.label));
         let hash =
             if contents.sheets.is_empty() { String::new() } else { format!("{:x}", Sha256::digest(&bytes)) };
         drop(bytes);
@@ -90,7 +92,7 @@ impl Read {
         if let Some(note) = contents.notes.first().filter(|_| tables.is_empty()) {
             return Err(note.clone());
         }
-        tables::identify(&mut tables, path, &hash, &contents.notes);
+        tables::identify(&mut tables, path, &hash, corrections, &contents.notes);
         Ok(Self { records: contents.records, tables })
     }
 }
@@ -124,7 +126,9 @@ impl Library {
                     continue;
                 }
                 Ok(entry) => {
-                    (entry.path(), entry.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default())
+                    let own = entry.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default();
+                    let beside = entry.path().with_added_extension(&corrections::ENDING[1..]);
+                    (entry.path(), own + &beside.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default())
                 }
                 Err(failure) => (failure.path().unwrap_or(&self.target), String::new()),
             };
@@ -167,7 +171,17 @@ impl Library {
         };
         let contents = read::confined::within_limits(format, file_stem(path), &bytes)
             .map_err(|why| Error(format!("{INDEX_FAULT} was not finished, at {path}: {why}")))?;
-        Ok(contents.and_then(|contents| Read::of(contents, path, bytes)))
+        Ok(contents.and_then(|contents| Read::of(contents, path, bytes, &self.corrections_of(path)?)))
+    }
+
+    fn corrections_of(&self, path: &str) -> std::result::Result<Corrections, String> {
+        let name = format!("{path}{}", corrections::ENDING);
+        if !self.root.join(&name).exists() {
+            return Ok(Corrections::default());
+        }
+        let read = self.bytes_of(&name, Some(Format::Text));
+        let parsed = read.and_then(|(_, bytes)| toml::from_str(&read::text(&bytes)).map_err(|why| why.message().to_owned()));
+        parsed.map_err(|why| format!("its corrections in {name} cannot be read: {why}"))
     }
 
     fn bytes_of(&self, path: &str, format: Option<Format>) -> std::result::Result<(Format, Vec<u8>), String> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
+use veduta_table::corrections::Corrections;
 use veduta_table::import::Imported;
 use veduta_table::{Form, Table, derive, names};
 
@@ -28,9 +29,9 @@ fn names_for(path: &str, tables: &[&Table]) -> Vec<String> {
 }
 
 /// Gives a file's tables their names, and says where their rows will be stored.
-pub fn identify(tables: &mut [(Imported, Option<RowForm>)], path: &str, hash: &str, notes: &[String]) {
+pub fn identify(tables: &mut [(Imported, Option<RowForm>)], path: &str, hash: &str, corrections: &Corrections, notes: &[String]) {
     let names = names_for(path, &tables.iter().map(|(imported, _)| &imported.table).collect_vec());
-    let file = format!("{:.24x}", Sha256::digest(format!("{hash} {:?}", Format::of(path))));
+    let file = format!("{:.24x}", Sha256::digest(format!("{hash} {:?} {corrections:?}", Format::of(path))));
     for (place, ((imported, _), name)) in tables.iter_mut().zip(names).enumerate() {
         let table = &mut imported.table;
         (table.name, table.source) = (name, path.to_owned());

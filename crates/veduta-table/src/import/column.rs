@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::dates;
 use super::numbers::{self, Hint};
+use crate::corrections::ColumnType;
 use crate::figure;
 use crate::grid::Grid;
 use crate::quantity::Notation;
@@ -22,6 +23,8 @@ pub struct Source<'a> {
     pub column: usize,
     pub header: &'a str,
     pub hint: Hint,
+    /// The type that its owner says it has.
+    pub given: Option<ColumnType>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -158,6 +161,19 @@ fn words(source: &Source, spellings: &[Spelling]) -> Typed {
 }
 
 fn typed(source: &Source, spellings: &[Spelling]) -> Typed {
+    let (typed, kind) = match source.given {
+        None => return detected(source, spellings),
+        Some(ColumnType::Text) => return words(source, spellings),
+        Some(ColumnType::Number) => (numbers::read(source, spellings), "number"),
+        Some(_) => (dates::read(source, spellings), "date"),
+    };
+    typed.unwrap_or_else(|| Typed {
+        doubt: Some(format!("it was to be read as a {kind}, and most of its cells are none")),
+        ..words(source, spellings)
+    })
+}
+
+fn detected(source: &Source, spellings: &[Spelling]) -> Typed {
     let per_part = if source.header.to_lowercase().contains("hour") || source.header.contains("hh:mm") {
         60.0
     } else {
@@ -205,7 +221,7 @@ fn levels(numbers: impl Iterator<Item = f64>) -> usize {
 
 pub fn read(source: &Source) -> Read {
     let named = Column { name: source.header.to_owned(), ..Column::default() };
-    if let Some((ty, numbers)) = numbers::plain(source) {
+    if let Some((ty, numbers)) = source.given.is_none().then(|| numbers::plain(source)).flatten() {
         let blanks = numbers.iter().filter(|number| number.is_nan()).count();
         let column = Column { ty, blanks, levels: levels(numbers.iter().copied()), ..named };
         return Read {

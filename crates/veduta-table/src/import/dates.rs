@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::column::{Source, Spelling, Typed, is_mostly, parsed};
+use crate::corrections::ColumnType;
 use crate::period::{Dated, Grain, Period, calendar_position};
 use crate::text::name_key;
 use crate::{Kind, Value, names};
@@ -52,7 +53,7 @@ fn named(spellings: &[Spelling]) -> Option<Typed> {
 }
 
 pub fn read(source: &Source, spellings: &[Spelling]) -> Option<Typed> {
-    let is_headed = heads_dates(source.header);
+    let is_headed = source.given.is_some() || heads_dates(source.header);
     if let Some(years) = far_back(source.header, spellings) {
         return Some(years);
     }
@@ -72,8 +73,14 @@ pub fn read(source: &Source, spellings: &[Spelling]) -> Option<Typed> {
     };
     let Some(dates) = parsed(spellings, dated) else { return named(spellings) };
     let given = || dates.iter().zip(spellings).filter_map(|(dated, it)| Some(((*dated)?, it)));
-    let day_first = given().filter(|(dated, _)| dated.month_first.is_none()).count();
-    let month_first = given().filter(|(dated, _)| dated.day_first.is_none()).count();
+    let (day_first, month_first) = match source.given {
+        Some(ColumnType::DayFirst) => (1, 0),
+        Some(ColumnType::MonthFirst) => (0, 1),
+        _ => (
+            given().filter(|(dated, _)| dated.month_first.is_none()).count(),
+            given().filter(|(dated, _)| dated.day_first.is_none()).count(),
+        ),
+    };
     let unclear = given().find(|(dated, _)| dated.certain().is_none());
     if let Some((dated, it)) =
         unclear.filter(|_| day_first.min(month_first) * 4 >= day_first.max(month_first))

@@ -229,6 +229,12 @@ fn under(headings: impl Iterator<Item = String>, names: Vec<String>) -> Vec<Stri
 pub fn find(region: &Region) -> Header {
     let sample = Sample::of(region);
     let figures = sample.figures.iter().map(|(column, _)| *column).collect();
+    if let Some(number) = region.grid.corrections.header_row {
+        let above = region.rows.partition_point(|row| *row + 1 < number as usize);
+        let own = region.rows.get(above).filter(|row| **row + 1 == number as usize);
+        let names = own.map_or(vec![String::new(); region.columns.len()], |row| region.cells(*row).map(str::to_owned).collect());
+        return Header { rows: above..above + usize::from(own.is_some()), names, figures };
+    }
     let Some(last) = sample.last_header_row() else {
         let start = region.rows.iter().position(|row| sample.is_wide(*row)).unwrap_or(0);
         return Header { rows: start..start, names: vec![String::new(); region.columns.len()], figures };

@@ -17,6 +17,9 @@ const MAX_DIGITS: usize = 15;
 pub type Hint = Option<Notation>;
 
 pub fn hint(grid: &Grid, columns: &[usize], rows: &[usize]) -> Hint {
+    if let given @ Some(_) = grid.corrections.notation() {
+        return given;
+    }
     let places = rows.iter().take(SAMPLE_ROWS).cartesian_product(columns);
     let written = places
         .filter(|(row, column)| grid.exact(**row, **column).is_none())
@@ -84,6 +87,9 @@ fn notation(
     spellings: &[Spelling],
     figures: &[Option<Figure>],
 ) -> (Notation, Option<String>) {
+    if let Some(given) = source.grid.corrections.notation() {
+        return (given, None);
+    }
     let written = || {
         figures
             .iter()
@@ -134,7 +140,7 @@ pub fn read(source: &Source, spellings: &[Spelling]) -> Option<Typed> {
             Some(Figure { with_point: exact, with_comma: exact, unit, scale: 1.0 })
         }
     };
-    let figures = parsed(spellings, figure).filter(|_| !are_codes(spellings))?;
+    let figures = parsed(spellings, figure).filter(|_| source.given.is_some() || !are_codes(spellings))?;
     let (notation, doubt) = notation(source, spellings, &figures);
     let mut ty = type_under(source.header);
     let tallies = figures

@@ -240,5 +240,8 @@ pub fn split(grid: &Grid) -> Vec<Region<'_>> {
     if whole.rows.is_empty() {
         return Vec::new();
     }
+    if grid.corrections.header_row.is_some() {
+        return vec![whole];
+    }
     whole.side_by_side().into_iter().flat_map(Region::one_under_another).collect()
 }

@@ -11,7 +11,7 @@ use super::{Context, Engine, MAX_RESULT_ROWS, check};
 use crate::period::{Grain, Period};
 use crate::quantity::written;
 use crate::text::Language;
-use crate::{Field, Kind, Reason, Type, Value};
+use crate::{Column, Field, Kind, Reason, Table, Type, Value};
 
 /// How many source rows are kept in all, from the result's first rows on.
 const MAX_SOURCE_ROWS: usize = 5000;
@@ -76,7 +76,7 @@ pub struct Lineage {
     pub rows: Vec<SourceRow>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SourceRow {
     pub file: String,
     /// Its sheet, if it has one, and its row.
@@ -90,6 +90,20 @@ impl Answer {
     pub fn sort_rows_by(&mut self, order: impl Fn(&[Value], &[Value]) -> std::cmp::Ordering) {
         let rows = self.rows.drain(..).zip(self.lineage.drain(..));
         (self.rows, self.lineage) = rows.sorted_by(|(a, _), (b, _)| order(a, b)).unzip();
+    }
+
+    /// A table with its columns and their values, and no rows to query.
+    pub fn outline(&self, name: String) -> Table {
+        let column = |(at, heading): (usize, &Heading)| {
+            let values = self.rows.iter().filter_map(|row| row[at].text()).filter(|_| heading.ty.kind == Kind::Text);
+            Column {
+                name: heading.name.clone(),
+                ty: heading.ty.clone(),
+                values: values.unique().take(Column::MAX_LISTED).map(str::to_owned).collect(),
+                ..Column::default()
+            }
+        };
+        Table { name, rows: self.rows.len(), columns: self.columns.iter().enumerate().map(column).collect(), ..Table::default() }
     }
 
     /// The files to credit: a folder's own pages, where its rows come from a few.

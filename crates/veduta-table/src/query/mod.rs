@@ -6,6 +6,7 @@ mod literals;
 mod plan;
 mod probes;
 mod reading;
+pub mod selection;
 mod sql;
 mod units;
 

@@ -40,7 +40,7 @@ pub struct Tag {
     pub colour: Option<[u8; 3]>,
 }
 
-pub(crate) fn hull(a: Bounds, b: Bounds) -> Bounds {
+pub fn hull(a: Bounds, b: Bounds) -> Bounds {
     [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]
 }
 

@@ -29,6 +29,7 @@ pub struct Content {
     /// The room for a board's blocks, and for each block's plot.
     pub stage: Option<Bounds>,
     pub plots: Vec<(usize, Bounds)>,
+    pub blocks: Vec<Bounds>,
     /// The block that is being walked.
     block: usize,
     /// The tag that is being walked. Tags do not nest.
@@ -121,7 +122,10 @@ impl Content {
                     match group.label.map(|label| label.resolve()).as_deref() {
                         Some("stage") => self.stage = Some(own),
                         Some("plot") => self.plots.push((self.block, own)),
-                        Some(name) if let Some(block) = block_of(name) => self.block = block,
+                        Some(name) if let Some(block) = block_of(name) => {
+                            self.block = block;
+                            self.blocks.push(own);
+                        }
                         Some(name) => {
                             (self.open, is_tag) =
                                 (Some(Tag { name: name.into(), block: self.block, ..Tag::default() }), true)

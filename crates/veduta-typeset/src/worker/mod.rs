@@ -107,6 +107,7 @@ fn typeset(sandbox: &mut Sandbox, mut job: Job) -> Result<Page, String> {
     let [width, height] = [across, down].map(|side| (side * scale).round() as u32);
     let mut set = Page { width, height, own_fonts: [job.look.font, job.look.title_font], ..Page::default() };
     match &job.output {
+        Output::Places => {}
         Output::Svg(description) => set.file = export::svg(page, scale, job.size, description).into(),
         Output::Slide(left_out) => (set.file, set.paragraphs) = export::slide(page, scale, left_out)?,
         Output::Png | Output::Pdf => {
@@ -132,6 +133,7 @@ fn typeset(sandbox: &mut Sandbox, mut job: Job) -> Result<Page, String> {
         tags: content.tags,
         shapes,
         plots: content.plots,
+        blocks: content.blocks,
         fonts: content.fonts.into_iter().collect(),
         ..set
     })

@@ -16,7 +16,7 @@ use crate::cli::{Make, Output, SetupFlags};
 use crate::config::Setup;
 use crate::output::folder::{Folder, REPORT};
 use crate::output::{Record, terminal};
-use crate::workshop::{BrandFile, Held, Order, Provenance, Upload, Workshop, open_store};
+use crate::workshop::{REFRESH, BrandFile, Held, Order, Provenance, Upload, Workshop, open_store};
 
 /// A follow-up that was refused made no version, so after one "last" is still the run that it was to revise.
 fn version_named(store: &Store, name: &str) -> Result<String> {
@@ -94,7 +94,7 @@ pub async fn refresh(run: String, libraries: Vec<PathBuf>, no_web: bool, output:
     }
     let options =
         Make { output, setup: SetupFlags { libraries, no_web, ..SetupFlags::default() }, ..Make::default() };
-    let order = Order { request: "Refresh".into(), revises: Some(run), is_refresh: true, ..Order::default() };
+    let order = Order { request: REFRESH.into(), revises: Some(run), is_refresh: true, ..Order::default() };
     let (workshop, held, folder) = begin(order, &options, without_models).await?;
     finish(&workshop, held, &folder, &options.output).await
 }

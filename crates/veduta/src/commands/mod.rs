@@ -52,6 +52,10 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Serve(options) => crate::server::serve(options).await,
         Command::Mcp(options) => crate::mcp::serve(options).await,
         Command::Gc { keep, older_than, dry_run } => gc::gc(keep, older_than, dry_run),
+        Command::Openapi => {
+            crate::output::terminal::print_json(&crate::server::description())?;
+            Ok(ExitCode::SUCCESS)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(

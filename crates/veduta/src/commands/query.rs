@@ -12,17 +12,14 @@ use veduta_core::text::Language;
 use veduta_sources::Source;
 use veduta_sources::tables::{Reach, Tables};
 use veduta_table::query::Answer;
-use veduta_table::{Kind, Table, Type, Value};
+use veduta_table::{Kind, Table, Value};
 
 use crate::cli::SetupFlags;
 use crate::config::Setup;
+use crate::output::tables::{Described, Heading, notes};
 use crate::output::terminal;
 use crate::workshop::{open_library, open_store};
 use crate::wrong;
-
-fn column(name: &str, ty: &Type) -> serde_json::Value {
-    json!({ "name": name, "type": ty.kind.name(), "unit": ty.unit_in(Language::English) })
-}
 
 fn cell(value: &Value, kind: Kind) -> serde_json::Value {
     match value {
@@ -30,37 +27,6 @@ fn cell(value: &Value, kind: Kind) -> serde_json::Value {
         Value::Number(whole) if whole.fract() == 0.0 && whole.abs() < 9e15 => json!(*whole as i64),
         other => json!(other),
     }
-}
-
-/// What was decided in reading a table, and what is in doubt.
-fn notes(table: &Table) -> Vec<String> {
-    let doubts = table
-        .columns
-        .iter()
-        .filter_map(|column| column.doubt.as_ref())
-        .chain(&table.overlap)
-        .map(|why| format!("In doubt: {why}."));
-    let totals = table.columns.iter().filter(|column| !column.totals.is_empty());
-    let totals =
-        totals.map(|column| format!("Left out unless a query names them: {}.", column.totals.join(", ")));
-    let odd = table
-        .parts
-        .iter()
-        .flat_map(|part| &part.odd)
-        .take(10)
-        .filter(|_| table.parts.len() == 1 && table.form != veduta_table::Form::Pages);
-    let odd = odd.map(|cell| {
-        format!("\"{}\" in {} is not of its column's type, so it has no value.", cell.text, cell.place)
-    });
-    table.notes.iter().cloned().chain(doubts).chain(totals).chain(odd).collect()
-}
-
-fn table_as_json(table: &Table) -> serde_json::Value {
-    json!({
-        "name": table.name, "source": table.source, "rows": table.rows,
-        "columns": table.columns.iter().map(|own| column(&own.name, &own.ty)).collect_vec(),
-        "header": table.header, "set_aside": table.set_aside, "notes": notes(table),
-    })
 }
 
 fn table_as_text(table: &Table) -> String {
@@ -135,7 +101,7 @@ pub fn run(sql: Option<&str>, libraries: Vec<PathBuf>, as_json: bool) -> Result<
         let tables = Tables::of(&sources, Reach::FilesAndPages)?.list;
         match as_json {
             true => terminal::print_json(
-                &json!({ "tables": tables.iter().map(|table| table_as_json(table)).collect_vec() }),
+                &json!({ "tables": tables.iter().map(|table| Described::new(table, |own| Heading::new(&own.name, &own.ty))).collect_vec() }),
             )?,
             false if tables.is_empty() => terminal::print("The library has no tables.")?,
             false => terminal::print(tables.iter().map(|table| table_as_text(table)).join("\n\n"))?,
@@ -149,7 +115,7 @@ pub fn run(sql: Option<&str>, libraries: Vec<PathBuf>, as_json: bool) -> Result<
             row.iter().zip(&answer.columns).map(|(value, column)| cell(value, column.ty.kind)).collect_vec()
         };
         terminal::print_json(&json!({
-            "columns": answer.columns.iter().map(|own| column(&own.name, &own.ty)).collect_vec(),
+            "columns": answer.columns.iter().map(|own| Heading::new(&own.name, &own.ty)).collect_vec(),
             "rows": answer.rows.iter().map(row).collect_vec(), "reading": answer.reading, "doubts": answer.doubts,
         }))?;
     } else {

@@ -10,7 +10,7 @@ use veduta_core::layer::Change;
 use veduta_core::outcome::Outcome;
 use veduta_store::{Archive, Store};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Changed {
     pub subject: String,
     pub label: String,

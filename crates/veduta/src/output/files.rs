@@ -1,5 +1,7 @@
 //! The files of a run's pictures. Those that are not stored are drawn again from its pages.
 
+use std::io::{Cursor, Write};
+
 use anyhow::Result;
 use veduta_agent::Press;
 use veduta_core::evidence::Blob;
@@ -8,7 +10,9 @@ use veduta_core::settings::Format;
 use veduta_core::work::Comic;
 use veduta_imaging::{Labelling, Provenance, RgbaImage};
 use veduta_store::{Archive, Store};
-use veduta_typeset::{Typeset, Typesetter};
+use veduta_typeset::{Output, Typeset, Typesetter};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
 
 use super::Record;
 
@@ -77,6 +81,32 @@ impl Record {
             file.stored().is_some() || self.episode.settings.formats.contains(&format)
         };
         self.possible_files().into_iter().filter(is_due).collect()
+    }
+
+    /// Its pictures on one page: a story's own, or else one that is set now.
+    pub async fn one_page(&self, store: &Store, typesetter: &dyn Typeset) -> Result<Comic> {
+        let press = Press { archive: store, typesetter, episode: &self.episode };
+        let pictures = veduta_core::unique(self.outcome.deliveries.iter().map(|own| own.image));
+        match &self.episode.comic {
+            Some(comic) => Ok(comic.clone()),
+            None => Ok(press.comic(&pictures, Output::Pdf).await?),
+        }
+    }
+
+    /// Its own files and each block's rows, in one archive.
+    pub fn zip(&self, store: &Store, typesetter: &dyn Typeset) -> Result<Vec<u8>> {
+        let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+        let mut add = |name: String, bytes: Vec<u8>| {
+            archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))?;
+            anyhow::Ok(archive.write_all(&bytes)?)
+        };
+        for (name, file) in self.files() {
+            add(name, self.bytes_of(file, store, Some(typesetter))?)?;
+        }
+        for (name, drawn) in self.data_files().into_iter().flatten() {
+            add(name, store.get(&drawn.data)?)?;
+        }
+        Ok(archive.finish()?.into_inner())
     }
 
     /// Without a `typesetter`, one is started if it is needed.

@@ -1,35 +1,165 @@
+//! What a run delivered, as programs read it.
+
 use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
-use veduta_core::fact::Fact;
-use veduta_core::layer::Layer;
+use veduta_core::action::Layout;
+use veduta_core::event::Halt;
+use veduta_core::evidence::ImageId;
+use veduta_core::fact::{self, Basis, Missing};
+use veduta_core::ledger::Usage;
+use veduta_core::settings::Region;
+use veduta_core::work::Check;
 
 use super::Record;
-use super::files::COMIC;
+use super::changes::Changed;
+use super::files::{COMIC, SLIDES};
 
-fn fact(fact: &Fact) -> Value {
-    let mut entry = json!({
-        "subject": fact.subject,
-        "label": fact.label,
-        "value": fact.value,
-        "source": if fact.location.is_empty() { &fact.source } else { &fact.location },
-        "quote": fact.quote,
-        "context": fact.context,
-        "source_label": fact.source_label,
-        "evidence": fact.source,
-        "basis": fact.basis,
-        "notes": fact.notes,
-    });
-    if let Some(display) = &fact.display {
-        (entry["display"], entry["policy_wording"]) = (display.as_str().into(), fact.policy_wording.into());
-    }
-    if !fact.inputs.is_empty() {
-        entry["inputs"] = fact.inputs.iter().map(self::fact).collect();
-    }
-    entry
+#[derive(Serialize, JsonSchema)]
+pub struct Manifest<'a> {
+    run: &'a str,
+    #[schemars(schema_with = "statuses")]
+    pub status: &'static str,
+    request: &'a str,
+    revises: Option<&'a str>,
+    message: Option<String>,
+    stopped: Option<Stopped>,
+    /// The request's requirements, each with its verdict.
+    brief: &'a [Check],
+    images: Vec<Image<'a>>,
+    slides: Option<String>,
+    /// A story's pictures on one page.
+    comic: Option<Comic>,
+    /// What a refresh or an update of figures changed.
+    changes: Option<&'a [Changed]>,
+    facts: Vec<Fact<'a>>,
+    missing: &'a [Missing],
+    credits: &'a [String],
+    usage: &'a Usage,
 }
 
-fn layer(layer: &Layer) -> Value {
-    json!({ "number": layer.number, "request": layer.request, "region": layer.region(), "undone": !layer.stands(), "ai_generated": layer.is_painted })
+pub fn statuses(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "enum": ["queued", "running", "unfinished", "passed", "unchecked", "partial", "failed"] })
+}
+
+/// Why a run rests before its end.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stopped {
+    Review,
+    TurnCap,
+    PaintCap,
+    CostCap,
+    UnknownOutcome,
+    Interrupted,
+    Infrastructure,
+    Repetition,
+    Refused,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Image<'a> {
+    path: Option<String>,
+    jpg: Option<String>,
+    pdf: Option<String>,
+    svg: Option<String>,
+    alt: &'a str,
+    /// Its id in the events.
+    id: ImageId,
+    slot: Option<&'a str>,
+    width: u32,
+    height: u32,
+    ai_generated: bool,
+    /// One for each block that draws data.
+    blocks: Vec<Block<'a>>,
+    checkpoints: &'a [Check],
+    notes: &'a [String],
+    /// Its edits, in the order made.
+    layers: Vec<Layer<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Block<'a> {
+    layout: Layout,
+    /// How its rows were chosen, in words.
+    reading: &'a str,
+    /// Its SQL, and null for cited facts.
+    query: Option<&'a str>,
+    /// The name of the CSV file of its rows, beside the picture.
+    data: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Layer<'a> {
+    number: usize,
+    /// Null in an output folder's manifest.
+    request: Option<&'a str>,
+    region: Option<Region>,
+    undone: bool,
+    ai_generated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Comic {
+    png: Option<String>,
+    pdf: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Fact<'a> {
+    subject: &'a str,
+    label: &'a str,
+    value: &'a str,
+    source: &'a str,
+    quote: &'a str,
+    /// The line or clause around the quote.
+    context: &'a str,
+    /// The source's own heading, key or column.
+    source_label: &'a str,
+    /// The id of what it cites.
+    evidence: &'a str,
+    basis: Basis,
+    notes: &'a [String],
+    /// What is printed in place of the value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    display: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy_wording: Option<bool>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<Fact<'a>>,
+}
+
+impl<'a> From<&'a fact::Fact> for Fact<'a> {
+    fn from(fact: &'a fact::Fact) -> Self {
+        Self {
+            subject: &fact.subject,
+            label: &fact.label,
+            value: &fact.value,
+            source: if fact.location.is_empty() { &fact.source } else { &fact.location },
+            quote: &fact.quote,
+            context: &fact.context,
+            source_label: &fact.source_label,
+            evidence: &fact.source,
+            basis: fact.basis,
+            notes: &fact.notes,
+            display: fact.display.as_deref(),
+            policy_wording: fact.display.as_ref().map(|_| fact.policy_wording),
+            inputs: fact.inputs.iter().map(Self::from).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a veduta_core::layer::Layer> for Layer<'a> {
+    fn from(layer: &'a veduta_core::layer::Layer) -> Self {
+        Self {
+            number: layer.number,
+            request: Some(&layer.request),
+            region: layer.region(),
+            undone: !layer.stands(),
+            ai_generated: layer.is_painted,
+        }
+    }
 }
 
 /// A manifest that is passed on says nothing of what the picture was before.
@@ -43,59 +173,68 @@ pub fn forget_the_past(manifest: &mut Value) {
     layers.flatten().for_each(|layer| drop(layer["request"].take()));
 }
 
-/// The cause, if the run was halted.
-pub fn stopped(record: &Record) -> Option<Value> {
-    record
-        .outcome
-        .halt
-        .as_ref()
-        .filter(|_| record.episode.ending.is_some())
-        .map(|halt| json!(halt)["cause"].take())
+pub fn stopped(record: &Record) -> Option<Stopped> {
+    Some(match record.episode.ending.as_ref()?.halt.as_ref()? {
+        Halt::Review => Stopped::Review,
+        Halt::TurnCap(_) => Stopped::TurnCap,
+        Halt::PaintCap(_) => Stopped::PaintCap,
+        Halt::CostCap(_) => Stopped::CostCap,
+        Halt::UnknownOutcome(_) => Stopped::UnknownOutcome,
+        Halt::Interrupted => Stopped::Interrupted,
+        Halt::Infrastructure(_) => Stopped::Infrastructure,
+        Halt::Repetition(_) => Stopped::Repetition,
+        Halt::Refused(_) => Stopped::Refused,
+    })
 }
 
-/// `locate` gives the place of one of the run's files, from its name.
-pub fn build(record: &Record, locate: impl Fn(&str) -> Option<String>) -> Value {
-    let (outcome, files) = (&record.outcome, record.files());
-    let locate = |name: &str| files.iter().find(|(own, _)| own == name).and_then(|_| locate(name));
-    let images =
-        outcome.deliveries.iter().zip(1..).zip(record.data_files()).map(|((delivery, number), files)| {
-            let blocks = files.into_iter().map(|(name, drawn)| {
-                let query = drawn.result.map(|id| &record.episode.evidence.results[id.index()].sql);
-                json!({ "layout": drawn.layout, "reading": drawn.reading, "query": query, "data": name })
+impl<'a> Manifest<'a> {
+    /// `locate` gives the place of one of the run's files, from its name.
+    pub fn of(record: &'a Record, locate: impl Fn(&str) -> Option<String>) -> Self {
+        let (Record { episode, outcome, .. }, files) = (record, record.files());
+        let locate = |name: &str| files.iter().find(|(own, _)| own == name).and_then(|_| locate(name));
+        let images = outcome.deliveries.iter().zip(1..).zip(record.data_files()).map(|((delivery, number), files)| {
+            let blocks = files.into_iter().map(|(data, drawn)| {
+                let query = drawn.result.map(|id| episode.evidence.results[id.index()].sql.as_str());
+                Block { layout: drawn.layout, reading: &drawn.reading, query, data }
             });
-
-            json!({
-                "path": locate(&format!("{number}.png")),
-                "jpg": locate(&format!("{number}.jpg")),
-                "pdf": locate(&format!("{number}.pdf")),
-                "svg": locate(&format!("{number}.svg")),
-                "alt": delivery.alt,
-                "id": delivery.image,
-                "slot": delivery.slot,
-                "width": delivery.size.width,
-                "height": delivery.size.height,
-                "ai_generated": delivery.painted,
-                "blocks": blocks.collect::<Vec<_>>(),
-                "checkpoints": delivery.checks,
-                "notes": delivery.notes,
-                "layers": delivery.layers.iter().sorted_by_key(|layer| layer.number).map(layer).collect_vec(),
-            })
+            let [path, jpg, pdf, svg] = ["png", "jpg", "pdf", "svg"].map(|ending| locate(&format!("{number}.{ending}")));
+            Image {
+                path,
+                jpg,
+                pdf,
+                svg,
+                alt: &delivery.alt,
+                id: delivery.image,
+                slot: delivery.slot.as_deref(),
+                width: delivery.size.width,
+                height: delivery.size.height,
+                ai_generated: delivery.painted,
+                blocks: blocks.collect(),
+                checkpoints: &delivery.checks,
+                notes: &delivery.notes,
+                layers: delivery.layers.iter().sorted_by_key(|layer| layer.number).map(Layer::from).collect(),
+            }
         });
-    json!({
-        "run": record.id,
-        "status": record.status(),
-        "request": record.episode.request,
-        "revises": record.episode.revision.as_ref().map(|revision| &revision.parent),
-        "message": record.message(),
-        "stopped": stopped(record),
-        "brief": outcome.brief,
-        "images": images.collect::<Vec<_>>(),
-        "slides": locate(super::files::SLIDES),
-        "comic": record.episode.comic.as_ref().map(|_| json!({ "png": locate(COMIC[0]), "pdf": locate(COMIC[1]) })),
-        "changes": record.changes,
-        "facts": outcome.facts.iter().map(fact).collect::<Vec<_>>(),
-        "missing": outcome.missing,
-        "credits": outcome.credits,
-        "usage": record.usage,
-    })
+        Self {
+            run: &record.id,
+            status: record.status(),
+            request: &episode.request,
+            revises: episode.revision.as_ref().map(|revision| revision.parent.as_str()),
+            message: record.message(),
+            stopped: stopped(record),
+            brief: &outcome.brief,
+            images: images.collect(),
+            slides: locate(SLIDES),
+            comic: episode.comic.as_ref().map(|_| Comic { png: locate(COMIC[0]), pdf: locate(COMIC[1]) }),
+            changes: record.changes.as_deref(),
+            facts: outcome.facts.iter().map(Fact::from).collect(),
+            missing: &outcome.missing,
+            credits: &outcome.credits,
+            usage: &record.usage,
+        }
+    }
+}
+
+pub fn build(record: &Record, locate: impl Fn(&str) -> Option<String>) -> Value {
+    json!(Manifest::of(record, locate))
 }

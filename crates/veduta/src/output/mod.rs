@@ -7,11 +7,12 @@ mod lineage;
 pub mod manifest;
 mod private_paths;
 pub mod report;
+pub mod tables;
 pub mod terminal;
 pub mod waits;
 
 use anyhow::Result;
-pub use files::delivered_png;
+pub use files::{COMIC, File, delivered_png};
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_core::ledger::{Ledger, Usage};

@@ -9,7 +9,8 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use futures::future::try_join_all;
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use veduta_agent::{Run, prompts};
@@ -34,6 +35,27 @@ const MAX_OPEN: usize = 20_000;
 const MAX_GROUP: usize = 256;
 /// An episode that a trainer has left this long makes room for new ones.
 const ABANDONED: Duration = Duration::from_secs(3600);
+
+type Object = serde_json::Map<String, Value>;
+
+/// In the order sent.
+#[derive(Serialize, JsonSchema)]
+pub struct Groups {
+    #[schemars(with = "Vec<Vec<Object>>")]
+    groups: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Played {
+    #[schemars(with = "Vec<Object>")]
+    steps: Vec<Value>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Scored {
+    #[schemars(with = "Vec<Option<Object>>")]
+    pictures: Value,
+}
 
 struct Open {
     attempt: Attempt,
@@ -95,18 +117,20 @@ async fn messages(run: &Run, transcript: Transcript<'_>, all: Vec<Told>) -> Answ
     Ok((all.iter().map(|told| transcript.message(told)).collect(), images))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Reset {
+pub struct Reset {
+    #[schemars(with = "Vec<Object>")]
     tasks: Vec<Task>,
     group: Option<usize>,
     #[serde(default)]
     compact: bool,
     #[serde(default)]
+    #[schemars(with = "Object")]
     conditions: Conditions,
 }
 
-pub async fn reset(server: Shared, request: Request) -> Answer<Json<Value>> {
+pub async fn reset(server: Shared, request: Request) -> Answer<Json<Groups>> {
     let (lab, wish): (_, Reset) = (&server.lab, body(request).await?);
     let group = wish.group.unwrap_or(1);
     if !(1..=MAX_GROUP).contains(&group)
@@ -154,14 +178,16 @@ pub async fn reset(server: Shared, request: Request) -> Answer<Json<Value>> {
         groups.push(episodes);
     }
     lab.open().extend(opened);
-    Ok(Json(json!({ "groups": groups })))
+    Ok(Json(Groups { groups: groups.into() }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "Turn")]
 struct Step {
     id: u64,
     /// A parsed call, or else the policy's own text.
+    #[schemars(with = "Option<Object>")]
     call: Option<Call>,
     #[serde(default)]
     text: String,
@@ -169,9 +195,9 @@ struct Step {
     reseed: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Steps {
+pub struct Steps {
     steps: Vec<Step>,
 }
 
@@ -197,7 +223,7 @@ async fn play(open: &mut Open, step: Step) -> Answer<Value> {
     )
 }
 
-pub async fn step(server: Shared, request: Request) -> Answer<Json<Value>> {
+pub async fn step(server: Shared, request: Request) -> Answer<Json<Played>> {
     let Steps { steps } = body(request).await?;
     let taken = server.lab.take(&steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
     let spawn = |(mut open, step): (Open, Step)| {
@@ -210,13 +236,14 @@ pub async fn step(server: Shared, request: Request) -> Answer<Json<Value>> {
         })
     };
     let answers = try_join_all(taken.into_iter().zip(steps).map(spawn)).await?;
-    Ok(Json(json!({ "steps": answers.into_iter().collect::<Answer<Vec<_>>>()? })))
+    Ok(Json(Played { steps: answers.into_iter().collect::<Answer<_>>()? }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Scoring {
+pub struct Scoring {
     groups: Vec<Vec<u64>>,
+    #[schemars(with = "Option<String>")]
     reward: Option<Kind>,
     weights: Option<Vec<f64>>,
     /// Also return each whole episode, as `rollout` writes it.
@@ -225,7 +252,7 @@ struct Scoring {
 }
 
 /// Scores whole groups and closes their episodes. One that has not finished has delivered nothing.
-pub async fn score(server: Shared, request: Request) -> Answer<Json<Value>> {
+pub async fn score(server: Shared, request: Request) -> Answer<Json<Groups>> {
     let wish: Scoring = body(request).await?;
     let named = wish
         .reward
@@ -253,24 +280,27 @@ pub async fn score(server: Shared, request: Request) -> Answer<Json<Value>> {
             group
         })
     };
-    Ok(Json(json!({ "groups": try_join_all(wish.groups.iter().map(spawn)).await? })))
+    Ok(Json(Groups { groups: json!(try_join_all(wish.groups.iter().map(spawn)).await?) }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Candidates {
+pub struct Candidates {
+    #[schemars(with = "Object")]
     task: Task,
     /// Which picture of the task's set they are, from 0.
     #[serde(default)]
     picture: usize,
+    #[schemars(with = "Vec<String>")]
     images: Vec<Bytes>,
     /// The set's first picture, where these are later ones.
+    #[schemars(with = "Option<String>")]
     first: Option<Bytes>,
     weights: Option<[f64; 5]>,
 }
 
 /// Scores pictures by themselves, for training a painter.
-pub async fn score_pictures(server: Shared, request: Request) -> Answer<Json<Value>> {
+pub async fn score_pictures(server: Shared, request: Request) -> Answer<Json<Scored>> {
     let wish: Candidates = body(request).await?;
     let items = judge::items_for(&wish.task.checklists.picture, wish.picture);
     if items.is_empty() || wish.images.len() > MAX_GROUP {
@@ -283,6 +313,6 @@ pub async fn score_pictures(server: Shared, request: Request) -> Answer<Json<Val
         wish.images.iter().map(|image| Picture { output: &image.0, first }).collect();
     let weights = wish.weights.unwrap_or(painter_reward::WEIGHTS);
     Ok(Json(
-        json!({ "pictures": painter_reward::score(&*server.lab.judge, &wish.task, &items, &pictures, weights).await }),
+        Scored { pictures: json!(painter_reward::score(&*server.lab.judge, &wish.task, &items, &pictures, weights).await) },
     ))
 }

@@ -1,9 +1,13 @@
 //! Every error, in OpenAI's shape.
 
 use axum::Json;
+use axum::extract::{FromRequestParts, Query};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use veduta_store::Error as StoreError;
 
 use crate::WrongCall;
@@ -13,6 +17,32 @@ pub struct Failure {
     pub status: StatusCode,
     pub code: &'static str,
     pub message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Error")]
+pub struct ErrorBody {
+    error: Cause,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Cause {
+    message: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    param: Option<String>,
+    code: &'static str,
+}
+
+/// An address's query, refused in the same shape as all else.
+pub struct Queried<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Queried<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        Query::try_from_uri(&parts.uri).map(|Query(own)| Self(own)).map_err(|why| Failure::invalid(why.body_text()))
+    }
 }
 
 pub type Answer<T> = Result<T, Failure>;
@@ -66,7 +96,7 @@ impl IntoResponse for Failure {
         };
         // OpenAI's clients would otherwise repeat a failed run, and pay for it again.
         let advice = if is_full { ("retry-after", "2") } else { ("x-should-retry", "false") };
-        (self.status, [advice], Json(json!({ "error": { "message": self.message, "type": kind, "param": null, "code": self.code } }))).into_response()
+        (self.status, [advice], Json(ErrorBody { error: Cause { message: self.message, kind, param: None, code: self.code } })).into_response()
     }
 }
 

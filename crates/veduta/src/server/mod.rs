@@ -1,14 +1,23 @@
 //! `veduta serve`: the studio, the runs API and OpenAI's Images API.
 
 mod access;
+mod api;
+mod cast;
 mod env;
 mod failure;
+mod files;
 mod guard;
+mod history;
 mod images;
+mod messages;
+mod orders;
 mod retries;
+mod routes;
 mod runs;
 mod studio;
+mod tables;
 mod uploads;
+mod view;
 
 use std::io::IsTerminal;
 use std::net::SocketAddr;
@@ -19,9 +28,10 @@ use std::time::Duration;
 use access::Access;
 pub use access::token;
 use anyhow::Result;
-use axum::Router;
+use axum::{Json, Router};
 use axum::extract::DefaultBodyLimit;
-use axum::routing::{get, post};
+use axum::routing::get;
+pub use routes::description;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use crate::cli::Serve;
@@ -45,33 +55,18 @@ pub struct Server {
 type Shared = axum::extract::State<Arc<Server>>;
 
 fn routes(server: Arc<Server>) -> Router {
-    Router::new()
+    routes::all()
+        .router
         .route("/", get(studio::page))
-        .route("/studio/{name}", get(studio::asset))
+        .route("/studio/{*name}", get(studio::asset))
         .route("/inter.ttf", get(studio::font))
-        .route("/api/config", get(studio::config))
-        .route("/api/openapi.json", get(studio::description))
-        .route("/api/runs", get(runs::list).post(runs::create))
-        .route("/api/runs/{run}", get(runs::show))
-        .route("/api/runs/{run}/events", get(runs::events))
-        .route("/api/runs/{run}/stop", post(runs::stop))
-        .route("/api/runs/{run}/resume", post(runs::resume))
-        .route("/api/runs/{run}/files/{name}", get(runs::file))
-        .route("/api/blobs/{name}", get(runs::blob))
-        .route("/api/cast", get(runs::cast).post(runs::save))
-        .route("/api/env/reset", post(env::reset))
-        .route("/api/env/step", post(env::step))
-        .route("/api/env/score", post(env::score))
-        .route("/api/env/score-pictures", post(env::score_pictures))
-        .route("/v1/models", get(images::models))
-        .route("/v1/images/generations", post(images::generations))
-        .route("/v1/images/edits", post(images::edits))
-        .route("/v1/models/veduta", get(images::model))
+        .route("/api/openapi.json", get(async || Json(routes::description())))
         .fallback(failure::not_found)
         .method_not_allowed_fallback(failure::wrong_method)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(RequestBodyTimeoutLayer::new(UPLOAD_PATIENCE))
         .layer(axum::middleware::from_fn_with_state(server.clone(), guard::guard))
+        .layer(axum::middleware::from_fn(messages::with_codes))
         .with_state(server)
 }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use jiff::{SignedDuration, Timestamp};
+use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use veduta_store::Store;
 
@@ -92,4 +93,10 @@ impl Retries {
     pub fn forget(&self, client: &Client) {
         self.held().retain(|entry| !Arc::ptr_eq(&entry.run, &client.run));
     }
+}
+
+/// The same for two requests only if all these parts of them are.
+pub fn fingerprint<'a>(parts: impl Iterator<Item = &'a [u8]>) -> u64 {
+    let digest = parts.fold(Sha256::new(), |hash, part| hash.chain_update(Sha256::digest(part))).finalize();
+    digest.iter().take(8).fold(0, |number, byte| number << 8 | u64::from(*byte))
 }

@@ -6,7 +6,9 @@ use axum::Json;
 use axum::extract::Path;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use veduta_core::text::Language;
 use veduta_sources::Source;
 use veduta_store::Store;
 
@@ -29,6 +31,7 @@ pub fn media_type(name: &str) -> &'static str {
         "svg" => "image/svg+xml",
         "png" => "image/png",
         "jpg" => "image/jpeg",
+        "zip" => "application/zip",
         "pdf" => "application/pdf",
         "pptx" => "application/vnd.openxmlformats-officedocument.presentationml.presentation",
         _ => "application/octet-stream",
@@ -50,20 +53,51 @@ pub async fn font() -> impl IntoResponse {
     ([(CONTENT_TYPE, "font/ttf"), (CACHE_CONTROL, "max-age=604800")], damascene_fonts_inter::INTER_VARIABLE)
 }
 
-pub async fn description() -> impl IntoResponse {
-    ([(CONTENT_TYPE, "application/json")], include_str!("../../openapi.json"))
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "Language")]
+pub enum Tongue {
+    #[default]
+    En,
+    Zh,
 }
 
-pub async fn config(server: Shared) -> Json<Value> {
-    let workshop = &server.jobs.workshop;
-    Json(json!({
-        "policy": workshop.setup.policy,
-        "vision": workshop.setup.vision,
-        "painter": workshop.setup.painter,
-        "libraries": workshop.libraries.iter().map(|library| library.name()).collect::<Vec<_>>(),
-        "web": workshop.setup.searches_web(),
-        "examples": EXAMPLE_REQUESTS.lines().collect::<Vec<_>>(),
-    }))
+impl From<Tongue> for Language {
+    fn from(tongue: Tongue) -> Self {
+        match tongue {
+            Tongue::En => Self::English,
+            Tongue::Zh => Self::Chinese,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct InLanguage {
+    /// That of the run's first request by default.
+    pub language: Option<Tongue>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Config {
+    policy: Option<String>,
+    vision: Option<String>,
+    painter: Option<String>,
+    libraries: Vec<String>,
+    web: bool,
+    /// Requests that the example library answers.
+    examples: Vec<&'static str>,
+}
+
+pub async fn config(server: Shared) -> Json<Config> {
+    let (setup, libraries) = (&server.jobs.workshop.setup, &server.jobs.workshop.libraries);
+    Json(Config {
+        policy: setup.policy.clone(),
+        vision: setup.vision.clone(),
+        painter: setup.painter.clone(),
+        libraries: libraries.iter().map(|library| library.name().to_owned()).collect(),
+        web: setup.searches_web(),
+        examples: EXAMPLE_REQUESTS.lines().collect(),
+    })
 }
 
 pub fn example_library(store: &Store) -> Answer<PathBuf> {

@@ -1,13 +1,10 @@
 //! Request bodies, as multipart or JSON, and the documents in them.
 
-use std::path::PathBuf;
-
 use axum::Json;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header::CONTENT_TYPE;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use veduta_sources::read::Format;
-use veduta_store::Store;
 
 use super::failure::{Answer, Failure};
 use crate::workshop::Upload;
@@ -62,6 +59,15 @@ impl Form {
         Ok(form)
     }
 
+    /// Its fields, or the JSON in the one of this name.
+    pub fn parse<T: DeserializeOwned>(mut self, field: &str) -> Answer<T> {
+        match self.fields.remove(field) {
+            Some(Value::String(json)) => serde_json::from_str(&json),
+            _ => serde_json::from_value(self.fields.into()),
+        }
+        .map_err(Failure::invalid)
+    }
+
     /// The files under any of `names`, whether sent as parts or as data URLs.
     pub fn take_files(&mut self, names: &[&str]) -> Answer<Vec<Upload>> {
         let mut files: Vec<Upload> = self
@@ -84,32 +90,4 @@ impl Form {
         }
         Ok(files)
     }
-}
-
-/// Keeps documents in a folder of the store, as a library of their own.
-pub fn shelve(store: &Store, documents: &[Upload]) -> Answer<PathBuf> {
-    let name_of = |document: &Upload| document.name.trim_start_matches(['.', '~']).replace([':', '\0'], "-");
-    if let Some(odd) = documents
-        .iter()
-        .find(|document| Format::of(&name_of(document)).is_none_or(|format| format == Format::Unsupported))
-    {
-        return Err(Failure::invalid(format!(
-            "{} cannot be read; send Markdown, text, CSV, TSV, JSON, HTML, PDF, DOCX, XLSX or pictures",
-            odd.name
-        )));
-    }
-    if documents.iter().any(|document| document.name.len() > 200) {
-        return Err(Failure::invalid("a document's name has at most 200 bytes"));
-    }
-    let files: Vec<(String, &[u8])> =
-        documents.iter().map(|document| (name_of(document), document.bytes.as_slice())).collect();
-    if let Some((twice, _)) = files
-        .iter()
-        .enumerate()
-        .find(|(at, file)| files[..*at].iter().any(|earlier| earlier.0 == file.0))
-        .map(|(_, file)| file)
-    {
-        return Err(Failure::invalid(format!("two documents are called {twice}; rename one")));
-    }
-    Ok(store.shelve("documents", &files)?)
 }

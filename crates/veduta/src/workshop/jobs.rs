@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use anyhow::Result;
+use itertools::Itertools;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use veduta_agent::Stop;
 use veduta_core::settings::Caps;
 use veduta_store::{Store, WorkLock};
 
-use super::{Held, Order, Provenance, Workshop};
-use crate::config::Setup;
+use super::{Documents, Held, Order, Provenance, Workshop};
+
 use crate::output::folder::Folder;
 use crate::output::{Record, terminal};
 
@@ -83,22 +84,17 @@ impl Jobs {
     pub async fn workshop_with(&self, documents: Vec<PathBuf>) -> Result<Arc<Workshop>> {
         let base = self.workshop.clone();
         let prepare = move || {
-            if documents.is_empty() {
-                base.refresh()?;
-                return Ok(base);
-            }
-            let setup =
-                Setup { library: [documents, base.setup.library.clone()].concat(), ..base.setup.clone() };
-            Ok(Arc::new(Workshop::new(base.store.clone(), setup)?))
+            base.refresh()?;
+            Ok(if documents.is_empty() { base } else { Arc::new(base.with_documents(documents)?) })
         };
         tokio::task::spawn_blocking(prepare).await?
     }
 
     /// The documents that were sent with a run. Libraries elsewhere on the disk are not this server's to open.
-    fn documents_of(&self, run: &str) -> Result<Vec<PathBuf>> {
+    pub fn documents_of(&self, run: &str) -> Result<Vec<PathBuf>> {
         let uploads = self.store().uploads();
-        Ok(Provenance::of(&self.store().events(run)?)
-            .setup
+        Ok(Provenance::of(self.store().first_event(run)?.as_slice())
+.setup
             .library
             .into_iter()
             .filter(|path| path.starts_with(&uploads))
@@ -115,10 +111,13 @@ impl Jobs {
         mut order: Order,
         mut documents: Vec<PathBuf>,
     ) -> Result<String> {
-        let pause = self.store().pause_sweeps()?;
-        if let Some(parent) = &mut order.revises {
-            *parent = self.store().resolve(parent)?;
-            documents.extend(self.documents_of(parent)?);
+        let (pause, is_retry) = (self.store().pause_sweeps()?, order.retries.is_some());
+for earlier in order.revises.iter_mut().chain(&mut order.retries) {
+            *earlier = self.store().resolve(earlier)?;
+            // Documents that were read anew stand in for the earlier run's.
+            let is_renewed = (order.is_refresh || is_retry) && documents.iter().any(|own| Documents::is_shelf(own));
+            let inherited = self.documents_of(earlier)?.into_iter().filter(|own| !is_renewed || !Documents::is_shelf(own));
+            documents = documents.into_iter().chain(inherited).unique().collect();
         }
         let jobs = self.clone();
         // In a task of its own, so that a client that hangs up cannot leave a run recorded but not started.

@@ -2,6 +2,8 @@
 
 mod assemble;
 mod brand;
+mod documents;
+mod inherit;
 mod jobs;
 mod order;
 
@@ -11,8 +13,9 @@ use std::sync::Arc;
 use anyhow::Result;
 pub use assemble::open_library;
 pub use brand::BrandFile;
-pub use jobs::{AT_ONCE, Full, Jobs, deliver};
-pub use order::{Order, Upload};
+pub use documents::Documents;
+pub use jobs::{AT_ONCE, Full, Jobs, Place, deliver};
+pub use order::{Order, REFRESH, Upload};
 use serde::{Deserialize, Serialize};
 use veduta_agent::builtin::Builtin;
 use veduta_agent::{Harness, ModelPolicy, Policy, Run};
@@ -74,7 +77,7 @@ pub fn open_store() -> Result<Arc<Store>> {
 
 impl Workshop {
     pub fn policy(&self, episode: &Episode) -> Box<dyn Policy> {
-        match self.policy_model.as_ref().filter(|_| !episode.is_refresh()) {
+        match self.policy_model.as_ref().filter(|_| !episode.needs_no_policy()) {
             Some(model) => Box::new(ModelPolicy::new(model.clone())),
             None => Box::new(Builtin::default()),
         }

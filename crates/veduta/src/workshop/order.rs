@@ -7,10 +7,10 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use veduta_agent::{Run, Start};
 use veduta_core::action::Theme;
+use veduta_core::adjustment::Adjustment;
 use veduta_core::brief::Demand;
-use veduta_core::episode::Episode;
-use veduta_core::event::{Event, Revision};
-use veduta_core::evidence::{ImageId, Origin, Picture, PictureKind};
+
+use veduta_core::evidence::{Origin, Picture, PictureKind};
 use veduta_core::settings::{
     Format, MAX_PICTURES, MAX_REQUEST_CHARS, MAX_SIZES, Mode, Region, Scope, Settings, Size,
 };
@@ -20,6 +20,9 @@ use veduta_store::{Archive, Saved, Store};
 
 use super::{BrandFile, Held, Provenance, Workshop};
 use crate::wrong;
+
+/// What stands as the request of a refresh.
+pub const REFRESH: &str = "Refresh";
 
 #[derive(Clone, Default)]
 pub struct Upload {
@@ -66,6 +69,10 @@ pub struct Order {
     pub revises: Option<String>,
     pub only: Option<String>,
     pub is_refresh: bool,
+    /// A change by hand, in place of a request.
+    pub adjustment: Option<Adjustment>,
+    /// A run to begin again, with its pictures and settings.
+    pub retries: Option<String>,
     /// The first is the run's own, and each picture is laid out again at the others.
     pub sizes: Vec<Size>,
     pub formats: Vec<Format>,
@@ -79,6 +86,13 @@ pub struct Order {
     pub outside: bool,
     pub served: bool,
     pub ticket: Option<super::Ticket>,
+}
+
+impl Order {
+    /// Those of its request that are to be read.
+    pub(super) fn words(&self) -> &str {
+        if self.adjustment.is_some() { "" } else { &self.request }
+    }
 }
 
 impl Workshop {
@@ -110,7 +124,7 @@ impl Workshop {
         {
             return Err(wrong(format!("nothing is saved as `{unknown}`; `veduta cast list` shows what is")));
         }
-        let words = tokens(&order.request);
+        let words = tokens(order.words());
         let names: Vec<String> = cast.iter().map(|saved| saved.name.clone()).collect();
         // "Mara-1" does not name Mara too.
         let is_in_another = |saved: &Saved, start: usize| {
@@ -143,7 +157,7 @@ impl Workshop {
         Ok(chosen.flat_map(pictures).collect())
     }
 
-    fn scope(&self, order: &Order, base: &Picture) -> Result<Scope> {
+    pub(super) fn scope(&self, order: &Order, base: &Picture) -> Result<Scope> {
         let (width, height) = (base.width, base.height);
         match (order.region, &order.mask) {
             (Some([x, y, across, down]), _)
@@ -175,6 +189,11 @@ impl Workshop {
         folder: impl FnOnce(&str) -> Result<Option<PathBuf>>,
     ) -> Result<Held> {
         let _pause = self.store.pause_sweeps()?;
+        order.request = self.described(&order)?.unwrap_or(order.request);
+        let (earlier, mut inputs) = match order.retries.clone() {
+            Some(run) => self.beginning_of(&run, &mut order)?,
+            None => Default::default(),
+        };
         if order.request.trim().is_empty() || order.request.chars().count() > MAX_REQUEST_CHARS {
             return Err(wrong(format!(
                 "a request has 1 to {MAX_REQUEST_CHARS} characters; put longer material in a file and give it with --library"
@@ -187,7 +206,6 @@ impl Workshop {
                 "a run takes at most {MAX_PICTURES} pictures, and makes 1 to {MAX_PICTURES}"
             )));
         }
-        let mut inputs = Vec::new();
         for upload in std::mem::take(&mut order.pictures) {
             inputs.push(self.import(upload).await?);
         }
@@ -196,19 +214,21 @@ impl Workshop {
         for (upload, outline) in std::mem::take(&mut order.locked) {
             inputs.push(self.locked(upload, outline).await?);
         }
-        inputs.extend(self.cast_for(&order)?);
-        let demands = veduta_reader::Demands::of(&order.request);
+        let cast = self.cast_for(&order)?.into_iter().filter(|own| !inputs.contains(own)).collect::<Vec<_>>();
+        inputs.extend(cast);
+        let demands = veduta_reader::Demands::of(order.words());
         let stated = demands.sizes.into_iter().filter(|_| !order.is_edit && order.sizes.is_empty());
         let sizes = veduta_core::unique(
             [order.sizes.clone(), stated.collect::<Result<_, _>>().map_err(wrong)?].concat(),
         );
+        let sizes = if sizes.is_empty() { earlier.size.into_iter().chain(earlier.more_sizes).collect() } else { sizes };
         if sizes.len() > MAX_SIZES {
             return Err(wrong(format!("a run makes at most {MAX_SIZES} sizes")));
         }
         let brand = match &order.brand {
             Some(file) => Some(Box::new(self.brand(file).await?)),
-            None => None,
-        };
+            None => earlier.brand,
+};
         let mut start = Start {
             settings: Settings {
                 mode: order.mode,
@@ -216,10 +236,10 @@ impl Workshop {
                 more_sizes: sizes.into_iter().skip(1).collect(),
                 formats: order.formats.clone(),
                 brand,
-                count: order.count,
-                caps: self.setup.caps(),
-                theme: order.theme,
-                edit,
+                count: order.count.or(earlier.count),
+caps: self.setup.caps(),
+                theme: order.theme.or(earlier.theme),
+ edit: edit.or(earlier.edit),
                 review: order.review,
                 seed: order.seed.unwrap_or_else(|| fastrand::u32(..).into()),
                 ..Settings::default()
@@ -250,101 +270,5 @@ impl Workshop {
         })?;
         let lock = self.store.lock(&id)?.into();
         Ok(Held { run: Run::start(id, harness, start)?, lock })
-    }
-
-    fn inherit(&self, parent: &str, order: &Order, start: &mut Start) -> Result<()> {
-        let events: Vec<Event> = self.store.events(parent)?;
-        let earlier = Episode::from_events(&events);
-        let pictures =
-            earlier.ending.as_ref().map(|ending| ending.images.clone()).filter(|images| !images.is_empty());
-        let pictures = pictures.ok_or_else(|| {
-            wrong(format!(
-                "run {parent} has delivered no picture to revise; `veduta runs` lists the others, and `veduta resume {parent}` goes on with one that was stopped"
-            ))
-        })?;
-        let slot_named = |name: &String| {
-            let by_number = name
-                .trim_end_matches(".png")
-                .parse::<usize>()
-                .ok()
-                .and_then(|number| earlier.draft(*pictures.get(number.checked_sub(1)?)?));
-            let slots: Vec<&str> = earlier.plan.iter().map(|slot| slot.id.as_str()).collect();
-            let known = if slots.is_empty() {
-                "it painted nothing, so leave --only out".into()
-            } else {
-                format!("its slots are {}", slots.join(", "))
-            };
-            let slot = earlier
-                .slot(name)
-                .map(|slot| slot.id.clone())
-                .or(by_number.map(|draft| draft.job.slot.clone()));
-            slot.ok_or_else(|| wrong(format!("run {parent} has no slot `{name}`; {known}")))
-        };
-        let only = order.only.as_ref().map(slot_named).transpose()?;
-        let settings = &mut start.settings;
-        if settings.size.is_none() {
-            (settings.size, settings.more_sizes) =
-                (earlier.settings.size, earlier.settings.more_sizes.clone());
-        }
-        // A theme that the follow-up names takes the place of an earlier option.
-        let kept =
-            earlier.settings.theme.filter(|_| veduta_reader::Demands::of(&order.request).theme.is_none());
-        (settings.theme, settings.brand) =
-            (settings.theme.or(kept), settings.brand.take().or(earlier.settings.brand.clone()));
-        settings.formats.extend(&earlier.settings.formats);
-        if order.region.is_some() || order.mask.is_some() {
-            let base = only
-                .as_ref()
-                .and_then(|slot| {
-                    let shows = |image: &ImageId| {
-                        earlier
-                            .parts(*image)
-                            .into_iter()
-                            .filter_map(|part| earlier.draft(part))
-                            .any(|draft| draft.job.slot == *slot)
-                    };
-                    pictures.iter().copied().find(shows)
-                })
-                .or(pictures.first().copied().filter(|_| pictures.len() == 1));
-            let base = base.ok_or_else(|| wrong("a region belongs to one picture; say which with --only"))?;
-            settings.edit = Some(self.scope(order, earlier.evidence.picture(base).map_err(wrong)?)?);
-        }
-        start.inputs.retain(|input| !earlier.evidence.pictures.contains(input));
-        let (earlier_requests, before) = (
-            earlier.requests().into_iter().map(str::to_owned).collect::<Vec<_>>(),
-            earlier.revision.as_ref(),
-        );
-        // A refresh leaves the versions before it with old data.
-        let version = |step| {
-            before
-                .filter(|before| !before.is_refresh)
-                .map_or(Vec::new(), |before| before.version(step).to_vec())
-        };
-        let Provenance { outside, setup, .. } = Provenance::of(&events);
-        let has_author = (outside || setup.policy.is_some()) && !earlier.is_refresh();
-        let (versions, is_authored) = (
-            (0..earlier_requests.len() - 1).map(version).collect(),
-            has_author || before.is_some_and(|before| before.is_authored),
-        );
-        let has_figures = !earlier.evidence.results.is_empty() && start.inputs.is_empty();
-        let is_refresh = order.is_refresh
-            || has_figures
-                && earlier.drafts.iter().all(|draft| draft.page().is_some())
-                && veduta_reader::edits::asks_refresh(&order.request);
-        start.revises = Some((
-            events,
-            Revision {
-                parent: parent.to_owned(),
-                earlier_requests,
-                pictures,
-                plan: earlier.plan,
-                only,
-                versions,
-                is_authored,
-                is_refresh,
-                missing: earlier.ending.map(|ending| ending.missing).unwrap_or_default(),
-            },
-        ));
-        Ok(())
     }
 }

@@ -20,6 +20,8 @@ use crate::Run;
 use crate::brief::Shown;
 
 const MAX_READING_CHARS: usize = 400;
+/// With more rows, marks are too small to pick one by hand.
+const MAX_PICKED: usize = 1000;
 
 /// Puts the rows in the order that the block asks for, if it asks.
 fn sort(answer: &mut Answer, block: &Block, language: Language) -> Result<(), String> {
@@ -184,6 +186,8 @@ struct Bound {
     undrawn: Vec<(usize, usize)>,
     unplaced: Vec<Missing>,
     data: DataFile,
+    /// For each mark, its row.
+    rows: Vec<Option<usize>>,
 }
 
 struct Binding<'a> {
@@ -230,6 +234,7 @@ impl Binding<'_> {
         }
         (*layout, sheet.plot) = (plotted.layout, Some(plotted.plot));
         Ok(Bound {
+            rows: plotted.cells.iter().map(|cell| Some(cell.as_ref()?.0)).collect(),
             facts,
             blanks: plotted.blanks.clone(),
             undrawn: plotted.blanks,
@@ -250,7 +255,7 @@ impl Binding<'_> {
         (answer.rows, answer.lineage) =
             kept.iter().map(|row| (whole.rows[*row].clone(), whole.lineage[*row].clone())).unzip();
         let mut bound = self.plotted(sheet, &mut answer, &mut Layout::Map)?;
-        bound.blanks.iter_mut().for_each(|(row, _)| *row = kept[*row]);
+        bound.blanks.iter_mut().map(|(row, _)| row).chain(bound.rows.iter_mut().flatten()).for_each(|row| *row = kept[*row]);
         bound.unplaced = shapes.draw(
             sheet,
             names.into_iter().filter(|name| shapes.find(name).is_none()).collect(),
@@ -275,7 +280,8 @@ impl Binding<'_> {
         }
         let undrawn = listed.blanks.iter().copied().filter(|(row, _)| !listed.rows.contains(row)).collect();
         let facts = facts.into_iter().map(|fact| (None, fact)).collect();
-        Ok(Bound { facts, blanks: listed.blanks, undrawn, data: listed.data, ..Bound::default() })
+        let rows = listed.rows.into_iter().map(Some).collect();
+        Ok(Bound { facts, rows, blanks: listed.blanks, undrawn, data: listed.data, ..Bound::default() })
     }
 
     /// The last cell of a result's only row, as a paragraph.
@@ -320,6 +326,7 @@ pub fn fill(
     if answer.rows.is_empty() {
         return Err(format!("{id} has no rows ({}); query again with wider conditions", answer.reading));
     }
+    let stored = if answer.rows.len() <= MAX_PICKED { answer.rows.clone() } else { Vec::new() };
     sort(&mut answer, block, language)?;
     let (binding, mut layout) = (
         Binding { run, block, channels, id, language },
@@ -332,7 +339,7 @@ pub fn fill(
     if layout == Layout::Ranking && block.line.is_some() {
         layout = Layout::Bars;
     }
-    let Bound { facts, blanks, undrawn, unplaced, data } = match layout {
+    let Bound { facts, blanks, undrawn, unplaced, data, rows } = match layout {
         Layout::Sheet | Layout::Panels | Layout::Poster | Layout::Picture | Layout::Qr => {
             return Err(format!(
                 "the layout {layout} draws no result; use one such as bars, chart, table, ranking or number"
@@ -384,7 +391,9 @@ pub fn fill(
     let doubt = (!answer.doubts.is_empty()).then(|| answer.doubts.join("; "));
     let checks = vec![Check::by(Checker::Code, "The rows can be read in only one way", doubt)];
     let order = data.rows.iter().filter_map(|row| row.first().cloned()).collect();
+    let as_stored = |row: Option<usize>| stored.iter().position(|own| Some(own) == row.map(|row| &answer.rows[row]));
     Ok(Filled {
+        rows: rows.into_iter().filter(|_| !stored.is_empty()).map(as_stored).collect(),
         shown: Some(Shown { order, ..Shown::of_result(&answer, &data.shown) }),
         layout,
         facts,

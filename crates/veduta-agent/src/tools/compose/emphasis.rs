@@ -43,6 +43,14 @@ fn name_of<'a>(plot: &'a Plot, mark: &'a Mark) -> &'a str {
     plot.x.categories.get(mark.x as usize).or(mark.label.as_ref()).or_else(stop).map_or("", String::as_str)
 }
 
+/// What a person who points at a mark or an item means: a line as a whole, and otherwise its own name.
+pub fn name_at(sheet: &Sheet, number: usize) -> Option<&str> {
+    let Some(plot) = &sheet.plot else { return sheet.items.get(number).map(|item| item.subject.as_str()) };
+    let mark = plot.marks().find(|mark| mark.row == number)?;
+    let is_of_line = plot.series.len() > 1 && plot.x.categories.is_empty() && mark.label.is_none();
+    Some(if is_of_line { &plot.series[mark.series].name } else { name_of(plot, mark) }).filter(|name| !name.is_empty())
+}
+
 fn marks(plot: &Plot) -> Vec<(usize, &str, Option<f64>)> {
     let drawn = plot.marks().filter(|mark| mark.y.is_some() || plot.map.is_some());
     drawn.map(|mark| (mark.row, name_of(plot, mark), mark.y)).collect()

@@ -12,7 +12,7 @@ fn placed(logo: &Picture) -> Placed {
 }
 
 /// `shows` are the pictures that its blocks have already.
-pub fn of(episode: &Episode, shows: &[ImageId]) -> Look {
+pub fn of(episode: &Episode, shows: &[ImageId], has_data: bool) -> Look {
     let brand = episode.settings.brand.as_deref().cloned().unwrap_or_default();
     let Brand { colors, background, title_color, text_color, font, title_font, font_files, logo } = brand;
     let mut look = Look {
@@ -25,6 +25,10 @@ pub fn of(episode: &Episode, shows: &[ImageId]) -> Look {
         font_files,
         logo: logo.as_ref().map(placed),
     };
+    // A picture that is called a logo needs no asking for.
+    let unasked = episode.logo().filter(|image| !shows.contains(image) && has_data);
+    let unasked = unasked.map(|image| &episode.evidence.pictures[image.index()]).filter(|picture| picture.is_called_logo());
+    look.logo = unasked.map(placed).or(look.logo);
     for requirement in &episode.settings.brief {
         match (&requirement.demand, requirement.part()) {
             (Demand::Colour(name), Part::Background) => look.background = brand::colour(name, true),

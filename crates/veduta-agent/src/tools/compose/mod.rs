@@ -38,6 +38,7 @@ use veduta_typeset::{Sheet, marks};
 
 pub(crate) use self::bound::fact as cell_fact;
 use self::data_file::DataFile;
+pub(crate) use self::emphasis::name_at;
 use crate::brief::{self, Shown};
 use crate::check::VISION_EDGE;
 use crate::effects::Effects;
@@ -57,11 +58,13 @@ struct Filled {
     checks: Vec<Check>,
     /// A result's rows, as far as it draws them.
     shown: Option<Shown>,
+    /// For each mark, the stored result's row.
+    rows: Vec<Option<usize>>,
 }
 
 impl Filled {
     fn new(layout: Layout) -> Self {
-        Self { layout, facts: Vec::new(), missing: Vec::new(), data: None, checks: Vec::new(), shown: None }
+        Self { layout, facts: Vec::new(), missing: Vec::new(), data: None, checks: Vec::new(), shown: None, rows: Vec::new() }
     }
 }
 
@@ -84,7 +87,8 @@ fn board(page: Sheet, mut blocks: Vec<Sheet>) -> Sheet {
 fn fill(run: &Run, page: &Page, shows: &[ImageId]) -> Result<(Value, Vec<Filled>), Failure> {
     let (episode, is_code) = (&run.episode, page.code().is_some());
     let (loose, lacking) = loose_facts(episode, page, if is_code { &page.blocks[0].items } else { &[] })?;
-    let (whole, look) = (sheet::blank(episode, page), look::of(episode, shows));
+    let has_data = page.results().next().is_some() || page.items().any(|item| !item.facts.is_empty());
+    let (whole, look) = (sheet::blank(episode, page), look::of(episode, shows, has_data));
     let (mut sheets, mut filled) = (Vec::new(), Vec::new());
     for (block, number) in page.blocks.iter().zip(1..).filter(|_| !is_code) {
         let is_alone = page.blocks.len() == 1;
@@ -135,7 +139,7 @@ fn gather(
     valued: &HashSet<(usize, usize)>,
 ) -> Result<Gathered, Failure> {
     let mut all = Gathered::default();
-    for (at, (block, Filled { layout, facts, missing, data, checks, shown })) in
+    for (at, (block, Filled { layout, facts, missing, data, checks, shown, rows })) in
         page.blocks.iter().zip(filled).enumerate()
     {
         let printed =
@@ -144,9 +148,9 @@ fn gather(
         let shown = shown.or_else(|| (!facts.is_empty()).then(|| Shown::of_facts(&facts)));
         let drawn = data.as_ref().map(|(reading, _)| (layout, reading.clone()));
         all.shown.extend(shown.map(|shown| Shown { block: at, drawn, ..shown }));
-        if let Some((reading, rows)) = data {
-            let data = run.harness.archive.put(&rows.bytes(), "csv")?;
-            all.drawn.push(Drawn { layout, reading, result: block.result(), columns: rows.shown, data });
+        if let Some((reading, file)) = data {
+ let data = run.harness.archive.put(&file.bytes(), "csv")?;
+            all.drawn.push(Drawn { layout, reading, result: block.result(), columns: file.shown, data, rows });
         }
         all.facts.extend(facts);
         all.missing.extend(missing);
