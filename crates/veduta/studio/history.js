@@ -1,23 +1,27 @@
-// Earlier runs: a gallery of the latest, a searchable list, and the versions of one.
+// Earlier runs: a gallery of the latest, and a list of them all to search.
 
-import { fileUrl, listRuns, pageOf } from "./api.js";
-import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
-import { moment, t } from "./language.js";
-import { openDialog, toast } from "./overlays.js";
-import { hasPicture, statusBadge, statusOf } from "./status.js";
+import { coverUrl, listRuns, pageOf } from "./shared/api.js";
+import { fill, h } from "./shared/dom.js";
+import { icon } from "./shared/icons.js";
+import { openDialog } from "./shared/overlays.js";
+import { hasPicture, statusBadge, statusOf } from "./shared/status.js";
+import { moment, t } from "./wording/language.js";
+import { say } from "./wording/messages.js";
 
-const cover = (run) =>
-  h(
-    "span.cover",
-    hasPicture(run) ? h("img", { loading: "lazy", src: fileUrl(run.run, "1.png"), alt: "" }) : icon("mark"),
-  );
+const PAGE = 30;
 
+/** @param {string} run @param {boolean} isThere */
+export const cover = (run, isThere) =>
+  h("span.cover", isThere ? h("img", { loading: "lazy", src: coverUrl(run), alt: "" }) : icon("mark"));
+
+/** @param {Api["Listed"]} run */
 const summary = (run) => [
-  h("span.request", run.request),
+  h("span.request", run.first_request),
+  run.revises && h("span.request.hint", say(run.request)),
   h("span.meta", statusBadge(statusOf(run)), h("time", moment(run.started))),
 ];
 
+/** @param {Api["Listed"][]} runs */
 export const recentRuns = (runs) =>
   runs.length > 0 &&
   h(
@@ -25,55 +29,44 @@ export const recentRuns = (runs) =>
     h("h2.eyebrow", t("Recent")),
     h(
       "div.gallery",
-      runs.slice(0, 6).map((run) => h("a", { href: pageOf(run.run) }, cover(run), summary(run))),
+      runs.map((run) => h("a", { href: pageOf(run.run) }, cover(run.run, hasPicture(run)), summary(run))),
     ),
   );
 
-export async function openHistory() {
-  const runs = await listRuns().catch((error) => toast(error.message));
-  if (!runs) return;
+export function openHistory() {
   const list = h("div.run-list");
-  const draw = (words) => {
-    const found = runs.filter((run) => run.request.toLowerCase().includes(words.toLowerCase()));
-    const row = (run) => h("a", { href: pageOf(run.run), onclick: () => dialog.close() }, summary(run));
-    fill(list, found.length ? found.map(row) : h("p.hint", t("Nothing here yet.")));
-  };
+  const more = h("button", { hidden: true, onclick: () => load(false) }, t("Show older runs"));
+  /** @type {Api["Listed"][]} */
+  let runs = [];
+  let turn = 0;
+
+  /** @param {Api["Listed"]} run */
+  const row = (run) => h("a", { href: pageOf(run.run), onclick: () => dialog.close() }, summary(run));
+
+  /** @param {boolean} isNewSearch */
+  async function load(isNewSearch) {
+    const own = ++turn;
+    const earlier = isNewSearch ? [] : runs;
+    try {
+      const page = await listRuns({ q: search.value, before: earlier.at(-1)?.run, limit: PAGE });
+      if (own !== turn) return;
+      runs = [...earlier, ...page];
+      fill(list, runs.length ? runs.map(row) : h("p.hint", t("Nothing here yet.")));
+      if (!isNewSearch) list.querySelectorAll("a")[Math.min(earlier.length, runs.length - 1)].focus();
+      more.hidden = page.length < PAGE;
+    } catch (error) {
+      fill(list, h("p.problem", { role: "alert" }, error.message));
+    }
+  }
+
   const label = t("Search requests");
   const search = h("input", {
     type: "search",
+    autofocus: true,
     placeholder: label,
     "aria-label": label,
-    oninput: () => draw(search.value),
+    oninput: () => load(true),
   });
-  const dialog = openDialog("drawer", t("History"), search, list);
-  draw("");
-}
-
-/** Every run that shares a first version with this one, each after the one that it revises. */
-function family(runs, id) {
-  const byId = new Map(runs.map((run) => [run.run, run]));
-  let first = byId.get(id);
-  while (byId.has(first?.revises)) first = byId.get(first.revises);
-  const oldestFirst = runs.toReversed();
-  const line = (run) => [run, ...oldestFirst.filter((other) => other.revises === run.run).flatMap(line)];
-  return first ? line(first).sort((a, b) => new Date(a.started) - new Date(b.started)) : [];
-}
-
-export function versions(runs, id) {
-  const all = family(runs, id);
-  const version = (run, index) => {
-    const parent = all.findIndex((other) => other.run === run.revises);
-    const isBranch = parent >= 0 && parent !== index - 1;
-    const name = isBranch
-      ? t("Version {n}, from {parent}", { n: index + 1, parent: parent + 1 })
-      : t("Version {n}", { n: index + 1 });
-    const link = { href: pageOf(run.run), "aria-current": run.run === id && "page" };
-    return h("a", link, cover(run), h("strong", name), h("span.request", run.request));
-  };
-  return (
-    all.length > 1 && [
-      h("h2.eyebrow", t("Versions")),
-      h("nav", { "aria-label": t("Versions") }, all.map(version)),
-    ]
-  );
+  const dialog = openDialog("drawer", t("History"), search, list, more);
+  load(true);
 }

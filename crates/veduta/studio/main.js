@@ -1,17 +1,20 @@
 // Shows the page that the address names.
 
-import { getConfig } from "./api.js";
-import { fill, h } from "./dom.js";
-import { homePage } from "./home-page.js";
-import { language, t } from "./language.js";
+import { homePage } from "./home/page.js";
 import { applyTheme, masthead } from "./masthead.js";
-import { closeDialogs } from "./overlays.js";
-import { runPage } from "./run-page.js";
+import { runPage } from "./run/page.js";
+import { getConfig } from "./shared/api.js";
+import { fill, focusedKey, h } from "./shared/dom.js";
+import { closeDialogs } from "./shared/overlays.js";
+import { language, t } from "./wording/language.js";
+import { loadTemplates } from "./wording/messages.js";
 
 const page = document.getElementById("page");
+/** @type {Api["Config"]} */
 let config;
 let visit = new AbortController();
 
+/** @param {Error} error */
 const failure = (error) =>
   h(
     "section.dead-end",
@@ -20,29 +23,50 @@ const failure = (error) =>
     h("button", { onclick: show }, t("Try again")),
   );
 
+/** Another version of the same picture takes the place of this one without moving anything. @param {HTMLElement} content */
+function swap(content) {
+  const scrollers = () => [
+    document.scrollingElement,
+    ...page.querySelectorAll(".desk, .panel, .versions nav, .ticks"),
+  ];
+  const places = scrollers().map((own) => [own.scrollLeft, own.scrollTop]);
+  fill(page, content);
+  for (const [at, own] of scrollers().entries()) own.scrollTo(places[at]?.[0] ?? 0, places[at]?.[1] ?? 0);
+  if (document.activeElement === document.body) page.focus({ preventScroll: true });
+}
+
+/** @param {HTMLElement} content */
+function open(content) {
+  const isSwitch = focusedKey() === "language";
+  fill(page, content);
+  scrollTo(0, 0);
+  // On a phone, focusing the request would cover the page with the keyboard.
+  const request = matchMedia("(pointer: fine)").matches && page.querySelector(".composer textarea");
+  if (!isSwitch) /** @type {HTMLElement} */ (request || page).focus({ preventScroll: true });
+}
+
 async function show() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
   closeDialogs();
   document.documentElement.lang = language() === "zh" ? "zh-Hans" : "en";
-  document.title = "Veduta";
   fill(document.getElementById("masthead"), masthead(show));
   const run = location.hash.match(/^#\/runs\/([\w-]+)$/)?.[1];
+  if (!run) document.title = "Veduta";
   let content;
   try {
     config ??= await getConfig();
+    await loadTemplates();
     content = await (run ? runPage(run, config, signal) : homePage(config, signal));
   } catch (error) {
     content = failure(error);
   }
   if (signal.aborted) return;
-  fill(page, content);
-  scrollTo(0, 0);
-  if (document.activeElement.dataset.key === "language") return;
-  // On a phone, focusing the request would cover the page with the keyboard.
-  const request = matchMedia("(pointer: fine)").matches && page.querySelector(".composer textarea");
-  (request || page).focus({ preventScroll: true });
+  const { family } = content.dataset;
+  const isSameFamily = family && family === page.firstElementChild?.getAttribute("data-family");
+  (isSameFamily ? swap : open)(content);
+  dispatchEvent(new Event("shown"));
 }
 
 applyTheme();

@@ -1,10 +1,10 @@
 // The bar at the top: home, history, language and theme.
 
-import { fill, h } from "./dom.js";
 import { openHistory } from "./history.js";
-import { icon } from "./icons.js";
-import { language, t } from "./language.js";
-import { prefer, preference } from "./preferences.js";
+import { fill, h } from "./shared/dom.js";
+import { icon } from "./shared/icons.js";
+import { prefer, preference } from "./shared/preferences.js";
+import { language, t } from "./wording/language.js";
 
 const isDark = () => preference("dark", matchMedia("(prefers-color-scheme: dark)").matches);
 
@@ -16,7 +16,7 @@ export function applyTheme() {
 function themeButton() {
   const button = h("button.quiet", { "aria-label": t("Dark theme"), title: t("Dark theme") });
   const draw = () => {
-    button.ariaPressed = isDark();
+    button.ariaPressed = String(isDark());
     fill(button, icon(isDark() ? "sun" : "moon"));
   };
   button.addEventListener("click", () => {
@@ -28,6 +28,7 @@ function themeButton() {
   return button;
 }
 
+/** @param {() => void} onLanguage */
 export function masthead(onLanguage) {
   const [other, otherName] = language() === "zh" ? ["en", "English"] : ["zh", "中文"];
   const switchLanguage = () => {

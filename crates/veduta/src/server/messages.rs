@@ -15,7 +15,7 @@ use veduta_core::message::{CATALOGUE, coded};
 pub type Catalogue = BTreeMap<String, BTreeMap<String, String>>;
 
 /// The fields in which Veduta itself speaks.
-const SPOKEN: [&str; 10] = ["message", "text", "detail", "notes", "label", "subject", "reason", "why", "request", "defects"];
+const SPOKEN: [&str; 11] = ["checkpoints", "message", "text", "detail", "notes", "label", "subject", "reason", "why", "request", "defects"];
 /// And those that hold only a source's or a model's words.
 const QUOTED: [&str; 6] = ["facts", "fields", "sheet", "call", "page", "columns"];
 

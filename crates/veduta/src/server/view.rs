@@ -124,7 +124,7 @@ fn page_controls(episode: &Episode, controls: &Controls, carrier: &Carrier, lang
     let page = &carrier.page;
     PageControls {
         title: page.title.clone(),
-        subtitle: page.subtitle.clone(),
+        subtitle: carrier.sheet["subtitle"].as_str().map(str::to_owned),
         theme: episode.settings.theme.or(page.theme).unwrap_or_default(),
         blocks: page.blocks.iter().enumerate().filter(|_| page.code().is_none()).map(block).collect(),
     }

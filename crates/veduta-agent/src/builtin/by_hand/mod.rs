@@ -60,7 +60,7 @@ fn rearrange(own: &mut Restated, at: usize, adjustment: &Adjustment) -> Result<(
 fn adjusted(run: &Run, controls: &Controls, carrier: &Carrier, adjustment: &Adjustment) -> Result<Restated, Failure> {
     let (mut own, count) = (Restated::from(carrier), carrier.page.blocks.len());
     if let Some(subtitle) = &adjustment.subtitle {
-        own.page.subtitle = Some(subtitle.trim().to_owned()).filter(|text| !text.is_empty());
+        own.page.subtitle = Some(subtitle.trim().to_owned());
     }
     let at = match adjustment.block {
         Some(number) if (1..=count).contains(&number) => number - 1,

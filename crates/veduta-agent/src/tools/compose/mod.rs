@@ -111,6 +111,7 @@ fn fill(run: &Run, page: &Page, shows: &[ImageId]) -> Result<(Value, Vec<Filled>
         return Ok((json!({ "foot": foot, "kit": kit, "look": look }), filled));
     }
     let mut sheet = if sheets.len() == 1 { sheets.remove(0) } else { board(whole, sheets) };
+    sheet.subtitle.take_if(|text| text.is_empty());
     let facts = filled.iter().flat_map(|block| &block.facts).map(|(_, fact)| fact);
     let cited = facts
         .filter(|fact| fact.cited().iter().any(|own| own.basis != Basis::Queried))

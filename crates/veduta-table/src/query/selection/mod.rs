@@ -136,9 +136,11 @@ impl Selection {
                 || added.iter().any(|new| new.column == own.column && new.test != Test::IsNot)
         };
         let kept = self.filters.iter().filter(|own| !gives_way(own)).cloned().collect_vec();
+        let is_new = |own: &&Term| to.groups.iter().all(|group| group.column != own.column) && from.groups != to.groups;
+        let further = self.groups.iter().skip(from.groups.len()).filter(is_new);
         let mut rebased = Self {
             table: self.table.clone(),
-            groups: newer(&self.groups, &from.groups, &to.groups),
+            groups: newer(&self.groups, &from.groups, &to.groups.iter().chain(further).cloned().collect()),
             measures: newer(&self.measures, &from.measures, &to.measures),
             filters: [kept, added].concat(),
             order: None,
