@@ -5,7 +5,7 @@ import { checkbox, entry, field, h, menu, redraw } from "../shared/dom.js";
 import { sizes, themes } from "../shared/looks.js";
 import { t } from "../wording/language.js";
 import { say } from "../wording/messages.js";
-import { checkList } from "./checks.js";
+import { checkList, tally } from "./checks.js";
 import { selectionControls } from "./selection.js";
 
 const kinds = () => [
@@ -172,13 +172,18 @@ export function editPanel(view) {
     if (!view.isChangeable) return h("p.hint", t("Once there is a picture, it can be changed here."));
     const { page } = view.result;
     const { brief } = view.manifest;
-    const doubts = brief.filter((check) => check.verdict !== "pass");
+    const open = brief.some((check) => check.verdict !== "pass");
     return [
-      doubts.length > 0 && group(t("What was asked"), checkList(brief)),
+      brief.length > 0 &&
+        h(
+          "details.brief",
+          { open },
+          h("summary", `${t("What was asked")} · ${tally(brief)}`),
+          checkList(brief),
+        ),
       layersGroup(view),
       page && dataGroup(view, page),
       lookGroup(view),
-      !doubts.length && brief.length > 0 && group(t("What was asked"), checkList(brief)),
     ];
   };
   // A change that is refused puts its control back.
