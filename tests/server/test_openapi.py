@@ -2,12 +2,12 @@
 
 from openapi_spec_validator import validate
 from support.easel import SIZE
-from support.served import DESCRIPTION, MOONS, SHEET, schema_for
+from support.served import MOONS, SHEET, description, schema_for
 
 
 def undescribed(value, schema, place=""):
     if "$ref" in schema:
-        schema = DESCRIPTION["components"]["schemas"][schema["$ref"].rsplit("/", 1)[1]]
+        schema = description()["components"]["schemas"][schema["$ref"].rsplit("/", 1)[1]]
     if isinstance(value, list):
         for entry in value:
             yield from undescribed(entry, schema.get("items", {}), f"{place}[]")
@@ -22,7 +22,7 @@ def undescribed(value, schema, place=""):
 def test_the_served_description_is_valid(plain):
     served = plain.get("/api/openapi.json").json()
     validate(served)
-    assert served == DESCRIPTION
+    assert served == description()
 
 
 def test_every_field_of_an_answer_is_described(server, plain):

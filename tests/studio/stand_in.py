@@ -43,6 +43,7 @@ class StandIn(ThreadingHTTPServer):
         self.prompts = []
         # What the vision model will find wrong, one fault for each of the next claims.
         self.faults = []
+        self.refused_word = None
         self.may_paint.set()
         self.was_asked.clear()
 
@@ -81,12 +82,15 @@ class StandIn(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        status = 200
         if self.path.endswith("/chat/completions"):
             reply = self.server.look(json.loads(body))
+        elif self.server.refused_word and self.server.refused_word in self.fields(body)["prompt"]:
+            status, reply = 400, {"error": {"code": "moderation_blocked", "message": "Request rejected."}}
         else:
             reply = self.server.paint(self.fields(body))
         reply = json.dumps(reply).encode()
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()

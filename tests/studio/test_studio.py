@@ -1,6 +1,6 @@
 """The studio's main journeys, in a real browser against the real binary.
 
-VEDUTA_BIN=target/debug/veduta pytest tests/studio
+They need VEDUTA_BIN, and VEDUTA_AXE for the script of axe-core. `./check` sets both.
 """
 
 import re
@@ -11,54 +11,13 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 from studio.stand_in import landscape
+from studio.steps import COMIC, PHONE, button, download, drop, expect_result, expect_status, make, pixels
 
-COMIC = "A comic, 600x400. Panel 1: a fox wakes. Panel 2: the fox sees the sea."
 HOSTILE = "<img src=x onerror=window.hacked=1><script>window.hacked=1</script>"
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 
 needs_tesseract = pytest.mark.skipif(
     not shutil.which("tesseract"), reason="the stand-in vision model reads its test picture with Tesseract"
 )
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def make(page, request, ask_first=None):
-    page.get_by_label("Request", exact=True).fill(request)
-    if ask_first is not None:
-        page.get_by_label("Ask before painting").set_checked(ask_first)
-    button(page, "Make").click()
-
-
-def expect_status(page, words):
-    expect(page.locator(".desk .status")).to_have_text(words)
-
-
-def expect_result(page, title):
-    expect(page.locator(".desk h1")).to_have_text(title)
-    expect(page.get_by_role("link", name="PNG")).to_be_visible()
-
-
-def download(page, kind):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=kind, exact=True).click()
-    return started.value.path()
-
-
-def pixels(page):
-    return Image.open(download(page, "PNG")).convert("RGB")
-
-
-def drop(page, name, text):
-    expect(page.get_by_label("Request", exact=True)).to_be_visible()
-    script = """([name, text]) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([text], name, { type: "text/plain" }));
-        return transfer;
-    }"""
-    page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(script, [name, text])})
 
 
 def expect_change_within(before, after, box):
@@ -76,6 +35,7 @@ def test_an_example_gives_a_cited_picture_with_nothing_configured(visit, plain_s
     expect_status(page, "All checks pass")
     expect(page.get_by_text("Cost $0.00")).to_be_visible()
 
+    page.get_by_role("tab", name="Facts").click()
     fact = page.locator("details.fact").first
     expect(fact.locator("mark")).to_be_hidden()
     fact.locator("summary").click()
@@ -99,17 +59,19 @@ def test_a_follow_up_keeps_the_example_library(visit, plain_studio):
     page.get_by_label("Ask for a change").fill("Add Venus")
     page.keyboard.press("Enter")
     expect_result(page, "Add Venus")
+    page.get_by_role("tab", name="Facts").click()
     expect(page.locator(".subject h3")).to_have_text(["Earth", "Mars", "Venus"])
 
 
 def test_a_request_that_cannot_be_met_says_why_and_can_be_reworded(visit, plain_studio):
     page = visit(plain_studio)
-    drop(page, "notes.md", "# Notes\n\nNothing of use.")
+    drop(page, "teas.csv", "Tea,Price\nSencha,12\nAssam,9\n")
     make(page, "a fox in snow")
     expect(page.locator(".notice")).to_contain_text("--painter")
-    button(page, "Change the request").click()
-    expect(page.get_by_label("Request", exact=True)).to_have_value("a fox in snow")
-    expect(page.locator(".chip")).to_have_text("notes.md")
+    expect(page.get_by_label("Change the request")).to_have_value("a fox in snow")
+    page.get_by_label("Change the request").fill("Rank the teas by price")
+    button(page, "Send again").click()
+    expect_result(page, "Rank the teas by price")
 
 
 def test_a_refused_upload_keeps_the_request(visit, plain_studio):
@@ -142,6 +104,7 @@ def test_hostile_text_stays_text(visit, plain_studio):
     request = f'Compare the price and origin of Sencha and Assam. Call it "{HOSTILE}"'
     make(page, request)
     expect_result(page, request)
+    page.get_by_role("tab", name="Facts").click()
     fact = page.locator("details.fact", has_text="onerror")
     fact.locator("summary").click()
     expect(fact.locator("blockquote")).to_contain_text(HOSTILE)
@@ -159,6 +122,7 @@ def test_nothing_is_painted_before_approval_and_a_repair_can_be_compared(visit, 
     make(page, "a fox in snow, 600x400")
     expect_status(page, "Awaiting approval")
     expect(page.locator(".jobs")).to_contain_text("a fox in snow")
+    expect(page.locator(".estimate")).to_contain_text(re.compile(r"1 painting.*\$\d"))
     assert models.prompts == []
 
     button(page, "Approve and paint").click()
@@ -210,7 +174,7 @@ def test_one_panel_is_redone_and_an_earlier_version_is_brushed(visit, painting_s
     expect(button(page, "Picture 2")).to_have_attribute("aria-current", "true")
     second = pixels(page)
 
-    button(page, "Redo").click()
+    button(page, "Repaint").click()
     page.keyboard.press("Enter")
     expect_result(page, "Redo")
     assert pixels(page) != second
@@ -284,8 +248,8 @@ def test_chinese_and_dark_on_a_phone(visit, plain_studio):
 
 def test_every_phrase_is_translated_and_none_is_set_as_markup():
     folder = Path(__file__).parents[2] / "crates/veduta/studio"
-    code = "".join(file.read_text(encoding="utf-8") for file in folder.glob("*.js"))
+    code = "".join(file.read_text(encoding="utf-8") for file in folder.rglob("*.js"))
     phrases = re.findall(r'\b(?:t\(|counted\([^"]+"[^"]+",)\s*"([^"]+)"', code)
-    chinese = (folder / "chinese.js").read_text(encoding="utf-8")
+    chinese = (folder / "wording/chinese.js").read_text(encoding="utf-8")
     assert [phrase for phrase in phrases if not re.search(rf'  "?{re.escape(phrase)}"?:', chinese)] == []
     assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write", code)

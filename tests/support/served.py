@@ -1,7 +1,10 @@
 """A running `veduta serve`. Every answer that it gives is held to its OpenAPI description."""
 
+import functools
 import json
+import os
 import re
+import subprocess
 import tempfile
 
 import httpx
@@ -9,9 +12,7 @@ import jsonschema
 import openai
 
 from support.easel import SIZE, until
-from support.program import ROOT
 
-DESCRIPTION = json.loads((ROOT / "crates" / "veduta" / "openapi.json").read_text())
 # Runs at work, and those together with the waiting ones.
 AT_ONCE, CAPACITY = 16, 64
 MOONS = "Rank the moons of Jupiter by diameter"
@@ -20,10 +21,15 @@ SHOPS = "Rank the shops by revenue"
 SHOPS_CSV = b"Shop,Revenue\nAlder,120\nBirch,340\nCedar,275\n"
 
 
+@functools.cache
+def description():
+    return json.loads(subprocess.check_output([os.environ["VEDUTA_BIN"], "openapi"]))
+
+
 def schema_for(response):
     """What the description promises of a JSON answer."""
     request = response.request
-    for template, operations in DESCRIPTION["paths"].items():
+    for template, operations in description()["paths"].items():
         operation = operations.get(request.method.lower())
         if operation and re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template), request.url.path):
             answer = operation["responses"][str(response.status_code) if response.is_success else "default"]
@@ -36,7 +42,7 @@ def hold_to_description(response):
         if response.is_success and response.headers["content-type"] == "text/event-stream":
             return
         response.read()
-        validator = jsonschema.Draft202012Validator(schema | {"components": DESCRIPTION["components"]})
+        validator = jsonschema.Draft202012Validator(schema | {"components": description()["components"]})
         validator.validate(response.json())
 
 

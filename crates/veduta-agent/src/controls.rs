@@ -23,19 +23,19 @@ pub struct Controls<'a> {
     pub tables: Vec<Arc<Table>>,
 }
 
-/// The rows that one of a page's blocks draws from a result.
+/// The rows that one of a page's blocks draws.
 pub fn drawn_by(carrier: &Carrier, block: usize) -> Option<&Drawn> {
-    let id = carrier.page.blocks.get(block)?.result()?;
-    let earlier = carrier.page.blocks[..block].iter().filter(|own| own.result() == Some(id)).count();
-    carrier.drawn.iter().filter(|drawn| drawn.result == Some(id)).nth(earlier)
+    let result = carrier.page.blocks.get(block)?.result();
+    carrier.drawn.iter().find(|drawn| drawn.block == block && drawn.result == result)
 }
 
 impl Harness {
     /// All the rows of a result.
     pub fn rows_of(&self, episode: &Episode, id: ResultId) -> Result<Answer, Failure> {
         let stored = self.archive.get(&episode.evidence.result(id)?.answer)?;
-        serde_json::from_slice(&stored)
-            .map_err(|cause| Halt::Infrastructure(format!("the stored result {id} cannot be read: {cause}")).into())
+        serde_json::from_slice(&stored).map_err(|cause| {
+            Halt::Infrastructure(format!("the stored result {id} cannot be read: {cause}")).into()
+        })
     }
 }
 
@@ -46,10 +46,22 @@ impl<'a> Controls<'a> {
         Ok(Self { episode, harness, tables: tables.map_err(|why| Halt::Infrastructure(why.0))?.list })
     }
 
-    fn checked(&self, sql: &str, tables: &[Arc<Table>], results: usize, language: Language) -> Option<Checked> {
+    fn checked(
+        &self,
+        sql: &str,
+        tables: &[Arc<Table>],
+        results: usize,
+        language: Language,
+    ) -> Option<Checked> {
         let earlier = self.episode.evidence.results.iter().take(results).enumerate();
-        let earlier = earlier.map(|(at, result)| (ResultId::from_index(at).to_string(), result.sql.clone())).collect_vec();
-        query::check(sql, Context { tables, earlier: &earlier, request: &self.episode.user_words(), language }).ok()
+        let earlier = earlier
+            .map(|(at, result)| (ResultId::from_index(at).to_string(), result.sql.clone()))
+            .collect_vec();
+        query::check(
+            sql,
+            Context { tables, earlier: &earlier, request: &self.episode.user_words(), language },
+        )
+        .ok()
     }
 
     /// None where the result's tables are not here.
@@ -60,12 +72,17 @@ impl<'a> Controls<'a> {
 
     /// Those of the run's own request that the reader cannot place.
     pub fn unknown_words(&self) -> Vec<Unknown> {
-        veduta_reader::unknown_words(&self.episode.request, Library { tables: &self.tables, ..crate::library(&Tables::default()) })
+        veduta_reader::unknown_words(
+            &self.episode.request,
+            Library { tables: &self.tables, ..crate::library(&Tables::default()) },
+        )
     }
 
     /// The table that a selection is from, or the result as one.
     pub fn table(&self, name: &str) -> Option<Arc<Table>> {
-        let of_result = || Some(self.harness.rows_of(self.episode, name.parse().ok()?).ok()?.outline(name.to_owned()).into());
+        let of_result = || {
+            Some(self.harness.rows_of(self.episode, name.parse().ok()?).ok()?.outline(name.to_owned()).into())
+        };
         self.tables.iter().find(|table| table.name == name).cloned().or_else(of_result)
     }
 

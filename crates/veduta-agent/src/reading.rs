@@ -21,7 +21,11 @@ pub fn sentences<'a>(requests: &[&'a str], by_hand: &[usize]) -> Vec<&'a str> {
     if by_hand.is_empty() {
         return requests.to_vec();
     }
-    Step::replay(requests).into_iter().filter(|step| !by_hand.contains(step)).map(|step| requests[step]).collect()
+    Step::replay(requests)
+        .into_iter()
+        .filter(|step| !by_hand.contains(step))
+        .map(|step| requests[step])
+        .collect()
 }
 
 pub fn library(tables: &Tables) -> Library<'_> {
@@ -31,7 +35,9 @@ pub fn library(tables: &Tables) -> Library<'_> {
 
 fn plan_for(tables: &Tables, requests: &[String], language: Language) -> Result<Plan, Unread> {
     let (words, requests) = (requests.join("\n"), requests.iter().map(String::as_str).collect::<Vec<_>>());
-    veduta_reader::read(&requests, library(tables), &mut |sql| tables.answer(sql, &[], &words, language).map_err(|why| why.0))
+    veduta_reader::read(&requests, library(tables), &mut |sql| {
+        tables.answer(sql, &[], &words, language).map_err(|why| why.0)
+    })
 }
 
 impl Reading {
@@ -53,7 +59,8 @@ impl Run {
 
     /// As it was before the last request.
     pub(crate) async fn earlier_plan(&self) -> Result<Option<Plan>, Halt> {
-        let (now, mut requests, language) = (self.near_reading().await?.clone(), self.owned_requests(), self.episode.language());
+        let (now, mut requests, language) =
+            (self.near_reading().await?.clone(), self.owned_requests(), self.episode.language());
         requests.truncate(requests.len().saturating_sub(1).max(1));
         Ok(in_background(move || plan_for(&now.tables, &requests, language).ok()).await)
     }

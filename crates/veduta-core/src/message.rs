@@ -17,12 +17,16 @@ const MAX_BYTES: usize = 2000;
 const MAX_JOINTS: usize = 24;
 const JOINTS: [&str; 6] = ["; ", ". ", ": ", ", ", "\n- ", "\n"];
 /// Values of these names are the user's own words.
-const VERBATIM: [&str; 9] = ["column", "table", "file", "title", "subject", "name", "layout", "drawn", "wanted"];
+const VERBATIM: [&str; 9] =
+    ["column", "table", "file", "title", "subject", "name", "layout", "drawn", "wanted"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Phrase {
-    Coded { code: &'static str, values: BTreeMap<&'static str, Vec<Phrase>> },
+    Coded {
+        code: &'static str,
+        values: BTreeMap<&'static str, Vec<Phrase>>,
+    },
     /// Data, a mark between phrases, or words that the catalogue lacks.
     Text(String),
 }
@@ -102,7 +106,8 @@ impl<'a> Reader<'a> {
         let is_outside_quotes = |(at, _): &(usize, &str)| text[..*at].matches('"').count().is_multiple_of(2);
         let joints = JOINTS.iter().flat_map(|joint| text.match_indices(joint)).filter(is_outside_quotes);
         for (at, joint) in joints.take(MAX_JOINTS) {
-            let [(early, before), (late, after)] = [&text[..at], &text[at + joint.len()..]].map(|part| self.read(part));
+            let [(early, before), (late, after)] =
+                [&text[..at], &text[at + joint.len()..]].map(|part| self.read(part));
             readings.push((early + late, [before, as_it_is(joint).1, after].concat()));
         }
         for reading in readings {
@@ -117,4 +122,31 @@ impl<'a> Reader<'a> {
 pub fn coded(text: &str) -> Option<Vec<Phrase>> {
     let (known, phrases) = Reader::default().read(Some(text.trim()).filter(|text| text.len() <= MAX_BYTES)?);
     (known > 0).then_some(phrases)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn names(template: &str) -> BTreeSet<&str> {
+        template.split(['{', '}']).skip(1).step_by(2).collect()
+    }
+
+    #[test]
+    fn chinese_templates_use_only_values_that_the_english_ones_give() {
+        let entries: BTreeMap<String, BTreeMap<String, String>> = serde_json::from_str(CATALOGUE).unwrap();
+        for (code, entry) in &entries {
+            assert!(names(&entry["zh"]).is_subset(&names(&entry["en"])), "{code}");
+        }
+    }
+
+    #[test]
+    fn every_template_is_recognised_with_its_values_filled_in() {
+        for Template { code, literals, .. } in TEMPLATES.iter() {
+            assert!(coded(&literals.join("Ωx")).is_some(), "{code}");
+        }
+        assert_eq!(coded("Ωx"), None);
+    }
 }

@@ -94,6 +94,9 @@ impl std::fmt::Display for Check {
 /// The rows that a block draws.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Drawn {
+    /// Its place on the page, from 0.
+    #[serde(default)]
+    pub block: usize,
     pub layout: Layout,
     /// How they were chosen, in words.
     pub reading: String,

@@ -239,7 +239,10 @@ impl<'a> Reader<'a> {
                 Err((a, b))
             }
         });
-        let unknown = |words: &str| Unknown { words: words.to_owned(), meanings: self.wording(candidate.view).nearest(words) };
+        let unknown = |words: &str| Unknown {
+            words: words.to_owned(),
+            meanings: self.wording(candidate.view).nearest(words),
+        };
         joined.map(|span| &request[span]).unique().map(unknown).collect()
     }
 
@@ -247,7 +250,8 @@ impl<'a> Reader<'a> {
     fn gaps(&self, request: &str, candidate: &Candidate) -> Vec<Gap> {
         let language = self.language;
         let unknown = self.unknown(request, candidate).into_iter().map(|Unknown { words, meanings }| {
-            let nearest = meanings.iter().map(|name| format!("\"{}\"", veduta_core::text::clip(name, 80))).join(", ");
+            let nearest =
+                meanings.iter().map(|name| format!("\"{}\"", veduta_core::text::clip(name, 80))).join(", ");
             let remark = language.pick(
                 format!("\"{words}\" was not understood; the nearest columns or values are {nearest}."),
                 format!("未能理解“{words}”，最接近的列或值是{nearest}。"),
@@ -575,7 +579,15 @@ pub fn unknown_words(request: &str, library: Library) -> Vec<Unknown> {
 /// Requests that a library's tables would answer, each understood in full.
 pub fn suggestions(library: Library, language: Language, probe: Probe) -> Vec<String> {
     let reader = Reader { language, ..Reader::new(library, &[""]) };
-    let each = (0..reader.views.len()).flat_map(|at| reader.wording(at).suggestions().into_iter().enumerate());
-    let is_read = |request: &String| crate::read(&[request], library, probe).is_ok_and(|plan| plan.gaps.is_empty());
-    each.sorted_by_key(|(rank, _)| *rank).map(|(_, request)| capitalised(&request)).unique().take(12).filter(is_read).take(6).collect()
+    let each =
+        (0..reader.views.len()).flat_map(|at| reader.wording(at).suggestions().into_iter().enumerate());
+    let is_read =
+        |request: &String| crate::read(&[request], library, probe).is_ok_and(|plan| plan.gaps.is_empty());
+    each.sorted_by_key(|(rank, _)| *rank)
+        .map(|(_, request)| capitalised(&request))
+        .unique()
+        .take(12)
+        .filter(is_read)
+        .take(6)
+        .collect()
 }

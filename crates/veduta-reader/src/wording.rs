@@ -261,20 +261,36 @@ impl Wording<'_> {
     pub fn suggestions(self) -> Vec<String> {
         let view = self.view;
         let is_own = |at: &usize| view.fields[*at].place == Place::Own && !view.fields[*at].is_identifier();
-        let amounts = view.with_role(Role::Amount).filter(is_own).map(|at| self.name(at)).take(2).collect_vec();
+        let amounts =
+            view.with_role(Role::Amount).filter(is_own).map(|at| self.name(at)).take(2).collect_vec();
         let is_group = |at: &usize| (2..=30).contains(&view.fields[*at].column.values.len());
-        let groups = view.with_role(Role::Label).filter(is_own).filter(is_group).map(|at| self.name(at)).take(2).collect_vec();
+        let groups = view
+            .with_role(Role::Label)
+            .filter(is_own)
+            .filter(is_group)
+            .map(|at| self.name(at))
+            .take(2)
+            .collect_vec();
         let by = |group: &String| match amounts.first() {
             Some(amount) => say!(self, "{amount} by {group}", "各{group}的{amount}"),
             None => say!(self, "count by {group}", "各{group}的数量"),
         };
-        let over_time = amounts.first().filter(|_| view.time.is_some()).map(|amount| say!(self, "{amount} over time", "{amount}的趋势"));
+        let over_time = amounts
+            .first()
+            .filter(|_| view.time.is_some())
+            .map(|amount| say!(self, "{amount} over time", "{amount}的趋势"));
         let top = amounts.first().filter(|_| view.subject.is_some() && view.table.rows > 10);
         let top = top.map(|amount| say!(self, "top 10 by {amount}", "{amount}最高的十个"));
-        let pair = amounts.iter().collect_tuple().map(|(a, b)| say!(self, "a scatter of {a} against {b}", "{a}和{b}的散点图"));
+        let pair = amounts
+            .iter()
+            .collect_tuple()
+            .map(|(a, b)| say!(self, "a scatter of {a} against {b}", "{a}和{b}的散点图"));
         let table = names::in_words(&view.table.name);
         let summary = Some(say!(self, "a summary of {table}", "{table}的概览"));
-        [groups.first().map(by), over_time, top, summary, groups.get(1).map(by), pair].into_iter().flatten().collect()
+        [groups.first().map(by), over_time, top, summary, groups.get(1).map(by), pair]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Requests that this table would answer.

@@ -38,11 +38,20 @@ pub struct Search<'a> {
 }
 
 fn version(row: &Row) -> rusqlite::Result<Version> {
-    Ok(Version { id: row.get(0)?, started: row.get(1)?, request: row.get(2)?, parent: row.get(3)?, pictures: row.get(4)? })
+    Ok(Version {
+        id: row.get(0)?,
+        started: row.get(1)?,
+        request: row.get(2)?,
+        parent: row.get(3)?,
+        pictures: row.get(4)?,
+    })
 }
 
 fn listed() -> String {
-    format!("SELECT id, started, request, (SELECT parent FROM revisions WHERE run = id), {} FROM runs", delivered("id"))
+    format!(
+        "SELECT id, started, request, (SELECT parent FROM revisions WHERE run = id), {} FROM runs",
+        delivered("id")
+    )
 }
 
 impl Store {
@@ -59,7 +68,9 @@ impl Store {
         );
         let database = self.database();
         let mut query = database.prepare_cached(&sql)?;
-        Ok(query.query_map(params![before, words.trim(), is_latest, limit], version)?.collect::<rusqlite::Result<_>>()?)
+        Ok(query
+            .query_map(params![before, words.trim(), is_latest, limit], version)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 
     /// Every run that shares its first version with this one, oldest first.

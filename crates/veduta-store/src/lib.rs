@@ -16,8 +16,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use history::{Search, Version};
 pub use cast::Saved;
+pub use history::{Search, Version};
 pub use locks::{SweepPause, WorkLock};
 pub use private::{DATABASE, FOLDERS, secret};
 pub use runs::RunSummary;

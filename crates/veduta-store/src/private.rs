@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use crate::{Result, Store, at};
 
 pub const DATABASE: &str = "runs.sqlite";
-pub const FOLDERS: [&str; 9] = ["blobs", "cache", "corrections", "libraries", "locks", "models", "out", "trusted", "uploads"];
+pub const FOLDERS: [&str; 9] =
+    ["blobs", "cache", "corrections", "libraries", "locks", "models", "out", "trusted", "uploads"];
 const FILES: [&str; 5] = [DATABASE, "runs.sqlite-wal", "runs.sqlite-shm", TOKEN, "veduta.toml"];
 const TOKEN: &str = "token";
 

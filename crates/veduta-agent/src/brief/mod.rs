@@ -198,11 +198,13 @@ impl Checking<'_> {
         let (episode, page) = (&self.run.episode, &self.carrier.page);
         if !episode.needs_no_policy() && !by_hand::is_expected(self.run, page).await? {
             let earlier = episode.carriers.iter().flat_map(|own| own.page.sentences()).collect();
-            let rows = self.judged_rows("the page was changed by hand, so the reader cannot tell".into()).await?;
+            let rows =
+                self.judged_rows("the page was changed by hand, so the reader cannot tell".into()).await?;
             return Ok(vec![rows, self.claims(earlier).await?]);
         }
         let before = by_hand::page_before(episode);
-        let is_chosen_anew = page.blocks.len() == 1 && episode.adjustment().is_some_and(|own| own.selection.is_some());
+        let is_chosen_anew =
+            page.blocks.len() == 1 && episode.adjustment().is_some_and(|own| own.selection.is_some());
         let holds = |check: &&Check| match check.text.as_str() {
             ROWS => !is_chosen_anew,
             CLAIMS => before.iter().flat_map(|own| own.page.sentences()).any(|own| {

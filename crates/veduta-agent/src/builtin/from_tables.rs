@@ -180,7 +180,14 @@ fn finish(episode: &Episode, plan: &Plan, found: &[Found], images: Vec<ImageId>)
         label: language.pick("rows", "数据").into(),
     });
     let (unused, why): (Vec<_>, Vec<_>) = pictures::unused(episode, &images).unzip();
-    let missing = plan.gaps.iter().map(|gap| gap.missing.clone()).chain(missing.concat()).chain(empty).chain(unused).collect();
+    let missing = plan
+        .gaps
+        .iter()
+        .map(|gap| gap.missing.clone())
+        .chain(missing.concat())
+        .chain(empty)
+        .chain(unused)
+        .collect();
     let message = remarks(plan).map(str::to_owned).chain(told.concat()).chain(why).unique().join(" ");
     Finish { images, message: Some(message).filter(|message| !message.is_empty()), missing }.into()
 }

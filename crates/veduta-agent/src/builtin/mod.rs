@@ -103,7 +103,11 @@ async fn understand(run: &Run) -> Result<Understanding, Failure> {
             None => Understanding::Refresh(refresh::Written::of(run).await?),
         });
     }
-    if episode.adjustment().is_none() && is_of_the_painting(&episode.requests()) && can_paint && !revising::delivered(episode).is_empty() {
+    if episode.adjustment().is_none()
+        && is_of_the_painting(&episode.requests())
+        && can_paint
+        && !revising::delivered(episode).is_empty()
+    {
         let undone = undoing::understand(episode, &revising::meant(episode));
         return Ok(undone.map_or(Understanding::Painting, |own| {
             own.map_or_else(Understanding::Neither, Understanding::Exact)

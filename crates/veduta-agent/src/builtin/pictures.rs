@@ -45,10 +45,15 @@ pub async fn filled(run: &Run, mut page: Compose, may_go: bool) -> Result<Compos
 
 /// The user's pictures that a page of data has no place for, each with what to tell them.
 pub fn unused(episode: &Episode, delivered: &[ImageId]) -> impl Iterator<Item = (Missing, String)> {
-    let (used, language) = (delivered.iter().flat_map(|image| episode.made_from(*image)).collect::<Vec<_>>(), episode.language());
+    let (used, language) = (
+        delivered.iter().flat_map(|image| episode.made_from(*image)).collect::<Vec<_>>(),
+        episode.language(),
+    );
     let is_logo = |picture: &Picture| {
         let path = picture.vector.as_ref().unwrap_or(&picture.blob);
-        used.iter().filter_map(|part| episode.carrier(*part)).any(|page| page.sheet["look"]["logo"]["path"] == **path)
+        used.iter()
+            .filter_map(|part| episode.carrier(*part))
+            .any(|page| page.sheet["look"]["logo"]["path"] == **path)
     };
     let given = episode.inputs().into_iter().filter(|image| !used.contains(image));
     let given = given.map(|image| &episode.evidence.pictures[image.index()]);
@@ -60,5 +65,9 @@ pub fn unused(episode: &Episode, delivered: &[ImageId]) -> impl Iterator<Item = 
         );
         (Missing { subject: name.clone(), label: language.pick("a place on the page", "位置").into() }, why)
     };
-    given.filter(|picture| picture.subject.is_empty() && !is_logo(picture)).map(remark).collect::<Vec<_>>().into_iter()
+    given
+        .filter(|picture| picture.subject.is_empty() && !is_logo(picture))
+        .map(remark)
+        .collect::<Vec<_>>()
+        .into_iter()
 }

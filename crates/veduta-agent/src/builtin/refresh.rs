@@ -182,7 +182,11 @@ fn renewed(run: &Run, tables: &Written, image: ImageId) -> Result<Option<ImageId
 /// The reader's plan, where it is the stored page's but for conditions that it took from the data, as for "the last six months".
 pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
     let episode = &run.episode;
-    let Some(revision) = episode.revision.as_ref().filter(|revision| !revision.is_authored && !super::by_hand::has_shaped(episode)) else {
+    let Some(revision) = episode
+        .revision
+        .as_ref()
+        .filter(|revision| !revision.is_authored && !super::by_hand::has_shaped(episode))
+    else {
         return Ok(None);
     };
     let results = revision
@@ -206,16 +210,22 @@ pub struct Written(Vec<Arc<Table>>);
 impl Written {
     pub async fn of(run: &Run) -> Result<Self, Failure> {
         let sources = run.harness.sources.clone();
-        let tables = in_background(move || Tables::of(&sources, Reach::Files)).await.map_err(|why| Halt::Infrastructure(why.0))?;
+        let tables = in_background(move || Tables::of(&sources, Reach::Files))
+            .await
+            .map_err(|why| Halt::Infrastructure(why.0))?;
         Ok(Self(tables.list.into_iter().filter(|table| table.form == Form::AsWritten).collect()))
     }
 
     /// Where a result's file is gone: the only table, or else the one with most of the columns that its query names.
     fn heir_to(&self, result: &QueryResult) -> Option<&str> {
         let is_there = self.0.iter().any(|table| result.files.iter().any(|(file, _)| *file == table.source));
-        let named = |table: &&Arc<Table>| table.columns.iter().filter(|own| contains_phrase(&result.sql, &own.name)).count();
+        let named = |table: &&Arc<Table>| {
+            table.columns.iter().filter(|own| contains_phrase(&result.sql, &own.name)).count()
+        };
         let fitting = self.0.iter().max_set_by_key(named).into_iter().exactly_one().ok();
-        fitting.filter(|table| !is_there && (self.0.len() == 1 || named(table) > 1)).map(|table| table.name.as_str())
+        fitting
+            .filter(|table| !is_there && (self.0.len() == 1 || named(table) > 1))
+            .map(|table| table.name.as_str())
     }
 }
 

@@ -99,7 +99,12 @@ fn pick_rows(run: &Run, own: &mut Restated, rows: &Rows) -> bool {
 }
 
 /// None where the request is of another kind. The error names what the pages lack.
-pub fn apply(run: &Run, pages: &mut [Restated], request: &str, is_authored: bool) -> Option<Result<(), String>> {
+pub fn apply(
+    run: &Run,
+    pages: &mut [Restated],
+    request: &str,
+    is_authored: bool,
+) -> Option<Result<(), String>> {
     let demands = Demands::of(request);
     let is_look = demands.are_all_of(request) && demands.scene.is_none();
     // The reader can also choose another layout, or the one block of several that is meant, and write a title to suit.

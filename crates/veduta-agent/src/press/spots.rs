@@ -45,7 +45,16 @@ pub struct Spot {
 
 impl Spot {
     fn new(kind: SpotKind, block: Option<usize>, name: &str, bounds: Bounds) -> Self {
-        Self { kind, block, mark: None, name: name.to_owned(), value: None, is_highlighted: false, bounds, colour: None }
+        Self {
+            kind,
+            block,
+            mark: None,
+            name: name.to_owned(),
+            value: None,
+            is_highlighted: false,
+            bounds,
+            colour: None,
+        }
     }
 }
 
@@ -81,10 +90,18 @@ fn boxes(sheet: &Sheet, tag: &Tag) -> Vec<(usize, Bounds)> {
         ("line" | "dots", &[panel, series], Some(plot)) => {
             let marks = plot.panels.get(panel).into_iter().flat_map(|panel| &panel.marks);
             let marks = marks.filter(|mark| mark.series == series && mark.y.is_some()).collect_vec();
-            let middles = tag.shapes.iter().map(|[left, top, right, bottom]| [left.midpoint(*right), top.midpoint(*bottom)]);
+            let middles = tag
+                .shapes
+                .iter()
+                .map(|[left, top, right, bottom]| [left.midpoint(*right), top.midpoint(*bottom)]);
             let points = if kind == "line" { tag.points.clone() } else { middles.collect() };
             let is_whole = marks.len() == points.len();
-            marks.into_iter().zip(points).filter(|_| is_whole).map(|(mark, point)| (mark.row, around(point))).collect()
+            marks
+                .into_iter()
+                .zip(points)
+                .filter(|_| is_whole)
+                .map(|(mark, point)| (mark.row, around(point)))
+                .collect()
         }
         ("bar" | "value" | "fill", &[number, ..], _) | ("subject" | "disc" | "node", &[number, ..], None) => {
             Vec::from_iter(tag.hull().map(|bounds| (number, bounds)))
@@ -95,24 +112,34 @@ fn boxes(sheet: &Sheet, tag: &Tag) -> Vec<(usize, Bounds)> {
 
 fn marks(page: &Page, sheet: &Sheet, block: usize) -> Vec<Spot> {
     let tags = page.tags.iter().filter(|tag| tag.block == block);
-    let each = tags.flat_map(|tag| boxes(sheet, tag).into_iter().map(move |(number, bounds)| (number, (tag, bounds))));
+    let each = tags
+        .flat_map(|tag| boxes(sheet, tag).into_iter().map(move |(number, bounds)| (number, (tag, bounds))));
     let each = each.into_group_map();
     let is_few = each.len() <= MAX_MARKS;
     let spot = |(number, parts): (usize, Vec<(&Tag, Bounds)>)| {
         let fill = parts.iter().find(|(tag, _)| tag.name.starts_with("fill"));
-        let bounds = fill.map(|(_, bounds)| *bounds).or(parts.iter().map(|(_, bounds)| *bounds).reduce(hull))?;
+        let bounds =
+            fill.map(|(_, bounds)| *bounds).or(parts.iter().map(|(_, bounds)| *bounds).reduce(hull))?;
         let (value, is_highlighted) = match &sheet.plot {
             Some(plot) => {
                 let mark = plot.marks().find(|mark| mark.row == number)?;
                 (mark.text.clone(), plot.lit.contains(&number) || plot.lit_series.contains(&mark.series))
             }
             None => {
-                let cell = sheet.items.get(number)?.cells.get(sheet.measure.unwrap_or(0)).and_then(Option::as_ref);
+                let cell =
+                    sheet.items.get(number)?.cells.get(sheet.measure.unwrap_or(0)).and_then(Option::as_ref);
                 (cell.map(|cell| cell.text.clone()), sheet.lit.contains(&number))
             }
         };
-        let named = Spot::new(SpotKind::Mark, Some(block + 1), name_at(sheet, number).unwrap_or_default(), bounds);
-        Some(Spot { mark: Some(number), value, is_highlighted, colour: fill.and_then(|(tag, _)| tag.colour), ..named })
+        let named =
+            Spot::new(SpotKind::Mark, Some(block + 1), name_at(sheet, number).unwrap_or_default(), bounds);
+        Some(Spot {
+            mark: Some(number),
+            value,
+            is_highlighted,
+            colour: fill.and_then(|(tag, _)| tag.colour),
+            ..named
+        })
     };
     each.into_iter().filter(|_| is_few).sorted_by_key(|(number, _)| *number).filter_map(spot).collect()
 }
@@ -120,11 +147,15 @@ fn marks(page: &Page, sheet: &Sheet, block: usize) -> Vec<Spot> {
 impl Press<'_> {
     /// None on a bare painting, or on a page of free code.
     pub async fn spots(self, delivery: &Delivery) -> Result<Vec<Spot>, Failure> {
-        let Some((carrier, art)) = self.page_of(delivery.image).filter(|(carrier, _)| carrier.page.code().is_none()) else {
+        let Some((carrier, art)) =
+            self.page_of(delivery.image).filter(|(carrier, _)| carrier.page.code().is_none())
+        else {
             return Ok(Vec::new());
         };
         let output = if art.is_some() { Output::Png } else { Output::Places };
-        let Some((page, _)) = self.set_again(delivery.image, delivery.size, output).await? else { return Ok(Vec::new()) };
+        let Some((page, _)) = self.set_again(delivery.image, delivery.size, output).await? else {
+            return Ok(Vec::new());
+        };
         let sheet = self.sheet(&carrier.sheet)?;
         let words = |kind: SpotKind, block: Option<usize>, text: &str, room: Option<Bounds>| {
             Some(Spot::new(kind, block, text, place_of(&page, text, room)?))

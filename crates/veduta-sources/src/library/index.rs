@@ -82,8 +82,16 @@ struct Read {
 }
 
 impl Read {
-    fn of(mut contents: read::Contents, path: &str, bytes: Vec<u8>, corrections: &Corrections) -> std::result::Result<Self, String> {
-        contents.sheets.iter_mut().for_each(|sheet| sheet.grid.corrections = corrections.of_sheet(&sheet.grid.label));
+    fn of(
+        mut contents: read::Contents,
+        path: &str,
+        bytes: Vec<u8>,
+        corrections: &Corrections,
+    ) -> std::result::Result<Self, String> {
+        contents
+            .sheets
+            .iter_mut()
+            .for_each(|sheet| sheet.grid.corrections = corrections.of_sheet(&sheet.grid.label));
         let hash =
             if contents.sheets.is_empty() { String::new() } else { format!("{:x}", Sha256::digest(&bytes)) };
         drop(bytes);
@@ -128,7 +136,10 @@ impl Library {
                 Ok(entry) => {
                     let own = entry.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default();
                     let beside = entry.path().with_added_extension(&corrections::ENDING[1..]);
-                    (entry.path(), own + &beside.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default())
+                    (
+                        entry.path(),
+                        own + &beside.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default(),
+                    )
                 }
                 Err(failure) => (failure.path().unwrap_or(&self.target), String::new()),
             };
@@ -180,7 +191,9 @@ impl Library {
             return Ok(Corrections::default());
         }
         let read = self.bytes_of(&name, Some(Format::Text));
-        let parsed = read.and_then(|(_, bytes)| toml::from_str(&read::text(&bytes)).map_err(|why| why.message().to_owned()));
+        let parsed = read.and_then(|(_, bytes)| {
+            toml::from_str(&read::text(&bytes)).map_err(|why| why.message().to_owned())
+        });
         parsed.map_err(|why| format!("its corrections in {name} cannot be read: {why}"))
     }
 

@@ -29,7 +29,13 @@ fn names_for(path: &str, tables: &[&Table]) -> Vec<String> {
 }
 
 /// Gives a file's tables their names, and says where their rows will be stored.
-pub fn identify(tables: &mut [(Imported, Option<RowForm>)], path: &str, hash: &str, corrections: &Corrections, notes: &[String]) {
+pub fn identify(
+    tables: &mut [(Imported, Option<RowForm>)],
+    path: &str,
+    hash: &str,
+    corrections: &Corrections,
+    notes: &[String],
+) {
     let names = names_for(path, &tables.iter().map(|(imported, _)| &imported.table).collect_vec());
     let file = format!("{:.24x}", Sha256::digest(format!("{hash} {:?} {corrections:?}", Format::of(path))));
     for (place, ((imported, _), name)) in tables.iter_mut().zip(names).enumerate() {

@@ -232,7 +232,9 @@ pub fn find(region: &Region) -> Header {
     if let Some(number) = region.grid.corrections.header_row {
         let above = region.rows.partition_point(|row| *row + 1 < number as usize);
         let own = region.rows.get(above).filter(|row| **row + 1 == number as usize);
-        let names = own.map_or(vec![String::new(); region.columns.len()], |row| region.cells(*row).map(str::to_owned).collect());
+        let names = own.map_or(vec![String::new(); region.columns.len()], |row| {
+            region.cells(*row).map(str::to_owned).collect()
+        });
         return Header { rows: above..above + usize::from(own.is_some()), names, figures };
     }
     let Some(last) = sample.last_header_row() else {

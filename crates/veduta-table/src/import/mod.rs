@@ -120,10 +120,13 @@ pub fn tables(grid: Grid) -> Result<Vec<Imported>, String> {
 fn as_laid_out(grid: Grid) -> Result<Vec<Imported>, String> {
     let grid = Arc::new(grid.with_merges_filled());
     let regions = region::split(&grid);
-    if let Some((number, whole)) = grid.corrections.header_row.filter(|number| *number > 0).zip(regions.first())
+    if let Some((number, whole)) =
+        grid.corrections.header_row.filter(|number| *number > 0).zip(regions.first())
         && !whole.rows[..whole.rows.len() - 1].contains(&(number as usize - 1))
     {
-        return Err(format!("row {number} cannot be its header, since it is empty or hidden or has no rows under it"));
+        return Err(format!(
+            "row {number} cannot be its header, since it is empty or hidden or has no rows under it"
+        ));
     }
     let mut tables = Vec::new();
     for (at, region) in regions.iter().enumerate() {
@@ -158,7 +161,9 @@ fn import(grid: &Arc<Grid>, region: &Region, mut aside: Vec<(usize, Reason)>) ->
     let (columns, headers): (Vec<usize>, Vec<&String>) =
         region.columns.iter().copied().zip(&header.names).filter(has_content).unzip();
     let headers = headers.into_iter().cloned().collect_vec();
-    let mut imported = match turn::turned(grid, &headers, &columns, &body).filter(|_| grid.corrections.header_row.is_none()) {
+    let mut imported = match turn::turned(grid, &headers, &columns, &body)
+        .filter(|_| grid.corrections.header_row.is_none())
+    {
         Some((turned, names)) => {
             typed(Arc::new(turned), names, &[&[grid.height()], &body[..]].concat(), columns[1..].to_vec())
         }
@@ -203,7 +208,8 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
     let given = |at: usize| {
         let letters = format!("Column {}", column_letters(columns[at]));
         let names = match headers[at].as_str() {
-            "" => [vec![letters.as_str()], if at == 0 { vec!["Name", "Year", "Period"] } else { Vec::new() }].concat(),
+            "" => [vec![letters.as_str()], if at == 0 { vec!["Name", "Year", "Period"] } else { Vec::new() }]
+                .concat(),
             name => vec![name],
         };
         names.into_iter().find_map(|name| grid.corrections.types.get(name)).copied()

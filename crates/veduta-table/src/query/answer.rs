@@ -95,7 +95,8 @@ impl Answer {
     /// A table with its columns and their values, and no rows to query.
     pub fn outline(&self, name: String) -> Table {
         let column = |(at, heading): (usize, &Heading)| {
-            let values = self.rows.iter().filter_map(|row| row[at].text()).filter(|_| heading.ty.kind == Kind::Text);
+            let values =
+                self.rows.iter().filter_map(|row| row[at].text()).filter(|_| heading.ty.kind == Kind::Text);
             Column {
                 name: heading.name.clone(),
                 ty: heading.ty.clone(),
@@ -103,7 +104,12 @@ impl Answer {
                 ..Column::default()
             }
         };
-        Table { name, rows: self.rows.len(), columns: self.columns.iter().enumerate().map(column).collect(), ..Table::default() }
+        Table {
+            name,
+            rows: self.rows.len(),
+            columns: self.columns.iter().enumerate().map(column).collect(),
+            ..Table::default()
+        }
     }
 
     /// The files to credit: a folder's own pages, where its rows come from a few.

@@ -16,7 +16,7 @@ use crate::cli::{Make, Output, SetupFlags};
 use crate::config::Setup;
 use crate::output::folder::{Folder, REPORT};
 use crate::output::{Record, terminal};
-use crate::workshop::{REFRESH, BrandFile, Held, Order, Provenance, Upload, Workshop, open_store};
+use crate::workshop::{BrandFile, Held, Order, Provenance, REFRESH, Upload, Workshop, open_store};
 
 /// A follow-up that was refused made no version, so after one "last" is still the run that it was to revise.
 fn version_named(store: &Store, name: &str) -> Result<String> {

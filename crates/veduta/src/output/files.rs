@@ -97,7 +97,10 @@ impl Record {
     pub fn zip(&self, store: &Store, typesetter: &dyn Typeset) -> Result<Vec<u8>> {
         let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
         let mut add = |name: String, bytes: Vec<u8>| {
-            archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))?;
+            archive.start_file(
+                name,
+                SimpleFileOptions::default().compression_method(CompressionMethod::Stored),
+            )?;
             anyhow::Ok(archive.write_all(&bytes)?)
         };
         for (name, file) in self.files() {

@@ -192,29 +192,36 @@ impl<'a> Manifest<'a> {
     pub fn of(record: &'a Record, locate: impl Fn(&str) -> Option<String>) -> Self {
         let (Record { episode, outcome, .. }, files) = (record, record.files());
         let locate = |name: &str| files.iter().find(|(own, _)| own == name).and_then(|_| locate(name));
-        let images = outcome.deliveries.iter().zip(1..).zip(record.data_files()).map(|((delivery, number), files)| {
-            let blocks = files.into_iter().map(|(data, drawn)| {
-                let query = drawn.result.map(|id| episode.evidence.results[id.index()].sql.as_str());
-                Block { layout: drawn.layout, reading: &drawn.reading, query, data }
+        let images =
+            outcome.deliveries.iter().zip(1..).zip(record.data_files()).map(|((delivery, number), files)| {
+                let blocks = files.into_iter().map(|(data, drawn)| {
+                    let query = drawn.result.map(|id| episode.evidence.results[id.index()].sql.as_str());
+                    Block { layout: drawn.layout, reading: &drawn.reading, query, data }
+                });
+                let [path, jpg, pdf, svg] =
+                    ["png", "jpg", "pdf", "svg"].map(|ending| locate(&format!("{number}.{ending}")));
+                Image {
+                    path,
+                    jpg,
+                    pdf,
+                    svg,
+                    alt: &delivery.alt,
+                    id: delivery.image,
+                    slot: delivery.slot.as_deref(),
+                    width: delivery.size.width,
+                    height: delivery.size.height,
+                    ai_generated: delivery.painted,
+                    blocks: blocks.collect(),
+                    checkpoints: &delivery.checks,
+                    notes: &delivery.notes,
+                    layers: delivery
+                        .layers
+                        .iter()
+                        .sorted_by_key(|layer| layer.number)
+                        .map(Layer::from)
+                        .collect(),
+                }
             });
-            let [path, jpg, pdf, svg] = ["png", "jpg", "pdf", "svg"].map(|ending| locate(&format!("{number}.{ending}")));
-            Image {
-                path,
-                jpg,
-                pdf,
-                svg,
-                alt: &delivery.alt,
-                id: delivery.image,
-                slot: delivery.slot.as_deref(),
-                width: delivery.size.width,
-                height: delivery.size.height,
-                ai_generated: delivery.painted,
-                blocks: blocks.collect(),
-                checkpoints: &delivery.checks,
-                notes: &delivery.notes,
-                layers: delivery.layers.iter().sorted_by_key(|layer| layer.number).map(Layer::from).collect(),
-            }
-        });
         Self {
             run: &record.id,
             status: record.status(),

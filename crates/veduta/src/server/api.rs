@@ -13,8 +13,7 @@ use serde_json::{Map, Value, json};
 use super::Server;
 use super::failure::ErrorBody;
 
-const FAILURES: &str =
-    "400 a wrong request, 401 no token, 403 another site, 404, 409 the run is busy, 413 over 100 MB, 429 the queue is full";
+const FAILURES: &str = "400 a wrong request, 401 no token, 403 another site, 404, 409 the run is busy, 413 over 100 MB, 429 the queue is full";
 const MESSAGES: &str = "With `messages=true` in any address, each object that is answered also has `messages`: for each of \
     its English texts that is known, a list of phrases. /api/messages has their templates.";
 
@@ -35,7 +34,8 @@ pub struct Operation<'a> {
 
 impl Default for Api {
     fn default() -> Self {
-        let settings = SchemaSettings::draft2020_12().with(|own| own.definitions_path = "/components/schemas".into());
+        let settings =
+            SchemaSettings::draft2020_12().with(|own| own.definitions_path = "/components/schemas".into());
         Self {
             router: Router::new(),
             paths: Map::new(),
@@ -56,7 +56,8 @@ impl Api {
         let filter = if method == Method::GET { MethodFilter::GET } else { MethodFilter::POST };
         self.router = std::mem::take(&mut self.router).route(path, on(filter, handler));
         let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
-        let parameter = |name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string" } });
+        let parameter =
+            |name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string" } });
         let failure = json!({ "application/json": { "schema": self.answers.subschema_for::<ErrorBody>() } });
         let entry = &mut self.paths.entry(path).or_insert(json!({}))[method.as_str().to_lowercase()];
         *entry = json!({
@@ -109,7 +110,8 @@ impl Operation<'_> {
     }
 
     pub fn json<T: JsonSchema>(self) -> Self {
-        self.entry["requestBody"]["content"]["application/json"] = json!({ "schema": self.requests.subschema_for::<T>() });
+        self.entry["requestBody"]["content"]["application/json"] =
+            json!({ "schema": self.requests.subschema_for::<T>() });
         self
     }
 
@@ -121,7 +123,8 @@ impl Operation<'_> {
             None => json!({ "allOf": [own], "properties": {} }),
         };
         for name in files {
-            schema["properties"][name] = json!({ "type": "array", "items": { "type": "string", "format": "binary" } });
+            schema["properties"][name] =
+                json!({ "type": "array", "items": { "type": "string", "format": "binary" } });
         }
         schema["type"] = "object".into();
         self.entry["requestBody"]["content"]["multipart/form-data"] = json!({ "schema": schema });

@@ -23,7 +23,8 @@ pub struct Member {
 }
 
 pub async fn list(server: Shared) -> Answer<Json<Vec<Member>>> {
-    let member = |Saved { name, is_style, description, pictures }| Member { name, is_style, description, pictures };
+    let member =
+        |Saved { name, is_style, description, pictures }| Member { name, is_style, description, pictures };
     Ok(Json(server.jobs.store().cast()?.into_iter().map(member).collect()))
 }
 

@@ -10,8 +10,8 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use futures::future::try_join_all;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use veduta_agent::{Run, prompts};
 use veduta_core::action::Call;
@@ -312,7 +312,9 @@ pub async fn score_pictures(server: Shared, request: Request) -> Answer<Json<Sco
     let pictures: Vec<Picture> =
         wish.images.iter().map(|image| Picture { output: &image.0, first }).collect();
     let weights = wish.weights.unwrap_or(painter_reward::WEIGHTS);
-    Ok(Json(
-        Scored { pictures: json!(painter_reward::score(&*server.lab.judge, &wish.task, &items, &pictures, weights).await) },
-    ))
+    Ok(Json(Scored {
+        pictures: json!(
+            painter_reward::score(&*server.lab.judge, &wish.task, &items, &pictures, weights).await
+        ),
+    }))
 }

@@ -41,7 +41,9 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Queried<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        Query::try_from_uri(&parts.uri).map(|Query(own)| Self(own)).map_err(|why| Failure::invalid(why.body_text()))
+        Query::try_from_uri(&parts.uri)
+            .map(|Query(own)| Self(own))
+            .map_err(|why| Failure::invalid(why.body_text()))
     }
 }
 
@@ -96,7 +98,12 @@ impl IntoResponse for Failure {
         };
         // OpenAI's clients would otherwise repeat a failed run, and pay for it again.
         let advice = if is_full { ("retry-after", "2") } else { ("x-should-retry", "false") };
-        (self.status, [advice], Json(ErrorBody { error: Cause { message: self.message, kind, param: None, code: self.code } })).into_response()
+        (
+            self.status,
+            [advice],
+            Json(ErrorBody { error: Cause { message: self.message, kind, param: None, code: self.code } }),
+        )
+            .into_response()
     }
 }
 

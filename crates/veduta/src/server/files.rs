@@ -34,7 +34,8 @@ pub async fn file(server: Shared, Path((run, name)): Path<(String, String)>) -> 
         }
         _ => return Err(failure::not_found().await),
     };
-    let policy = "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; frame-ancestors 'none'";
+    let policy =
+        "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; frame-ancestors 'none'";
     Ok(([(CONTENT_TYPE, media_type(&name)), (CONTENT_SECURITY_POLICY, policy)], bytes).into_response())
 }
 
@@ -54,13 +55,21 @@ pub async fn cover(server: Shared, Path(run): Path<String>) -> Answer<Response> 
     let Some(first) = record.outcome.deliveries.first() else { return Err(failure::not_found().await) };
     let (bytes, is_final) = (store.get(&first.blob)?, record.outcome.halt.is_none() && record.id == run);
     let caching = if is_final { FOR_GOOD } else { "no-store" };
-    Ok(([(CONTENT_TYPE, "image/png"), (CACHE_CONTROL, caching)], block_in_place(|| as_png(&bytes, COVER_EDGE))?).into_response())
+    Ok((
+        [(CONTENT_TYPE, "image/png"), (CACHE_CONTROL, caching)],
+        block_in_place(|| as_png(&bytes, COVER_EDGE))?,
+    )
+        .into_response())
 }
 
 /// Nothing is stored.
 pub async fn preview(server: Shared, request: Request) -> Answer<Response> {
     let _reading = server.reading.try_acquire().map_err(|_| server.jobs.full())?;
-    let file = Form::read(request).await?.take_files(&["image"])?.pop().ok_or_else(|| Failure::invalid("send one file as `image`"))?;
+    let file = Form::read(request)
+        .await?
+        .take_files(&["image"])?
+        .pop()
+        .ok_or_else(|| Failure::invalid("send one file as `image`"))?;
     let png = block_in_place(|| as_png(&file.bytes, u32::MAX));
     let png = png.map_err(|why| Failure::invalid(format!("{} cannot be used: {why}", file.name)))?;
     Ok(([(CONTENT_TYPE, "image/png")], png).into_response())

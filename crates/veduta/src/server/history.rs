@@ -49,10 +49,21 @@ pub async fn list(server: Shared, Queried(paging): Queried<Paging>) -> Answer<Js
     };
     let entry = |run: veduta_store::Version| {
         let (record, status) = server.jobs.read(&run.id).ok()?;
-        let (first_request, stopped) = (record.episode.requests().first()?.to_string(), manifest::stopped(&record));
-        Some(Listed { run: run.id, started: run.started, request: run.request, first_request, status, stopped, revises: run.parent })
+        let (first_request, stopped) =
+            (record.episode.requests().first()?.to_string(), manifest::stopped(&record));
+        Some(Listed {
+            run: run.id,
+            started: run.started,
+            request: run.request,
+            first_request,
+            status,
+            stopped,
+            revises: run.parent,
+        })
     };
-    Ok(Json(tokio::task::block_in_place(|| store.search(search).map(|runs| runs.into_iter().filter_map(entry).collect()))?))
+    Ok(Json(tokio::task::block_in_place(|| {
+        store.search(search).map(|runs| runs.into_iter().filter_map(entry).collect())
+    })?))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,6 +78,12 @@ pub struct Version {
 
 pub async fn versions(server: Shared, Path(run): Path<String>) -> Answer<Json<Vec<Version>>> {
     let store = server.jobs.store();
-    let version = |veduta_store::Version { id, started, request, parent, pictures }| Version { run: id, started, request, revises: parent, pictures };
+    let version = |veduta_store::Version { id, started, request, parent, pictures }| Version {
+        run: id,
+        started,
+        request,
+        revises: parent,
+        pictures,
+    };
     Ok(Json(store.versions(&store.resolve(&run)?)?.into_iter().map(version).collect()))
 }

@@ -109,8 +109,10 @@ impl Prompt {
     /// Each field as text, whether it came from JSON or from a form.
     fn of(form: &Form) -> Answer<Self> {
         let given = form.fields.iter().filter(|(_, value)| !value.is_null());
-        let text = |value: &Value| Value::from(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-        serde_json::from_value(given.map(|(name, value)| (name.clone(), text(value))).collect()).map_err(Failure::invalid)
+        let text =
+            |value: &Value| Value::from(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        serde_json::from_value(given.map(|(name, value)| (name.clone(), text(value))).collect())
+            .map_err(Failure::invalid)
     }
 
     fn is_streamed(&self) -> bool {
@@ -124,7 +126,9 @@ fn order(form: &mut Form, is_edit: bool) -> Answer<(Order, Prompt)> {
     if is_edit && pictures.is_empty() {
         return Err(Failure::invalid("an edit needs `image`"));
     }
-    let mut request = asked.prompt.clone()
+    let mut request = asked
+        .prompt
+        .clone()
         .filter(|prompt| !prompt.trim().is_empty())
         .ok_or_else(|| Failure::invalid("`prompt` is required"))?;
     if asked.background.clone().is_some_and(|background| background == "transparent") {
@@ -133,11 +137,15 @@ fn order(form: &mut Form, is_edit: bool) -> Answer<(Order, Prompt)> {
     if asked.output_format.clone().is_some_and(|format| !matches!(format.as_str(), "png" | "jpeg" | "webp")) {
         return Err(Failure::invalid("`output_format` is png, jpeg or webp"));
     }
-    let count = asked.n.clone()
+    let count = asked
+        .n
+        .clone()
         .map_or(Some(1), |n| n.parse().ok().filter(|n| (1..=10).contains(n)))
         .ok_or_else(|| Failure::invalid("`n` is 1 to 10"))?;
     // An edit keeps its input's size; clients send one out of habit.
-    let size = asked.size.clone()
+    let size = asked
+        .size
+        .clone()
         .filter(|size| size != "auto" && !is_edit)
         .map(|size| size.parse())
         .transpose()
@@ -217,8 +225,8 @@ fn result(server: &Server, record: &Record, asked: &Prompt, host: &str) -> Answe
             format!("Run {} made no picture. {}", record.id, record.message().unwrap_or_default()),
         ));
     };
-    let by_address = asked.response_format.clone().is_some_and(|format| format == "url")
-        && !asked.is_streamed();
+    let by_address =
+        asked.response_format.clone().is_some_and(|format| format == "url") && !asked.is_streamed();
     let format = asked.output_format.clone().filter(|_| !by_address).unwrap_or_else(|| "png".into());
     let mut data = Vec::new();
     for (delivery, number) in record.outcome.deliveries.iter().zip(1..) {

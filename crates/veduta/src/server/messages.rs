@@ -15,7 +15,19 @@ use veduta_core::message::{CATALOGUE, coded};
 pub type Catalogue = BTreeMap<String, BTreeMap<String, String>>;
 
 /// The fields in which Veduta itself speaks.
-const SPOKEN: [&str; 11] = ["checkpoints", "message", "text", "detail", "notes", "label", "subject", "reason", "why", "request", "defects"];
+const SPOKEN: [&str; 11] = [
+    "checkpoints",
+    "message",
+    "text",
+    "detail",
+    "notes",
+    "label",
+    "subject",
+    "reason",
+    "why",
+    "request",
+    "defects",
+];
 /// And those that hold only a source's or a model's words.
 const QUOTED: [&str; 6] = ["facts", "fields", "sheet", "call", "page", "columns"];
 
@@ -50,7 +62,10 @@ pub fn add_codes(answer: &mut Value) {
     }
     let mut found = Map::new();
     gather(answer, false, &mut found);
-    answer.as_object_mut().into_iter().for_each(|fields| drop(fields.insert("messages".into(), std::mem::take(&mut found).into())));
+    answer
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| drop(fields.insert("messages".into(), std::mem::take(&mut found).into())));
 }
 
 pub async fn with_codes(request: Request, next: Next) -> Response {
@@ -61,7 +76,9 @@ pub async fn with_codes(request: Request, next: Next) -> Response {
     }
     let (mut head, body) = response.into_parts();
     let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-    let Ok(mut answer) = serde_json::from_slice(&bytes) else { return Response::from_parts(head, bytes.into()) };
+    let Ok(mut answer) = serde_json::from_slice(&bytes) else {
+        return Response::from_parts(head, bytes.into());
+    };
     add_codes(&mut answer);
     head.headers.remove(CONTENT_LENGTH);
     Response::from_parts(head, Body::from(answer.to_string()))

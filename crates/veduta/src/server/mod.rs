@@ -28,9 +28,9 @@ use std::time::Duration;
 use access::Access;
 pub use access::token;
 use anyhow::Result;
-use axum::{Json, Router};
 use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
+use axum::{Json, Router};
 pub use routes::description;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 

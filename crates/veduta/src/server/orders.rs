@@ -82,7 +82,9 @@ impl Wish {
             () if !is_revision && (self.edit && !has_pictures || !self.edit && is_marked) => {
                 "an edit needs a picture, and a mask or region needs `edit` or `revises`"
             }
-            () if kinds.into_iter().filter(|is_given| *is_given).count() > 1 => "give one of `request`, `adjust` and `refresh`",
+            () if kinds.into_iter().filter(|is_given| *is_given).count() > 1 => {
+                "give one of `request`, `adjust` and `refresh`"
+            }
             () if self.refresh && !is_revision => "`refresh` draws a run again; name it in `revises`",
             () if self.retries.is_some() && is_revision => "give `retries` or `revises`, and not both",
             () => return Ok(()),
@@ -95,7 +97,8 @@ async fn libraries(server: &Server, wish: &Wish, sent: Vec<Upload>) -> Answer<Ve
     let (jobs, store) = (&server.jobs, server.jobs.store());
     let mut documents = Documents::sent(store, sent)?;
     if let Some(earlier) = wish.revises.as_ref().filter(|_| wish.refresh).or(wish.retries.as_ref()) {
-        documents = Documents::shelved(store, &jobs.documents_of(&store.resolve(earlier)?)?)?.renewed(documents);
+        documents =
+            Documents::shelved(store, &jobs.documents_of(&store.resolve(earlier)?)?)?.renewed(documents);
     }
     let shelf = documents.shelve(store)?;
     if let Some(shelf) = &shelf {
@@ -104,15 +107,28 @@ async fn libraries(server: &Server, wish: &Wish, sent: Vec<Upload>) -> Answer<Ve
     Ok(shelf.into_iter().chain(wish.example.then(|| example_library(store)).transpose()?).collect())
 }
 
-async fn start(server: &Server, place: Place, mut form: Form, ticket: Option<Ticket>) -> Answer<(String, bool)> {
-    let (mut pictures, mask, sent) =
-        (form.take_files(&["image", "images"])?, form.take_files(&["mask"])?.pop(), form.take_files(&["document"])?);
+async fn start(
+    server: &Server,
+    place: Place,
+    mut form: Form,
+    ticket: Option<Ticket>,
+) -> Answer<(String, bool)> {
+    let (mut pictures, mask, sent) = (
+        form.take_files(&["image", "images"])?,
+        form.take_files(&["mask"])?.pop(),
+        form.take_files(&["document"])?,
+    );
     let brand = brand_in(form.take_files(&["brand"])?)?;
     if let Some((name, _)) = form.files.first() {
-        return Err(Failure::invalid(format!("there is no file field `{name}`; use image, mask, document or brand")));
+        return Err(Failure::invalid(format!(
+            "there is no file field `{name}`; use image, mask, document or brand"
+        )));
     }
     let wish: Wish = form.parse("order")?;
-    let mut inline = Form { fields: json!({ "images": wish.images, "mask": wish.mask }).as_object().cloned().unwrap_or_default(), files: Vec::new() };
+    let mut inline = Form {
+        fields: json!({ "images": wish.images, "mask": wish.mask }).as_object().cloned().unwrap_or_default(),
+        files: Vec::new(),
+    };
     pictures.extend(inline.take_files(&["images"])?);
     let mask = mask.or(inline.take_files(&["mask"])?.pop());
     wish.check(!pictures.is_empty(), mask.is_some())?;
@@ -126,7 +142,20 @@ async fn start(server: &Server, place: Place, mut form: Form, ticket: Option<Tic
         is_edit: wish.edit && revises.is_none(),
         is_refresh: wish.refresh,
         adjustment: wish.adjust,
-        pictures, region, mask, revises, retries, only, sizes, formats, brand, count, theme, cast, review, ticket,
+        pictures,
+        region,
+        mask,
+        revises,
+        retries,
+        only,
+        sizes,
+        formats,
+        brand,
+        count,
+        theme,
+        cast,
+        review,
+        ticket,
         ..Order::default()
     };
     Ok((server.jobs.submit(place, order, documents).await?, wish.wait))
@@ -137,14 +166,16 @@ pub async fn create(server: Shared, request: Request) -> Answer<(StatusCode, Jso
     // A body is read only where there is room for its run.
     let place = server.jobs.reserve()?;
     let form = Form::read(request).await?;
-    
+
     let ticket = key.map(|key| {
         let fields = json!(form.fields).to_string();
         let files = form.files.iter().map(|(_, file)| file.bytes.as_slice());
         Ticket { fingerprint: retries::fingerprint(files.chain([fields.as_bytes(), &key])), is_keyed: true }
     });
-    let client = ticket.map(|ticket| server.retries.admit(ticket, |run| server.jobs.store().resolve(run).is_ok()));
-    let (served, own) = (client.as_ref().map(|client| client.run.clone()).unwrap_or_default(), server.0.clone());
+    let client =
+        ticket.map(|ticket| server.retries.admit(ticket, |run| server.jobs.store().resolve(run).is_ok()));
+    let (served, own) =
+        (client.as_ref().map(|client| client.run.clone()).unwrap_or_default(), server.0.clone());
     // In a task of its own, so that the run is on record for a repeat even if this client hangs up now.
     let join = async move {
         let mut waits = false;

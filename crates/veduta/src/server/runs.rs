@@ -65,7 +65,12 @@ async fn next_events(server: &Server, run: &str, position: u32, has_codes: bool)
     }
 }
 
-pub async fn events(server: Shared, Path(run): Path<String>, address: Uri, headers: HeaderMap) -> Answer<Response> {
+pub async fn events(
+    server: Shared,
+    Path(run): Path<String>,
+    address: Uri,
+    headers: HeaderMap,
+) -> Answer<Response> {
     let run = server.jobs.store().resolve(&run)?;
     let has_codes = messages::are_wanted(&address);
     let is_active = server.jobs.watch(&run).is_some();

@@ -93,7 +93,9 @@ pub struct Tables {
 /// Of the documents that stand first among a workshop's libraries.
 pub fn check_readable(workshop: &Workshop) -> Answer<()> {
     match workshop.libraries[0].problems()?.first() {
-        Some(problem) => Err(Failure::invalid(format!("{} cannot be read: {}", problem.file, problem.reason))),
+        Some(problem) => {
+            Err(Failure::invalid(format!("{} cannot be read: {}", problem.file, problem.reason)))
+        }
         None => Ok(()),
     }
 }
@@ -104,7 +106,9 @@ fn sampled(all: &tables::Tables, table: &Table) -> Sampled {
     let answer = all.answer(&sql, &[], "", Language::English).unwrap_or_default();
     let row = |(at, cells): (usize, &Vec<veduta_table::Value>)| {
         let cell = |(column, value): (usize, &veduta_table::Value)| match answer.columns[column].ty.kind {
-            Kind::YesNo | Kind::Duration => answer.written(at, column).map_or_else(|| value.to_string(), str::to_owned),
+            Kind::YesNo | Kind::Duration => {
+                answer.written(at, column).map_or_else(|| value.to_string(), str::to_owned)
+            }
             _ => veduta_core::text::clip(&value.to_string(), 80),
         };
         let place = answer.lineage[at].rows.first().map(|source| source.place.clone()).unwrap_or_default();
@@ -123,7 +127,12 @@ pub async fn read(server: Shared, request: Request) -> Answer<Json<Tables>> {
     let mut form = uploads::Form::read(request).await?;
     let (sent, _pause) = (Documents::sent(store, form.take_files(&["document"])?)?, store.pause_sweeps()?);
     let mut asked: Asked = form.parse("asked")?;
-    let shelves = asked.run.iter().map(|run| jobs.documents_of(&store.resolve(run)?)).flatten_ok().try_collect::<_, Vec<_>, _>()?;
+    let shelves = asked
+        .run
+        .iter()
+        .map(|run| jobs.documents_of(&store.resolve(run)?))
+        .flatten_ok()
+        .try_collect::<_, Vec<_>, _>()?;
     let mut documents = Documents::shelved(store, &shelves)?.renewed(sent);
     let mut corrected = Vec::new();
     for (at, document) in documents.0.iter_mut().enumerate() {
@@ -136,7 +145,11 @@ pub async fn read(server: Shared, request: Request) -> Answer<Json<Tables>> {
         return Err(Failure::invalid(format!("there is no document called {name} to correct")));
     }
     let workshop = jobs.workshop_with(Vec::from_iter(documents.shelve(store)?)).await?;
-    let own = if documents.0.is_empty() { &workshop.libraries[..] } else { check_readable(&workshop).map(|()| &workshop.libraries[..1])? };
+    let own = if documents.0.is_empty() {
+        &workshop.libraries[..]
+    } else {
+        check_readable(&workshop).map(|()| &workshop.libraries[..1])?
+    };
     for document in corrected.into_iter().map(|at| &documents.0[at]) {
         store.keep_corrections(&document.file.bytes, &toml::to_string(&document.corrections)?)?;
     }
@@ -148,7 +161,11 @@ pub async fn read(server: Shared, request: Request) -> Answer<Json<Tables>> {
         let suggestions = veduta_reader::suggestions(veduta_agent::library(&all), language, &mut |sql| {
             all.answer(sql, &[], "", language).map_err(|why| why.0)
         });
-        Answer::Ok(Tables { tables: shown.take(MAX_TABLES).map(|table| sampled(&all, table)).collect(), corrections, suggestions })
+        Answer::Ok(Tables {
+            tables: shown.take(MAX_TABLES).map(|table| sampled(&all, table)).collect(),
+            corrections,
+            suggestions,
+        })
     };
     Ok(Json(tokio::task::spawn_blocking(described).await??))
 }

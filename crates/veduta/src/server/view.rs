@@ -106,11 +106,18 @@ async fn open(server: &Server, run: &str) -> Answer<(Record, Arc<Workshop>)> {
     Ok((record, Arc::new(tokio::task::block_in_place(|| workshop.with_documents(documents))?)))
 }
 
-fn page_controls(episode: &Episode, controls: &Controls, carrier: &Carrier, language: Language) -> PageControls {
+fn page_controls(
+    episode: &Episode,
+    controls: &Controls,
+    carrier: &Carrier,
+    language: Language,
+) -> PageControls {
     let block = |(at, block): (usize, &veduta_core::page::Block)| {
         let (drawn, id) = (drawn_by(carrier, at), block.result());
-        let channels = if let Content::Result { channels, .. } = &block.content { Some(channels) } else { None };
-        let translated = id.filter(|_| language != episode.language()).and_then(|id| controls.reading(id, language));
+        let channels =
+            if let Content::Result { channels, .. } = &block.content { Some(channels) } else { None };
+        let translated =
+            id.filter(|_| language != episode.language()).and_then(|id| controls.reading(id, language));
         BlockControls {
             title: block.title.clone(),
             layout: drawn.map(|drawn| drawn.layout).or(block.layout),
@@ -132,22 +139,33 @@ fn page_controls(episode: &Episode, controls: &Controls, carrier: &Carrier, lang
 
 fn choices(controls: &Controls, pictures: &[Shown]) -> Vec<Choice> {
     let blocks = pictures.iter().flat_map(|shown| &shown.page).flat_map(|page| &page.blocks);
-    let used = blocks.filter_map(|block| Some(block.selection.as_ref()?.table.as_str())).unique().collect_vec();
-    let others = controls.tables.iter().filter(|table| !used.is_empty() && !used.contains(&table.name.as_str()));
+    let used =
+        blocks.filter_map(|block| Some(block.selection.as_ref()?.table.as_str())).unique().collect_vec();
+    let others =
+        controls.tables.iter().filter(|table| !used.is_empty() && !used.contains(&table.name.as_str()));
     let choice = |table: Arc<Table>| {
         let most = if used.contains(&table.name.as_str()) { Column::MAX_LISTED } else { Column::MAX_LEVELS };
         let columns = table.columns.iter().map(|column| tables::Column::new(column, most)).collect();
         Choice { name: table.name.clone(), is_result: table.parts.is_empty(), columns }
     };
-    used.iter().filter_map(|name| controls.table(name)).chain(others.take(MAX_TABLES).cloned()).map(choice).collect()
+    used.iter()
+        .filter_map(|name| controls.table(name))
+        .chain(others.take(MAX_TABLES).cloned())
+        .map(choice)
+        .collect()
 }
 
 fn unknown(record: &Record, controls: &Controls) -> Vec<Unknown> {
     let Record { episode, outcome, .. } = record;
     let was_flagged = |words: &str| outcome.message.as_ref().is_some_and(|message| message.contains(words));
-    let is_in_doubt = outcome.message.is_some() && (outcome.deliveries.is_empty() || !outcome.missing.is_empty());
-    let all = (is_in_doubt && !episode.needs_no_policy()).then(|| controls.unknown_words()).unwrap_or_default();
-    all.into_iter().filter(|own| was_flagged(&own.words)).map(|own| Unknown { words: own.words, meanings: own.meanings }).collect()
+    let is_in_doubt =
+        outcome.message.is_some() && (outcome.deliveries.is_empty() || !outcome.missing.is_empty());
+    let all =
+        (is_in_doubt && !episode.needs_no_policy()).then(|| controls.unknown_words()).unwrap_or_default();
+    all.into_iter()
+        .filter(|own| was_flagged(&own.words))
+        .map(|own| Unknown { words: own.words, meanings: own.meanings })
+        .collect()
 }
 
 fn estimate(episode: &Episode, workshop: &Workshop) -> Option<Estimate> {
@@ -169,15 +187,24 @@ fn estimate(episode: &Episode, workshop: &Workshop) -> Option<Estimate> {
     Some(Estimate { paintings, cost: painter.quote(&request).most() * paintings as f64, is_assumed })
 }
 
-pub async fn view(server: Shared, Path(run): Path<String>, Queried(asked): Queried<InLanguage>) -> Answer<Json<View>> {
+pub async fn view(
+    server: Shared,
+    Path(run): Path<String>,
+    Queried(asked): Queried<InLanguage>,
+) -> Answer<Json<View>> {
     let (record, workshop) = open(&server, &run).await?;
     let (episode, deliveries) = (&record.episode, &record.outcome.deliveries);
-    let (controls, language) = (Controls::of(episode, &workshop.harness).await?, asked.language.map_or(episode.language(), Language::from));
+    let (controls, language) = (
+        Controls::of(episode, &workshop.harness).await?,
+        asked.language.map_or(episode.language(), Language::from),
+    );
     let images = deliveries.iter().map(|own| own.image).dedup().collect_vec();
     let shown = |delivery: &Delivery| Shown {
         blob: delivery.blob.clone(),
         picture: images.iter().position(|own| *own == delivery.image).unwrap_or(0) + 1,
-        page: episode.page_of(delivery.image).map(|carrier| page_controls(episode, &controls, carrier, language)),
+        page: episode
+            .page_of(delivery.image)
+            .map(|carrier| page_controls(episode, &controls, carrier, language)),
     };
     let pictures = deliveries.iter().map(shown).collect_vec();
     Ok(Json(View {
@@ -186,7 +213,11 @@ pub async fn view(server: Shared, Path(run): Path<String>, Queried(asked): Queri
         pictures,
         unknown: unknown(&record, &controls),
         estimate: estimate(episode, &workshop),
-        has_documents: server.jobs.documents_of(&record.id)?.iter().any(|own| crate::workshop::Documents::is_shelf(own)),
+        has_documents: server
+            .jobs
+            .documents_of(&record.id)?
+            .iter()
+            .any(|own| crate::workshop::Documents::is_shelf(own)),
         has_brand: episode.settings.brand.is_some(),
     }))
 }
@@ -201,7 +232,11 @@ pub async fn spots(server: Shared, Path((run, number)): Path<(String, String)>) 
     let Some(delivery) = number.parse().ok().and_then(|number| delivery(&record, number)) else {
         return Err(failure::not_found().await);
     };
-    let press = Press { archive: store, typesetter: &*server.jobs.workshop.harness.typesetter, episode: &record.episode };
+    let press = Press {
+        archive: store,
+        typesetter: &*server.jobs.workshop.harness.typesetter,
+        episode: &record.episode,
+    };
     Ok(Json(press.spots(delivery).await?))
 }
 
@@ -220,11 +255,18 @@ pub struct Behind {
     rows: Vec<veduta_table::query::SourceRow>,
 }
 
-pub async fn rows(server: Shared, Path(run): Path<String>, Queried(mark): Queried<Mark>) -> Answer<Json<Behind>> {
+pub async fn rows(
+    server: Shared,
+    Path(run): Path<String>,
+    Queried(mark): Queried<Mark>,
+) -> Answer<Json<Behind>> {
     let store = server.jobs.store();
     let record = Record::load(store, &store.resolve(&run)?)?;
     let found = || {
-        let drawn = drawn_by(record.episode.page_of(delivery(&record, mark.image)?.image)?, mark.block.checked_sub(1)?)?;
+        let drawn = drawn_by(
+            record.episode.page_of(delivery(&record, mark.image)?.image)?,
+            mark.block.checked_sub(1)?,
+        )?;
         Some((drawn.result?, (*drawn.rows.get(mark.mark)?)?))
     };
     let Some((id, row)) = found() else { return Err(failure::not_found().await) };

@@ -190,11 +190,18 @@ impl Workshop {
     pub fn with_documents(&self, documents: Vec<PathBuf>) -> Result<Self> {
         let own = documents.iter().map(|path| open_library(&self.store, path)).collect::<Result<Vec<_>>>()?;
         let setup = Setup { library: [documents, self.setup.library.clone()].concat(), ..self.setup.clone() };
-        let (libraries, web) = ([own, self.libraries.clone()].concat(), &self.harness.sources[self.libraries.len()..]);
+        let (libraries, web) =
+            ([own, self.libraries.clone()].concat(), &self.harness.sources[self.libraries.len()..]);
         let sources = libraries.iter().map(|library| library.clone() as Arc<dyn Source>);
         let sources = sources.chain(web.iter().filter(|_| setup.searches_web()).cloned()).collect();
         let harness = Arc::new(Harness { sources, ..Harness::clone(&self.harness) });
-        Ok(Self { store: self.store.clone(), setup, harness, libraries, policy_model: self.policy_model.clone() })
+        Ok(Self {
+            store: self.store.clone(),
+            setup,
+            harness,
+            libraries,
+            policy_model: self.policy_model.clone(),
+        })
     }
 
     /// Says which models on other machines will be sent the user's material, and which have no known price.

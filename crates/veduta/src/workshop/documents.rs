@@ -57,11 +57,18 @@ impl Documents {
     pub fn shelved(store: &Store, shelves: &[PathBuf]) -> Result<Self> {
         let mut all = Vec::<Document>::new();
         for shelf in shelves.iter().filter(|shelf| Self::is_shelf(shelf)) {
-            for path in std::fs::read_dir(shelf)?.map_ok(|entry| entry.path()).collect::<Result<Vec<_>, _>>()?.iter().sorted() {
+            for path in std::fs::read_dir(shelf)?
+                .map_ok(|entry| entry.path())
+                .collect::<Result<Vec<_>, _>>()?
+                .iter()
+                .sorted()
+            {
                 let file = Upload::read(path)?;
                 if Format::of(&file.name).is_some() && all.iter().all(|own| own.file.name != file.name) {
-                    let beside = || std::fs::read_to_string(shelf.join(format!("{}{ENDING}", file.name))).ok();
-                    let corrections = parsed(store.corrections(&file.bytes).or_else(beside)).unwrap_or_default();
+                    let beside =
+                        || std::fs::read_to_string(shelf.join(format!("{}{ENDING}", file.name))).ok();
+                    let corrections =
+                        parsed(store.corrections(&file.bytes).or_else(beside)).unwrap_or_default();
                     all.push(Document { file, corrections });
                 }
             }
@@ -85,10 +92,13 @@ impl Documents {
     pub fn shelve(&self, store: &Store) -> Result<Option<PathBuf>> {
         let corrected = self.0.iter().filter(|own| own.corrections != Corrections::default());
         let notes: Vec<(String, String)> = corrected
-            .map(|own| toml::to_string(&own.corrections).map(|text| (format!("{}{ENDING}", own.file.name), text)))
+            .map(|own| {
+                toml::to_string(&own.corrections).map(|text| (format!("{}{ENDING}", own.file.name), text))
+            })
             .try_collect()?;
         let files = self.0.iter().map(|own| (own.file.name.clone(), own.file.bytes.as_slice()));
-        let files = files.chain(notes.iter().map(|(name, text)| (name.clone(), text.as_bytes()))).collect_vec();
+        let files =
+            files.chain(notes.iter().map(|(name, text)| (name.clone(), text.as_bytes()))).collect_vec();
         Ok((!files.is_empty()).then(|| store.shelve(SHELF, &files)).transpose()?)
     }
 }

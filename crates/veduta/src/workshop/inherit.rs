@@ -17,9 +17,15 @@ const KEPT_BY_HAND: usize = 8;
 /// Lets go of the pages that only older changes by hand delivered, so that a long sitting does not slow down.
 fn forget_old_pages(events: &mut Vec<Event>, earlier: &Episode, revision: &mut Revision) {
     let old = revision.by_hand.iter().rev().skip(KEPT_BY_HAND);
-    let old: Vec<ImageId> = old.filter_map(|step| revision.versions.get_mut(*step).map(std::mem::take)).flatten().collect();
+    let old: Vec<ImageId> =
+        old.filter_map(|step| revision.versions.get_mut(*step).map(std::mem::take)).flatten().collect();
     let is_needed = |image: &ImageId| {
-        revision.versions.iter().flatten().chain(&revision.pictures).any(|kept| earlier.parts(*kept).contains(image))
+        revision
+            .versions
+            .iter()
+            .flatten()
+            .chain(&revision.pictures)
+            .any(|kept| earlier.parts(*kept).contains(image))
             || earlier.drafts.iter().any(|draft| draft.carrier == Some(*image))
     };
     events.retain(|event| !matches!(event, Event::Composed(page) if old.contains(&page.image) && !is_needed(&page.image)));
@@ -29,7 +35,8 @@ impl Workshop {
     /// The words that stand for a change by hand.
     pub(super) fn described(&self, order: &Order) -> Result<Option<String>> {
         let Some(adjustment) = &order.adjustment else { return Ok(None) };
-        let parent = order.revises.as_ref().ok_or_else(|| wrong("`adjust` changes a run; name it in `revises`"))?;
+        let parent =
+            order.revises.as_ref().ok_or_else(|| wrong("`adjust` changes a run; name it in `revises`"))?;
         let look = [
             order.theme.map(|theme| format!("use the theme {theme}")),
             order.brand.as_ref().map(|_| "use another brand".to_owned()),
@@ -136,15 +143,15 @@ impl Workshop {
         let mut revision = Revision {
             adjustment: order.adjustment.clone().map(Box::new),
             by_hand,
-                parent: parent.to_owned(),
-                earlier_requests,
-                pictures,
-                plan: earlier.plan.clone(),
-                only,
-                versions,
-                is_authored,
-                is_refresh,
-                missing: earlier.ending.iter().flat_map(|ending| ending.missing.clone()).collect(),
+            parent: parent.to_owned(),
+            earlier_requests,
+            pictures,
+            plan: earlier.plan.clone(),
+            only,
+            versions,
+            is_authored,
+            is_refresh,
+            missing: earlier.ending.iter().flat_map(|ending| ending.missing.clone()).collect(),
         };
         forget_old_pages(&mut events, &earlier, &mut revision);
         start.revises = Some((events, revision));

@@ -94,7 +94,7 @@ impl Jobs {
     pub fn documents_of(&self, run: &str) -> Result<Vec<PathBuf>> {
         let uploads = self.store().uploads();
         Ok(Provenance::of(self.store().first_event(run)?.as_slice())
-.setup
+            .setup
             .library
             .into_iter()
             .filter(|path| path.starts_with(&uploads))
@@ -112,11 +112,15 @@ impl Jobs {
         mut documents: Vec<PathBuf>,
     ) -> Result<String> {
         let (pause, is_retry) = (self.store().pause_sweeps()?, order.retries.is_some());
-for earlier in order.revises.iter_mut().chain(&mut order.retries) {
+        for earlier in order.revises.iter_mut().chain(&mut order.retries) {
             *earlier = self.store().resolve(earlier)?;
             // Documents that were read anew stand in for the earlier run's.
-            let is_renewed = (order.is_refresh || is_retry) && documents.iter().any(|own| Documents::is_shelf(own));
-            let inherited = self.documents_of(earlier)?.into_iter().filter(|own| !is_renewed || !Documents::is_shelf(own));
+            let is_renewed =
+                (order.is_refresh || is_retry) && documents.iter().any(|own| Documents::is_shelf(own));
+            let inherited = self
+                .documents_of(earlier)?
+                .into_iter()
+                .filter(|own| !is_renewed || !Documents::is_shelf(own));
             documents = documents.into_iter().chain(inherited).unique().collect();
         }
         let jobs = self.clone();

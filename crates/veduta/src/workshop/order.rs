@@ -221,14 +221,18 @@ impl Workshop {
         let sizes = veduta_core::unique(
             [order.sizes.clone(), stated.collect::<Result<_, _>>().map_err(wrong)?].concat(),
         );
-        let sizes = if sizes.is_empty() { earlier.size.into_iter().chain(earlier.more_sizes).collect() } else { sizes };
+        let sizes = if sizes.is_empty() {
+            earlier.size.into_iter().chain(earlier.more_sizes).collect()
+        } else {
+            sizes
+        };
         if sizes.len() > MAX_SIZES {
             return Err(wrong(format!("a run makes at most {MAX_SIZES} sizes")));
         }
         let brand = match &order.brand {
             Some(file) => Some(Box::new(self.brand(file).await?)),
             None => earlier.brand,
-};
+        };
         let mut start = Start {
             settings: Settings {
                 mode: order.mode,
@@ -237,9 +241,9 @@ impl Workshop {
                 formats: order.formats.clone(),
                 brand,
                 count: order.count.or(earlier.count),
-caps: self.setup.caps(),
+                caps: self.setup.caps(),
                 theme: order.theme.or(earlier.theme),
- edit: edit.or(earlier.edit),
+                edit: edit.or(earlier.edit),
                 review: order.review,
                 seed: order.seed.unwrap_or_else(|| fastrand::u32(..).into()),
                 ..Settings::default()

@@ -2,7 +2,7 @@
 
 import { h, redraw } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { t } from "../wording/language.js";
+import { counted, t } from "../wording/language.js";
 import { say } from "../wording/messages.js";
 
 /** @param {Api["Check"]} check */
@@ -30,11 +30,11 @@ export const checkList = (checks) =>
   );
 
 /** @param {Api["Check"][]} checks */
-export const tally = (checks) =>
-  t("{passed} of {n} checks pass", {
-    passed: checks.filter((check) => check.verdict === "pass").length,
-    n: checks.length,
-  });
+export function tally(checks) {
+  const passed = checks.filter((check) => check.verdict === "pass").length;
+  if (passed === checks.length) return counted(passed, "1 check passes", "{n} checks pass");
+  return t("{passed} of {n} checks pass", { passed, n: checks.length });
+}
 
 /** @param {RunView} view */
 export function checksPanel(view) {

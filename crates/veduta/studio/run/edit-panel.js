@@ -97,7 +97,7 @@ function dataGroup(view, { blocks }) {
   return group(
     t("What it shows"),
     blocks.length > 1 && blockPicker(view, blocks, block),
-    own.reading && h("p.reading", own.reading),
+    own.reading && h("p.reading", say(own.reading)),
     own.reading && chartControls(view, own, block),
     blocks.length > 1 && field(t("Block title"), entry("block-title", own.title, retitle)),
   );

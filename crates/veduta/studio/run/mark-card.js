@@ -40,11 +40,14 @@ export function markCard(view, spot, all, adjust, close) {
   const behind = h("div");
   /** @param {Api["Manifest"]["facts"][number]} fact */
   const cited = (fact) => h("p.hint", `${fact.label}: “${fact.quote}” · ${fact.source}`);
-  getRows(view.id, { image: view.result.number, block, mark }).then(
-    (rows) => fill(behind, rowsTable(rows)),
-    // A mark that is no table's has a quotation.
-    () => fill(behind, view.manifest.facts.filter((fact) => fact.subject === name).map(cited)),
-  );
+  const quote = () => fill(behind, view.manifest.facts.filter((fact) => fact.subject === name).map(cited));
+  // A mark that is no table's has a quotation.
+  if (!view.result.page.blocks[block - 1].selection) quote();
+  else
+    getRows(view.id, { image: view.result.number, block, mark }).then(
+      (rows) => fill(behind, rowsTable(rows)),
+      quote,
+    );
   return h(
     "section.mark-card",
     {

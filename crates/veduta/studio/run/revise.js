@@ -80,7 +80,7 @@ export function followUp(view) {
     ),
   );
   function draw() {
-    element.hidden = !view.delivered.length;
+    element.hidden = !view.delivered.length || view.manifest.stopped === "review";
     redraw(
       scope,
       Boolean(shownOfSet()),

@@ -50,11 +50,12 @@ function resultTools(view) {
   const { has_painter: hadPainter, painter_edits: edits } = view.story.settings;
   const { slot, number, width, height, ai_generated: isPainted } = view.result;
   return [
-    view.config.painter && [
-      (edits || !hadPainter) && tool("brush", t("Brush"), () => brushPicture(view)),
-      slot && isPainted && tool("again", t("Repaint"), () => openRedo(view)),
-      isPainted && tool("person", t("Save character"), () => openSaveCharacter(view.id, number)),
-    ],
+    view.config.painter &&
+      view.manifest.stopped !== "review" && [
+        (edits || !hadPainter) && tool("brush", t("Brush"), () => brushPicture(view)),
+        slot && isPainted && tool("again", t("Repaint"), () => openRedo(view)),
+        isPainted && tool("person", t("Save character"), () => openSaveCharacter(view.id, number)),
+      ],
     refreshButton(view),
     h("span.dimensions", `${width} × ${height}`, isPainted && ` · ${t("AI-painted")}`),
     downloads(view),

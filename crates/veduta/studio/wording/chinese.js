@@ -173,6 +173,8 @@ export const CHINESE = {
   "by code": "程序检查",
   "by text recognition": "文字识别",
   "by the vision model": "视觉模型",
+  "1 check passes": "1 项检查通过",
+  "{n} checks pass": "{n} 项检查通过",
   "{passed} of {n} checks pass": "{n} 项检查，{passed} 项通过",
   "Checks appear here for each picture that Veduta makes.": "Veduta 每做出一张图，检查结果都会显示在这里。",
 
@@ -232,7 +234,7 @@ export const CHINESE = {
   "hidden": "已隐藏",
   "struck out": "已划掉",
   "a repeated header": "重复的表头",
-  "Data": "数据",
+  "Data": "表格",
   "Make it again with these corrections": "按这些更正重新生成",
 
   // The reading and its controls

@@ -27,7 +27,9 @@ pub fn redraw(block: &mut Compose, layout: Option<Layout>) {
 
 fn was_typed(episode: &Episode, text: &str) -> bool {
     let in_quotes = format!("\"{text}\"");
-    let has = |request: &&str| request.ends_with(&in_quotes) || quoted(request).into_iter().any(|span| request[span] == *text);
+    let has = |request: &&str| {
+        request.ends_with(&in_quotes) || quoted(request).into_iter().any(|span| request[span] == *text)
+    };
     episode.requests().iter().any(has)
 }
 
@@ -41,15 +43,20 @@ pub fn select(
     let language = episode.language();
     *query = Some(new.sql(named, language)?);
     let shape = |own: &Selection| {
-        (own.groups.iter().map(|group| group.step.is_some_and(|step| step != Step::Weekday)).collect_vec(), own.measures.len())
+        (
+            own.groups.iter().map(|group| group.step.map(|step| step == Step::Weekday)).collect_vec(),
+            own.measures.len(),
+        )
     };
     if !old.terms().eq(new.terms()) {
-        let (stacked, flat, line, options) = (block.stacked, block.flat, block.line.take(), block.options.clone());
+        let (stacked, flat, line, options) =
+            (block.stacked, block.flat, block.line.take(), block.options.clone());
         let kept = block.layout.filter(|_| shape(old) == shape(new));
         redraw(block, kept);
         if kept.is_some() {
             (block.stacked, block.flat, block.options) = (stacked, flat, options);
-            block.line = line.filter(|line| old.measures == new.measures || !line.contains(|c: char| c.is_ascii_digit()));
+            block.line = line
+                .filter(|line| old.measures == new.measures || !line.contains(|c: char| c.is_ascii_digit()));
         }
     }
     if old.order != new.order || !old.terms().eq(new.terms()) {
@@ -79,19 +86,28 @@ fn key_of(run: &Run, carrier: &Carrier, at: usize, mark: usize, name: &str) -> O
     let drawn = drawn_by(carrier, at)?;
     let answer = run.rows_of(drawn.result?).ok()?;
     let row = answer.rows.get((*drawn.rows.get(mark)?)?)?;
-    let keys = || (0..row.len()).filter(|at| answer.columns[*at].is_group || !answer.columns[*at].ty.kind.is_measure());
+    let keys = || {
+        (0..row.len()).filter(|at| answer.columns[*at].is_group || !answer.columns[*at].ty.kind.is_measure())
+    };
     let is_named = |at: &usize| name_key(&row[*at].to_string()) == name_key(name);
-    let column = keys().find(is_named).or(keys().find(|at| answer.columns[*at].ty.kind.is_date())).or(keys().next())?;
+    let column =
+        keys().find(is_named).or(keys().find(|at| answer.columns[*at].ty.kind.is_date())).or(keys().next())?;
     Some((answer.columns[column].name.clone(), row[column].clone()))
 }
 
 /// A result's selection, and the same without the rows that have a value in one of its columns.
-fn without(controls: &Controls, id: ResultId, column: &str, value: Value) -> Option<((Selection, Named), Selection)> {
+fn without(
+    controls: &Controls,
+    id: ResultId,
+    column: &str,
+    value: Value,
+) -> Option<((Selection, Named), Selection)> {
     let source = |(_, named): &(Selection, Named)| {
         let (term, _) = named.iter().find(|(_, name)| name == column)?;
         term.column.clone().filter(|_| !matches!(term.step, Some(Step::Week | Step::Weekday | Step::Hour)))
     };
-    let old = Some(controls.selection(id)?).filter(|own| source(own).is_some()).or_else(|| controls.all_of(id))?;
+    let old =
+        Some(controls.selection(id)?).filter(|own| source(own).is_some()).or_else(|| controls.all_of(id))?;
     let mut new = old.0.clone();
     new.leave_out(&source(&old)?, value);
     Some((old, new))
@@ -108,12 +124,16 @@ pub fn adjust(
     let Some((block, query)) = own.blocks().nth(at) else { return Ok(()) };
     if let Some(mark) = adjustment.remove {
         let sheet = run.press().sheet(&carrier.sheet)?;
-        let nameless = || "That mark has no name of its own, so it cannot be removed; use a filter.".to_owned();
+        let nameless =
+            || "That mark has no name of its own, so it cannot be removed; use a filter.".to_owned();
         let name = sheet.parts().get(at).and_then(|sheet| name_at(sheet, mark)).ok_or_else(nameless)?;
         let is_other = |own: &str| name_key(own) != name_key(name);
         block.highlight.retain(|own| is_other(own));
         block.items.retain(|item| is_other(&item.subject) && item.display.as_deref().is_none_or(is_other));
-        block.items.iter_mut().for_each(|item| item.to.retain(|to| is_other(to.split(':').next().unwrap_or(to))));
+        block
+            .items
+            .iter_mut()
+            .for_each(|item| item.to.retain(|to| is_other(to.split(':').next().unwrap_or(to))));
         if let Some(id) = block.data {
             let (column, value) = key_of(run, carrier, at, mark, name).ok_or_else(nameless)?;
             let (old, new) = without(controls, id, &column, value).ok_or_else(|| NO_TABLE.to_owned())?;

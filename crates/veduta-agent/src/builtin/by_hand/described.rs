@@ -11,7 +11,20 @@ use crate::tools::compose::name_at;
 
 /// `parent` is the run that it changes. `look` names any new theme, brand or size.
 pub fn described(parent: &Episode, adjustment: &Adjustment, look: Vec<String>) -> String {
-    let Adjustment { title, subtitle, selection, layout, stacked, flat, highlight, remove, move_to, undo, redo, .. } = adjustment;
+    let Adjustment {
+        title,
+        subtitle,
+        selection,
+        layout,
+        stacked,
+        flat,
+        highlight,
+        remove,
+        move_to,
+        undo,
+        redo,
+        ..
+    } = adjustment;
     let block = adjustment.block.unwrap_or(1);
     let name = |mark: usize| {
         let carrier = parent.page_of(picture_of(&parent.ending.as_ref()?.images, adjustment).ok()?)?;
@@ -19,7 +32,9 @@ pub fn described(parent: &Episode, adjustment: &Adjustment, look: Vec<String>) -
         name_at(sheet.parts().get(block.checked_sub(1)?)?, mark).map(str::to_owned)
     };
     let parts = [
-        selection.as_ref().map(|own| format!("show the rows of {}", own.title(&Vec::new(), parent.language()))),
+        selection
+            .as_ref()
+            .map(|own| format!("show the rows of {}", own.title(&Vec::new(), parent.language()))),
         layout.map(|layout| format!("change the kind of chart to {layout}")),
         stacked.map(|is_so| if is_so { "stack the bars" } else { "set the bars side by side" }.to_owned()),
         flat.map(|is_so| if is_so { "lay the bars flat" } else { "stand the bars up" }.to_owned()),

@@ -31,14 +31,27 @@ impl Following<'_> {
         let likeness = |block: &Compose| {
             let own = self.sql(block).and_then(|sql| self.controls.selection_in(sql)).zip(planned.as_ref());
             let shared = own.filter(|((own, _), planned)| own.groups == planned.groups);
-            8 * usize::from(page.blocks.len() <= 1 && block.data.is_some() || self.sql(block) == Some(&plan.sql))
-                + 2 * usize::from(block.title == plan.heading().title)
+            8 * usize::from(
+                page.blocks.len() <= 1 && block.data.is_some() || self.sql(block) == Some(&plan.sql),
+            ) + 2 * usize::from(block.title == plan.heading().title)
                 + shared.map_or(0, |((own, _), planned)| 1 + usize::from(own.measures == planned.measures))
         };
-        page.parts().iter().map(likeness).enumerate().rev().filter(|(_, own)| *own > 0).max_by_key(|(_, own)| *own).map(|(at, _)| at)
+        page.parts()
+            .iter()
+            .map(likeness)
+            .enumerate()
+            .rev()
+            .filter(|(_, own)| *own > 0)
+            .max_by_key(|(_, own)| *own)
+            .map(|(at, _)| at)
     }
 
-    fn carry(&self, (block, query): (&mut Compose, &mut Option<String>), from: &Plan, to: &Plan) -> Result<(), String> {
+    fn carry(
+        &self,
+        (block, query): (&mut Compose, &mut Option<String>),
+        from: &Plan,
+        to: &Plan,
+    ) -> Result<(), String> {
         let (was, is) = (from.heading(), to.heading());
         if from.sql != to.sql {
             let own = self.sql(block).unwrap_or_default();
@@ -59,7 +72,9 @@ impl Following<'_> {
         if from.layout != to.layout {
             block::redraw(block, to.layout);
         }
-        if (&was.highlight, &was.line, &was.items, &was.options) != (&is.highlight, &is.line, &is.items, &is.options) {
+        if (&was.highlight, &was.line, &was.items, &was.options)
+            != (&is.highlight, &is.line, &is.items, &is.options)
+        {
             Demands::of(&self.run.episode.request).apply(block)?;
         }
         Ok(())
@@ -69,9 +84,15 @@ impl Following<'_> {
         let (olds, news, page) = (before.plans(), after.plans(), own.page.clone());
         let mut gone = Vec::new();
         for (nth, old) in olds.iter().enumerate() {
-            let new = if olds.len() == news.len() { news.get(nth) } else { news.iter().find(|new| new.sql == old.sql) };
+            let new = if olds.len() == news.len() {
+                news.get(nth)
+            } else {
+                news.iter().find(|new| new.sql == old.sql)
+            };
             match (self.block_for(&page, old), new) {
-                (Some(at), Some(new)) => own.blocks().nth(at).map_or(Ok(()), |block| self.carry(block, old, new))?,
+                (Some(at), Some(new)) => {
+                    own.blocks().nth(at).map_or(Ok(()), |block| self.carry(block, old, new))?
+                }
                 (Some(at), None) => gone.push(at),
                 (None, _) => {}
             }
@@ -80,10 +101,21 @@ impl Following<'_> {
             own.page.blocks.remove(at);
             own.queries.remove(at);
         }
-        let lit = after.heading().highlight.iter().filter(|name| !before.heading().highlight.contains(name)).collect_vec();
+        let lit = after
+            .heading()
+            .highlight
+            .iter()
+            .filter(|name| !before.heading().highlight.contains(name))
+            .collect_vec();
         for block in own.page.blocks.iter_mut().filter(|_| !lit.is_empty()) {
-            let rows = block.data.and_then(|id| self.run.rows_of(id).ok()).map(|answer| answer.rows).unwrap_or_default();
-            let has = |name: &&String| rows.iter().flatten().any(|cell| name_key(&cell.to_string()) == name_key(name));
+            let rows = block
+                .data
+                .and_then(|id| self.run.rows_of(id).ok())
+                .map(|answer| answer.rows)
+                .unwrap_or_default();
+            let has = |name: &&String| {
+                rows.iter().flatten().any(|cell| name_key(&cell.to_string()) == name_key(name))
+            };
             block.highlight = lit.iter().copied().filter(has).cloned().collect();
         }
         // A page that is named for its year follows that.
@@ -112,7 +144,8 @@ pub async fn understand(run: &Run) -> Result<Pages, Failure> {
     let (version, _) = stored::version_to_build_on(revision, &requests)
         .filter(|(_, since)| since.len() == usize::from(is_new))
         .ok_or_else(|| IN_ORDER.to_owned())?;
-    let pages = version.iter().map(|image| episode.page_of(*image).map(Restated::from)).collect::<Option<Vec<_>>>();
+    let pages =
+        version.iter().map(|image| episode.page_of(*image).map(Restated::from)).collect::<Option<Vec<_>>>();
     let mut pages = pages.ok_or_else(|| IN_ORDER.to_owned())?;
     let placed = |pages: Vec<Restated>| Pages(revision.pictures.iter().copied().zip(pages).collect());
     if !is_new {

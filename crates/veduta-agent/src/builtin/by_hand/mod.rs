@@ -57,7 +57,12 @@ fn rearrange(own: &mut Restated, at: usize, adjustment: &Adjustment) -> Result<(
     Ok(())
 }
 
-fn adjusted(run: &Run, controls: &Controls, carrier: &Carrier, adjustment: &Adjustment) -> Result<Restated, Failure> {
+fn adjusted(
+    run: &Run,
+    controls: &Controls,
+    carrier: &Carrier,
+    adjustment: &Adjustment,
+) -> Result<Restated, Failure> {
     let (mut own, count) = (Restated::from(carrier), carrier.page.blocks.len());
     if let Some(subtitle) = &adjustment.subtitle {
         own.page.subtitle = Some(subtitle.trim().to_owned());
@@ -86,7 +91,9 @@ async fn understand_adjustment(run: &Run, adjustment: &Adjustment) -> Result<Und
     let episode = &run.episode;
     let pictures = episode.revision.iter().flat_map(|revision| &revision.pictures).copied().collect_vec();
     let image = picture_of(&pictures, adjustment)?;
-    let exact = |tasks: Vec<Task>| Understanding::Exact(Exact { tasks, pictures: pictures.clone(), rest: Vec::new() });
+    let exact = |tasks: Vec<Task>| {
+        Understanding::Exact(Exact { tasks, pictures: pictures.clone(), rest: Vec::new() })
+    };
     if !adjustment.undo.is_empty() || !adjustment.redo.is_empty() {
         return Ok(exact(vec![undoing::by_number(episode, image, &adjustment.undo, &adjustment.redo)]));
     }
@@ -97,7 +104,11 @@ async fn understand_adjustment(run: &Run, adjustment: &Adjustment) -> Result<Und
             Some(carrier) if is_of_the_look => pages.push((own, carrier.into())),
             Some(carrier) => pages.push((own, adjusted(run, &controls, carrier, adjustment)?)),
             None if is_of_the_look => {}
-            None => return Err("This picture has no page of blocks to change; ask in words instead.".to_owned().into()),
+            None => {
+                return Err("This picture has no page of blocks to change; ask in words instead."
+                    .to_owned()
+                    .into());
+            }
         }
     }
     Ok(Understanding::ByHand(Pages(pages)))
@@ -120,7 +131,8 @@ pub(super) async fn understand(run: &Run) -> Result<Option<Understanding>, Failu
 pub(crate) async fn is_expected(run: &Run, page: &Page) -> Result<bool, Failure> {
     let sql = |id: veduta_core::evidence::ResultId| run.episode.evidence.results[id.index()].sql.clone();
     let is_it = |(_, mut own): (ImageId, Restated)| {
-        let queries = own.blocks().filter_map(|(block, query)| query.clone().or(block.data.map(sql))).collect_vec();
+        let queries =
+            own.blocks().filter_map(|(block, query)| query.clone().or(block.data.map(sql))).collect_vec();
         page.results().map(sql).eq(queries) && page.sentences() == Page::from(own.page).sentences()
     };
     match followed::understand(run).await {

@@ -255,7 +255,12 @@ impl Binding<'_> {
         (answer.rows, answer.lineage) =
             kept.iter().map(|row| (whole.rows[*row].clone(), whole.lineage[*row].clone())).unzip();
         let mut bound = self.plotted(sheet, &mut answer, &mut Layout::Map)?;
-        bound.blanks.iter_mut().map(|(row, _)| row).chain(bound.rows.iter_mut().flatten()).for_each(|row| *row = kept[*row]);
+        bound
+            .blanks
+            .iter_mut()
+            .map(|(row, _)| row)
+            .chain(bound.rows.iter_mut().flatten())
+            .for_each(|row| *row = kept[*row]);
         bound.unplaced = shapes.draw(
             sheet,
             names.into_iter().filter(|name| shapes.find(name).is_none()).collect(),
@@ -391,7 +396,8 @@ pub fn fill(
     let doubt = (!answer.doubts.is_empty()).then(|| answer.doubts.join("; "));
     let checks = vec![Check::by(Checker::Code, "The rows can be read in only one way", doubt)];
     let order = data.rows.iter().filter_map(|row| row.first().cloned()).collect();
-    let as_stored = |row: Option<usize>| stored.iter().position(|own| Some(own) == row.map(|row| &answer.rows[row]));
+    let as_stored =
+        |row: Option<usize>| stored.iter().position(|own| Some(own) == row.map(|row| &answer.rows[row]));
     Ok(Filled {
         rows: rows.into_iter().filter(|_| !stored.is_empty()).map(as_stored).collect(),
         shown: Some(Shown { order, ..Shown::of_result(&answer, &data.shown) }),

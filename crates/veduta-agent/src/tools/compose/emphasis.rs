@@ -48,7 +48,8 @@ pub fn name_at(sheet: &Sheet, number: usize) -> Option<&str> {
     let Some(plot) = &sheet.plot else { return sheet.items.get(number).map(|item| item.subject.as_str()) };
     let mark = plot.marks().find(|mark| mark.row == number)?;
     let is_of_line = plot.series.len() > 1 && plot.x.categories.is_empty() && mark.label.is_none();
-    Some(if is_of_line { &plot.series[mark.series].name } else { name_of(plot, mark) }).filter(|name| !name.is_empty())
+    Some(if is_of_line { &plot.series[mark.series].name } else { name_of(plot, mark) })
+        .filter(|name| !name.is_empty())
 }
 
 fn marks(plot: &Plot) -> Vec<(usize, &str, Option<f64>)> {

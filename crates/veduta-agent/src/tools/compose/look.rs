@@ -27,7 +27,9 @@ pub fn of(episode: &Episode, shows: &[ImageId], has_data: bool) -> Look {
     };
     // A picture that is called a logo needs no asking for.
     let unasked = episode.logo().filter(|image| !shows.contains(image) && has_data);
-    let unasked = unasked.map(|image| &episode.evidence.pictures[image.index()]).filter(|picture| picture.is_called_logo());
+    let unasked = unasked
+        .map(|image| &episode.evidence.pictures[image.index()])
+        .filter(|picture| picture.is_called_logo());
     look.logo = unasked.map(placed).or(look.logo);
     for requirement in &episode.settings.brief {
         match (&requirement.demand, requirement.part()) {

@@ -64,7 +64,15 @@ struct Filled {
 
 impl Filled {
     fn new(layout: Layout) -> Self {
-        Self { layout, facts: Vec::new(), missing: Vec::new(), data: None, checks: Vec::new(), shown: None, rows: Vec::new() }
+        Self {
+            layout,
+            facts: Vec::new(),
+            missing: Vec::new(),
+            data: None,
+            checks: Vec::new(),
+            shown: None,
+            rows: Vec::new(),
+        }
     }
 }
 
@@ -150,8 +158,16 @@ fn gather(
         let drawn = data.as_ref().map(|(reading, _)| (layout, reading.clone()));
         all.shown.extend(shown.map(|shown| Shown { block: at, drawn, ..shown }));
         if let Some((reading, file)) = data {
- let data = run.harness.archive.put(&file.bytes(), "csv")?;
-            all.drawn.push(Drawn { layout, reading, result: block.result(), columns: file.shown, data, rows });
+            let data = run.harness.archive.put(&file.bytes(), "csv")?;
+            all.drawn.push(Drawn {
+                block: at,
+                layout,
+                reading,
+                result: block.result(),
+                columns: file.shown,
+                data,
+                rows,
+            });
         }
         all.facts.extend(facts);
         all.missing.extend(missing);

@@ -111,11 +111,16 @@ impl Selection {
     pub fn leave_out(&mut self, column: &str, value: Value) {
         self.limit = self.limit.map(|limit| limit.saturating_sub(1).max(1));
         if value.is_blank() {
-            self.filters.push(Filter { column: column.to_owned(), test: Test::IsNotBlank, values: Vec::new() });
+            self.filters.push(Filter {
+                column: column.to_owned(),
+                test: Test::IsNotBlank,
+                values: Vec::new(),
+            });
             return;
         }
         let has = |test: Test, own: &Filter| own.column == column && own.test == test;
-        let is_listed = |own: &&mut Filter| has(Test::Is, own) && own.values.len() > 1 && own.values.contains(&value);
+        let is_listed =
+            |own: &&mut Filter| has(Test::Is, own) && own.values.len() > 1 && own.values.contains(&value);
         if let Some(listed) = self.filters.iter_mut().find(is_listed) {
             listed.values.retain(|own| *own != value);
         } else if let Some(others) = self.filters.iter_mut().find(|own| has(Test::IsNot, own)) {
@@ -136,7 +141,9 @@ impl Selection {
                 || added.iter().any(|new| new.column == own.column && new.test != Test::IsNot)
         };
         let kept = self.filters.iter().filter(|own| !gives_way(own)).cloned().collect_vec();
-        let is_new = |own: &&Term| to.groups.iter().all(|group| group.column != own.column) && from.groups != to.groups;
+        let is_new = |own: &&Term| {
+            to.groups.iter().all(|group| group.column != own.column) && from.groups != to.groups
+        };
         let further = self.groups.iter().skip(from.groups.len()).filter(is_new);
         let mut rebased = Self {
             table: self.table.clone(),

@@ -69,7 +69,9 @@ fn joined(parts: &[Expr], test: Test) -> Option<Filter> {
 }
 
 fn filter(expr: &Expr) -> Option<Filter> {
-    let on = |subject: &Expr, test: Test, values: Vec<Value>| Some(Filter { column: column(subject)?, test, values });
+    let on = |subject: &Expr, test: Test, values: Vec<Value>| {
+        Some(Filter { column: column(subject)?, test, values })
+    };
     match (&expr.op, &expr.args[..]) {
         (Op::Column(_), []) => on(expr, Test::Is, vec![Value::Number(1.0)]),
         (Op::Compare(how), [subject, other]) => on(subject, test(*how), vec![other.value()?.clone()]),
@@ -80,7 +82,8 @@ fn filter(expr: &Expr) -> Option<Filter> {
         (Op::IsBlank, [subject]) => on(subject, Test::IsBlank, Vec::new()),
         (Op::Like, [subject, pattern]) => {
             let words = pattern.value()?.text()?.strip_prefix('%')?.strip_suffix('%')?;
-            on(subject, Test::Contains, vec![Value::Text(words.to_owned())]).filter(|_| !words.contains(['%', '_']))
+            on(subject, Test::Contains, vec![Value::Text(words.to_owned())])
+                .filter(|_| !words.contains(['%', '_']))
         }
         (Op::Or, parts) => joined(parts, Test::Is),
         (Op::Not, [inner]) => {
@@ -101,13 +104,17 @@ impl Checked {
     pub fn selection(&self) -> Option<(Selection, Named)> {
         let plan = &self.0;
         let (_, table) = plan.tables().exactly_one().ok().filter(|_| plan.inputs.len() == 1)?;
-        let is_plain = plan.having.is_none() && plan.qualify.is_none() && !plan.is_distinct && plan.offset == 0;
+        let is_plain =
+            plan.having.is_none() && plan.qualify.is_none() && !plan.is_distinct && plan.offset == 0;
         let is_shown = |key: &Expr| plan.outputs.iter().any(|output| output.expr == *key);
         (is_plain && plan.groups.iter().flatten().all(is_shown)).then_some(())?;
-        let is_group = |expr: &Expr| plan.groups.as_ref().map_or(!expr.ty.kind.is_measure(), |keys| keys.contains(expr));
+        let is_group =
+            |expr: &Expr| plan.groups.as_ref().map_or(!expr.ty.kind.is_measure(), |keys| keys.contains(expr));
         let outputs = plan.outputs.iter().sorted_by_key(|output| !is_group(&output.expr)).collect_vec();
-        let named: Named =
-            outputs.iter().map(|output| Some((term(&output.expr)?, output.name.clone()))).collect::<Option<_>>()?;
+        let named: Named = outputs
+            .iter()
+            .map(|output| Some((term(&output.expr)?, output.name.clone())))
+            .collect::<Option<_>>()?;
         let mut groups = named.iter().map(|(term, _)| term.clone()).collect_vec();
         let measures = groups.split_off(outputs.iter().filter(|output| is_group(&output.expr)).count());
         let order = match &plan.order[..] {

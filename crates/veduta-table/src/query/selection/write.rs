@@ -47,7 +47,9 @@ impl Term {
     }
 
     fn name(&self, language: Language) -> String {
-        let Some(column) = self.column.as_deref().map(in_words) else { return language.pick("Count", "数量").into() };
+        let Some(column) = self.column.as_deref().map(in_words) else {
+            return language.pick("Count", "数量").into();
+        };
         let (before, after) = match (self.aggregate, self.step) {
             (None, Some(step)) => return step.name(language).into(),
             (None, None) => ("", ""),
@@ -96,7 +98,10 @@ impl Filter {
 
 impl Selection {
     fn name_of(term: &Term, named: &Named, language: Language) -> String {
-        named.iter().find(|(own, _)| own == term).map_or_else(|| term.name(language), |(_, name)| name.clone())
+        named
+            .iter()
+            .find(|(own, _)| own == term)
+            .map_or_else(|| term.name(language), |(_, name)| name.clone())
     }
 
     /// A term keeps any name that it has in `named`.
@@ -112,7 +117,8 @@ impl Selection {
             _ if term.step.is_none() && term.aggregate.is_none() => term.sql(),
             name => format!("{} AS {}", term.sql(), quoted(&name, '"')),
         };
-        let mut sql = format!("SELECT {} FROM {}", self.terms().map(output).join(", "), quoted(&self.table, '"'));
+        let mut sql =
+            format!("SELECT {} FROM {}", self.terms().map(output).join(", "), quoted(&self.table, '"'));
         for (filter, at) in self.filters.iter().zip(0..) {
             sql += &format!(" {} {}", if at == 0 { "WHERE" } else { "AND" }, filter.sql()?);
         }
@@ -120,7 +126,11 @@ impl Selection {
             sql += &format!(" GROUP BY {}", (1..=self.groups.len()).join(", "));
         }
         if let Some(order) = self.order {
-            sql += &format!(" ORDER BY {}{}", order.by.saturating_add(1), if order.descending { " DESC" } else { "" });
+            sql += &format!(
+                " ORDER BY {}{}",
+                order.by.saturating_add(1),
+                if order.descending { " DESC" } else { "" }
+            );
         }
         Ok(self.limit.map_or(sql.clone(), |limit| format!("{sql} LIMIT {limit}")))
     }
@@ -128,17 +138,25 @@ impl Selection {
     /// What it shows, and the few values that pick its rows. The reading has the rest.
     pub fn title(&self, named: &Named, language: Language) -> String {
         let [groups, measures] = [&self.groups, &self.measures].map(|terms| {
-            terms.iter().map(|term| in_words(&Self::name_of(term, named, language))).join(language.pick(" and ", "和"))
+            terms
+                .iter()
+                .map(|term| in_words(&Self::name_of(term, named, language)))
+                .join(language.pick(" and ", "和"))
         });
         let head = match groups.is_empty() || measures.is_empty() {
             true => format!("{measures}{groups}"),
             false => language.pick(format!("{measures} by {groups}"), format!("各{groups}的{measures}")),
         };
         let is_flag = |value: &Value| value.number().is_some_and(|number| number.abs() < 1000.0);
-        let picks = self.filters.iter().filter(|own| own.test == Test::Is && own.values.len() <= NAMED_VALUES);
+        let picks =
+            self.filters.iter().filter(|own| own.test == Test::Is && own.values.len() <= NAMED_VALUES);
         let cut = self.limit.map(|limit| match self.order {
-            Some(order) if order.by >= self.groups.len() && order.descending => language.pick(format!("top {limit}"), format!("前{limit}")),
-            Some(order) if order.by >= self.groups.len() => language.pick(format!("bottom {limit}"), format!("后{limit}")),
+            Some(order) if order.by >= self.groups.len() && order.descending => {
+                language.pick(format!("top {limit}"), format!("前{limit}"))
+            }
+            Some(order) if order.by >= self.groups.len() => {
+                language.pick(format!("bottom {limit}"), format!("后{limit}"))
+            }
             _ => language.pick(format!("first {limit}"), format!("前{limit}项")),
         });
         let values = picks.flat_map(|own| &own.values).filter(|value| !is_flag(value)).map(Value::to_string);
