@@ -56,7 +56,10 @@ class Editor:
 @pytest.mark.parametrize(
     ("changes", "rows"),
     [
-        ({"measures": [{"column": "Sales", "aggregate": "maximum"}]}, {"South": 500, "North": 300, "West": 60}),
+        (
+            {"measures": [{"column": "Sales", "aggregate": "maximum"}]},
+            {"South": 500, "North": 300, "West": 60},
+        ),
         ({"measures": [{"aggregate": "count"}]}, {"South": 3, "North": 2, "West": 1}),
         ({"groups": [{"column": "Product"}]}, {"Cocoa": 800, "Tea": 490}),
         ({"groups": [{"column": "Date", "step": "year"}]}, {"2024": 30, "2025": 1260}),

@@ -38,6 +38,13 @@ def plain_studio(tmp_path_factory):
         yield address
 
 
+@pytest.fixture
+def empty_studio(tmp_path):
+    """It has no other test's runs."""
+    with serve(tmp_path) as address:
+        yield address
+
+
 @pytest.fixture(scope="session")
 def model_server():
     with StandIn() as server:

@@ -129,8 +129,8 @@ def test_sending_twice_makes_one_run(visit, plain_studio, how):
     assert len(runs(page, plain_studio, f"Double{how}")) == 1
 
 
-def test_in_chinese_no_message_is_english(visit, plain_studio):
-    page = visit(plain_studio, locale="zh-CN", **PHONE)
+def test_in_chinese_no_message_is_english(visit, empty_studio):
+    page = visit(empty_studio, locale="zh-CN", **PHONE)
 
     def expect_chinese():
         assert re.findall(r"[A-Za-z]{2,} [A-Za-z]{2,}", page.locator("main").inner_text()) == []
@@ -165,17 +165,17 @@ def test_a_file_that_changed_on_disk_is_asked_for_again(visit, plain_studio, tmp
     assert drawn(page)["East"] == 8
 
 
-def test_history_reaches_past_sixty_runs(visit, frugal_studio):
-    page = visit(frugal_studio)
+def test_history_reaches_past_sixty_runs(visit, empty_studio):
+    page = visit(empty_studio)
     for number in range(63):
-        order = {"request": f"Bar chart: Lot{number}x 2, Figs 3", "size": "320x240", "review": True}
-        answer = page.request.post(f"{frugal_studio}/api/runs", data=order | {"wait": True})
+        order = {"request": f"Bar chart: Lot{number}x 2, Figs 3", "size": "320x240", "wait": True}
+        answer = page.request.post(f"{empty_studio}/api/runs", data=order)
         assert answer.ok, answer.text()
     button(page, "History").click()
     history = page.get_by_role("dialog")
     expect(history).to_contain_text("Lot62x")
     expect(history).not_to_contain_text("Lot0x")
-    button(page, "Show older").click()
+    button(page, "Show older runs").click()
     expect(history).to_contain_text("Lot0x")
     history.get_by_role("searchbox").fill("lot1x")
     expect(history.get_by_role("link")).to_have_count(1)

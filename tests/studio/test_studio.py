@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from PIL import Image, ImageChops
+from PIL import ImageChops
 from playwright.sync_api import expect
 from studio.stand_in import landscape
 from studio.steps import COMIC, PHONE, button, download, drop, expect_result, expect_status, make, pixels
@@ -67,7 +67,7 @@ def test_a_request_that_cannot_be_met_says_why_and_can_be_reworded(visit, plain_
     page = visit(plain_studio)
     drop(page, "teas.csv", "Tea,Price\nSencha,12\nAssam,9\n")
     make(page, "a fox in snow")
-    expect(page.locator(".notice")).to_contain_text("--painter")
+    expect(page.locator(".notices")).to_contain_text("--painter")
     expect(page.get_by_label("Change the request")).to_have_value("a fox in snow")
     page.get_by_label("Change the request").fill("Rank the teas by price")
     button(page, "Send again").click()
@@ -122,7 +122,7 @@ def test_nothing_is_painted_before_approval_and_a_repair_can_be_compared(visit, 
     make(page, "a fox in snow, 600x400")
     expect_status(page, "Awaiting approval")
     expect(page.locator(".jobs")).to_contain_text("a fox in snow")
-    expect(page.locator(".estimate")).to_contain_text(re.compile(r"1 painting.*\$\d"))
+    expect(page.locator(".estimate")).to_contain_text("1 painting, at no known cost")
     assert models.prompts == []
 
     button(page, "Approve and paint").click()

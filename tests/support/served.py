@@ -99,11 +99,10 @@ class Served:
 
     def send(self, request, files=(), **order):
         order = {"request": request, "size": SIZE} | order
+        order = {name: value for name, value in order.items() if value is not None}
         if files:
             return self.post("/api/runs", data={"order": json.dumps(order)}, files=files)
-        return self.post(
-            "/api/runs", json={name: value for name, value in order.items() if value is not None}
-        )
+        return self.post("/api/runs", json=order)
 
     def start(self, request, files=(), **order):
         answer = self.send(request, files, **order)

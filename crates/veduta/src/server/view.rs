@@ -160,8 +160,7 @@ fn unknown(record: &Record, controls: &Controls) -> Vec<Unknown> {
     let was_flagged = |words: &str| outcome.message.as_ref().is_some_and(|message| message.contains(words));
     let is_in_doubt =
         outcome.message.is_some() && (outcome.deliveries.is_empty() || !outcome.missing.is_empty());
-    let all =
-        (is_in_doubt && !episode.needs_no_policy()).then(|| controls.unknown_words()).unwrap_or_default();
+    let all = if is_in_doubt && !episode.needs_no_policy() { controls.unknown_words() } else { Vec::new() };
     all.into_iter()
         .filter(|own| was_flagged(&own.words))
         .map(|own| Unknown { words: own.words, meanings: own.meanings })

@@ -88,8 +88,15 @@ export function stage(view) {
   const { story } = view;
   const easel = h("div.easel");
   const set = h("div.set");
-  const tools = h("div.tools");
-  const element = h("section.stage", { "aria-label": t("Picture") }, easel, set, tools);
+  // Apart, so that an open menu stays open when the earlier picture arrives.
+  const [comparing, tools] = [h("div.contents"), h("div.contents")];
+  const element = h(
+    "section.stage",
+    { "aria-label": t("Picture") },
+    easel,
+    set,
+    h("div.tools", comparing, tools),
+  );
   let isComparing = false;
 
   const compareButton = () => {
@@ -142,17 +149,12 @@ export function stage(view) {
       [isSet, view.picked, view.result?.number],
       () => isSet && view.understood.pictures.map(member),
     );
+    redraw(comparing, [before?.id, isComparing], () => before && compareButton());
+    const cannotEdit = story.settings.painter_edits === false && story.settings.has_painter;
     redraw(
       tools,
-      [
-        picture?.blob,
-        before?.id,
-        Boolean(result),
-        view.isLive,
-        isComparing,
-        story.settings.painter_edits === false && story.settings.has_painter,
-      ],
-      () => picture && [before && compareButton(), result ? resultTools(view) : provenance(view, picture)],
+      [picture?.blob, Boolean(result), view.isLive, cannotEdit],
+      () => picture && (result ? resultTools(view) : provenance(view, picture)),
     );
   }
   return { element, draw };
