@@ -22,8 +22,8 @@ def document(contents=LEDGER, name="ledger.csv"):
 
 
 class Editor:
-    def __init__(self, server, request="total sales by region"):
-        self.server, self.manifest = server, server.make(request, document(), size="900x600")
+    def __init__(self, server, request="total sales by region", contents=LEDGER):
+        self.server, self.manifest = server, server.make(request, document(contents), size="900x600")
 
     def get(self, part, **params):
         return self.server.get(f"/api/runs/{self.manifest['run']}/{part}", params=params).raise_for_status()
@@ -148,3 +148,13 @@ def test_an_error_has_a_code_with_a_chinese_template(plain):
     answer = plain.get("/api/nothing", params={"messages": "true"}).json()
     phrase = answer["messages"][answer["error"]["message"]][0]
     assert "地址" in plain.get("/api/messages").json()[phrase["code"]]["zh"]
+
+
+def test_removing_a_mark_keeps_the_rows_with_no_name(plain):
+    editor = Editor(plain, contents=LEDGER + b"2025-08-01,,Tea,7\n")
+    editor.adjust(remove=editor.mark("West"))
+    editor.adjust(remove=editor.mark("North"))
+    assert editor.rows == [("South", 920), ("", 7)]
+    assert editor.page["blocks"][0]["selection"]["filters"] == [
+        {"column": "Region", "test": "is_not", "values": ["West", "North"]}
+    ]

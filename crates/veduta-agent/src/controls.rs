@@ -18,7 +18,7 @@ use crate::{Failure, Harness, in_background};
 
 /// What a run's queries can be read against.
 pub struct Controls<'a> {
-    episode: &'a Episode,
+    pub episode: &'a Episode,
     harness: &'a Harness,
     pub tables: Vec<Arc<Table>>,
 }

@@ -101,6 +101,7 @@ impl Answer {
                 name: heading.name.clone(),
                 ty: heading.ty.clone(),
                 values: values.unique().take(Column::MAX_LISTED).map(str::to_owned).collect(),
+                blanks: self.rows.iter().filter(|row| row[at].is_blank()).count(),
                 ..Column::default()
             }
         };

@@ -35,13 +35,14 @@ fn was_typed(episode: &Episode, text: &str) -> bool {
 
 /// Has a block draw other rows. Words that were written for the old ones go with them.
 pub fn select(
-    episode: &Episode,
+    controls: &Controls,
     (block, query): (&mut Compose, &mut Option<String>),
     (old, named): &(Selection, Named),
     new: &Selection,
 ) -> Result<(), String> {
-    let language = episode.language();
-    *query = Some(new.sql(named, language)?);
+    let (episode, language) = (controls.episode, controls.episode.language());
+    let table = controls.table(&new.table).ok_or(NO_TABLE)?;
+    *query = Some(new.sql(&table, named, language)?);
     let shape = |own: &Selection| {
         (
             own.groups.iter().map(|group| group.step.map(|step| step == Step::Weekday)).collect_vec(),
@@ -137,13 +138,13 @@ pub fn adjust(
         if let Some(id) = block.data {
             let (column, value) = key_of(run, carrier, at, mark, name).ok_or_else(nameless)?;
             let (old, new) = without(controls, id, &column, value).ok_or_else(|| NO_TABLE.to_owned())?;
-            select(&run.episode, (block, query), &old, &new)?;
+            select(controls, (block, query), &old, &new)?;
         } else if block.items.len() == carrier.page.blocks[at].items.len() {
             return Err(nameless().into());
         }
     } else if let Some(new) = &adjustment.selection {
         let old = block.data.and_then(|id| controls.selection(id)).ok_or_else(|| NO_TABLE.to_owned())?;
-        select(&run.episode, (block, query), &old, new)?;
+        select(controls, (block, query), &old, new)?;
     }
     if adjustment.layout.is_some_and(|layout| Some(layout) != block.layout) {
         redraw(block, adjustment.layout);

@@ -57,7 +57,7 @@ impl Following<'_> {
             let own = self.sql(block).unwrap_or_default();
             match [own, &from.sql, &to.sql].map(|sql| self.controls.selection_in(sql)) {
                 [Some(old), Some((before, _)), Some((after, _))] if old.0.table == after.table => {
-                    block::select(&self.run.episode, (block, query), &old, &old.0.rebased(&before, &after))?;
+                    block::select(&self.controls, (block, query), &old, &old.0.rebased(&before, &after))?;
                 }
                 _ if own == from.sql => {
                     block::redraw(block, to.layout);

@@ -68,6 +68,13 @@ fn joined(parts: &[Expr], test: Test) -> Option<Filter> {
     (own == test).then_some(Filter { column, test, values })
 }
 
+fn denial_with_blanks(parts: &[Expr]) -> Option<Filter> {
+    let (denial, blank) = parts.iter().map(filter).collect_tuple()?;
+    let (denial, blank) = (denial?, blank?);
+    (denial.test == Test::IsNot && blank.test == Test::IsBlank && denial.column == blank.column)
+        .then_some(denial)
+}
+
 fn filter(expr: &Expr) -> Option<Filter> {
     let on = |subject: &Expr, test: Test, values: Vec<Value>| {
         Some(Filter { column: column(subject)?, test, values })
@@ -85,7 +92,7 @@ fn filter(expr: &Expr) -> Option<Filter> {
             on(subject, Test::Contains, vec![Value::Text(words.to_owned())])
                 .filter(|_| !words.contains(['%', '_']))
         }
-        (Op::Or, parts) => joined(parts, Test::Is),
+        (Op::Or, parts) => joined(parts, Test::Is).or_else(|| denial_with_blanks(parts)),
         (Op::Not, [inner]) => {
             let inner = filter(inner)?;
             let test = match inner.test {

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{Filter, Named, Selection, Step, Summary, Term, Test};
-use crate::Value;
 use crate::names::in_words;
 use crate::query::quoted;
 use crate::text::{Language, capitalised};
+use crate::{Table, Value};
 
 /// A title names no more values of a filter.
 const NAMED_VALUES: usize = 3;
@@ -67,14 +67,14 @@ impl Term {
 }
 
 impl Filter {
-    fn sql(&self) -> Result<String, String> {
+    fn sql(&self, table: &Table) -> Result<String, String> {
         let literal = |value: &Value| match value {
             Value::Text(text) => quoted(text, '\''),
             Value::Number(number) => number.to_string(),
             Value::Blank => "NULL".into(),
         };
         let (column, all) = (quoted(&self.column, '"'), self.values.iter().map(literal).join(", "));
-        Ok(match (self.test, &self.values[..]) {
+        let condition = match (self.test, &self.values[..]) {
             (Test::IsBlank, []) => format!("{column} IS NULL"),
             (Test::IsNotBlank, []) => format!("{column} IS NOT NULL"),
             (Test::Is, [_]) => format!("{column} = {all}"),
@@ -92,6 +92,13 @@ impl Filter {
             (_, values) => {
                 return Err(format!("the filter on {column} cannot take {} values", values.len()));
             }
+        };
+        // SQL would drop the blank rows along with those that are named.
+        let has_blanks = table.columns.iter().any(|own| own.name == self.column && own.blanks > 0);
+        Ok(if self.test == Test::IsNot && has_blanks {
+            format!("({condition} OR {column} IS NULL)")
+        } else {
+            condition
         })
     }
 }
@@ -105,7 +112,7 @@ impl Selection {
     }
 
     /// A term keeps any name that it has in `named`.
-    pub fn sql(&self, named: &Named, language: Language) -> Result<String, String> {
+    pub fn sql(&self, table: &Table, named: &Named, language: Language) -> Result<String, String> {
         let is_summed = self.measures.iter().any(|measure| measure.aggregate.is_some());
         if self.terms().next().is_none() {
             return Err("choose at least one group or measure".into());
@@ -120,7 +127,7 @@ impl Selection {
         let mut sql =
             format!("SELECT {} FROM {}", self.terms().map(output).join(", "), quoted(&self.table, '"'));
         for (filter, at) in self.filters.iter().zip(0..) {
-            sql += &format!(" {} {}", if at == 0 { "WHERE" } else { "AND" }, filter.sql()?);
+            sql += &format!(" {} {}", if at == 0 { "WHERE" } else { "AND" }, filter.sql(table)?);
         }
         if is_summed && !self.groups.is_empty() {
             sql += &format!(" GROUP BY {}", (1..=self.groups.len()).join(", "));
