@@ -158,3 +158,29 @@ def test_removing_a_mark_keeps_the_rows_with_no_name(plain):
     assert editor.page["blocks"][0]["selection"]["filters"] == [
         {"column": "Region", "test": "is_not", "values": ["West", "North"]}
     ]
+
+
+TEA = {"column": "Product", "test": "is", "values": ["Tea"]}
+TWO_GONE = {"column": "Region", "test": "is_not", "values": ["West", "North"]}
+SMALLEST = {"order": {"by": 1, "descending": False}}
+TOTALS = [("South", 920), ("North", 310), ("West", 60)]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words", "rows"),
+    [
+        ({"filters": [TWO_GONE]}, "add West", [("South", 920), ("West", 60)]),
+        ({"filters": [TEA]}, "add Cocoa", TOTALS),
+        ({"groups": [{"column": "Product"}]}, "by region instead", TOTALS),
+        ({"measures": [{"column": "Sales", "aggregate": "mean"}]}, "make it the total", TOTALS),
+        (SMALLEST, "largest first", TOTALS),
+        ({"order": {"by": 0, "descending": False}}, "largest first", TOTALS),
+        (SMALLEST | {"limit": 1}, "top 2", TOTALS[:2]),
+        ({"filters": [TEA]}, "only 2025", [("South", 400), ("West", 60)]),
+    ],
+)
+def test_words_are_read_against_the_page_as_it_stands(plain, changes, words, rows):
+    editor = Editor(plain)
+    editor.select(**changes)
+    editor.revise(words)
+    assert editor.rows == rows

@@ -133,7 +133,8 @@ def test_in_chinese_no_message_is_english(visit, empty_studio):
     page = visit(empty_studio, locale="zh-CN", **PHONE)
 
     def expect_chinese():
-        assert re.findall(r"[A-Za-z]{2,} [A-Za-z]{2,}", page.locator("main").inner_text()) == []
+        # A flag such as `--library PATH` is no sentence.
+        assert re.findall(r"[A-Za-z]{2,} [a-z]{2,}", page.locator("main").inner_text()) == []
         expect_accessible(page)
 
     page.locator("input[type=file]").set_input_files(
@@ -175,8 +176,9 @@ def test_history_reaches_past_sixty_runs(visit, empty_studio):
     history = page.get_by_role("dialog")
     expect(history).to_contain_text("Lot62x")
     expect(history).not_to_contain_text("Lot0x")
-    button(page, "Show older runs").click()
-    expect(history).to_contain_text("Lot0x")
+    for oldest_shown in ("Lot3x", "Lot0x"):
+        button(page, "Show older runs").click()
+        expect(history).to_contain_text(oldest_shown)
     history.get_by_role("searchbox").fill("lot1x")
     expect(history.get_by_role("link")).to_have_count(1)
     expect_accessible(page)

@@ -59,9 +59,14 @@ impl Run {
 
     /// As it was before the last request.
     pub(crate) async fn earlier_plan(&self) -> Result<Option<Plan>, Halt> {
-        let (now, mut requests, language) =
-            (self.near_reading().await?.clone(), self.owned_requests(), self.episode.language());
+        let mut requests = self.owned_requests();
         requests.truncate(requests.len().saturating_sub(1).max(1));
+        self.plan_of(requests).await
+    }
+
+    /// For other requests than its own, on the same tables.
+    pub(crate) async fn plan_of(&self, requests: Vec<String>) -> Result<Option<Plan>, Halt> {
+        let (now, language) = (self.near_reading().await?.clone(), self.episode.language());
         Ok(in_background(move || plan_for(&now.tables, &requests, language).ok()).await)
     }
 

@@ -34,6 +34,8 @@ pub struct Spot {
     pub mark: Option<usize>,
     /// A title's words, or the name by which a mark is highlighted or removed.
     pub name: String,
+    /// The series that a mark is of, where its name is also that of marks in other series.
+    pub series: Option<String>,
     /// A mark's value, as it is printed.
     pub value: Option<String>,
     pub is_highlighted: bool,
@@ -50,6 +52,7 @@ impl Spot {
             block,
             mark: None,
             name: name.to_owned(),
+            series: None,
             value: None,
             is_highlighted: false,
             bounds,
@@ -135,6 +138,10 @@ fn marks(page: &Page, sheet: &Sheet, block: usize) -> Vec<Spot> {
             Spot::new(SpotKind::Mark, Some(block + 1), name_at(sheet, number).unwrap_or_default(), bounds);
         Some(Spot {
             mark: Some(number),
+            series: sheet.plot.as_ref().filter(|plot| plot.series.len() > 1).and_then(|plot| {
+                let mark = plot.marks().find(|mark| mark.row == number)?;
+                Some(plot.series[mark.series].name.clone()).filter(|series| *series != named.name)
+            }),
             value,
             is_highlighted,
             colour: fill.and_then(|(tag, _)| tag.colour),

@@ -32,7 +32,7 @@ function rowsTable({ count, rows }) {
  * @param {(change: Api["Adjustment"]) => void} adjust @param {() => void} close
  */
 export function markCard(view, spot, all, adjust, close) {
-  const { name, value, block, mark, is_highlighted: isLit } = spot;
+  const { name, series, value, block, mark, is_highlighted: isLit } = spot;
   const lit = all
     .filter((own) => own.block === block && own.is_highlighted && own.name !== name)
     .map((own) => own.name);
@@ -54,11 +54,11 @@ export function markCard(view, spot, all, adjust, close) {
       "aria-label": name || t("A mark"),
       onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close(),
     },
-    h("h2", name, value && h("span", value)),
+    h("h2", name, series && ` · ${series}`, value && h("span", value)),
     h(
       "div.inline",
       name && h("button", { onclick: highlight }, isLit ? t("Stop highlighting") : t("Highlight")),
-      name && h("button", { onclick: () => adjust({ remove: mark }) }, t("Remove")),
+      name && h("button", { onclick: () => adjust({ remove: mark }) }, series ? t("Remove all of {name}", { name }) : t("Remove")),
       h("button.quiet.close", { onclick: close, "aria-label": t("Close") }, icon("close")),
     ),
     behind,

@@ -173,6 +173,7 @@ export const CHINESE = {
   "by code": "程序检查",
   "by text recognition": "文字识别",
   "by the vision model": "视觉模型",
+  "Remove all of {name}": "移除{name}的全部",
   "1 check passes": "1 项检查通过",
   "{n} checks pass": "{n} 项检查通过",
   "{passed} of {n} checks pass": "{n} 项检查，{passed} 项通过",

@@ -25,7 +25,7 @@ pub fn redraw(block: &mut Compose, layout: Option<Layout>) {
     block.layout = layout;
 }
 
-fn was_typed(episode: &Episode, text: &str) -> bool {
+pub fn was_typed(episode: &Episode, text: &str) -> bool {
     let in_quotes = format!("\"{text}\"");
     let has = |request: &&str| {
         request.ends_with(&in_quotes) || quoted(request).into_iter().any(|span| request[span] == *text)

@@ -53,15 +53,23 @@ impl Following<'_> {
         to: &Plan,
     ) -> Result<(), String> {
         let (was, is) = (from.heading(), to.heading());
-        if from.sql != to.sql {
+        let is_reordered = to.is_ordered && !from.is_ordered;
+        if from.sql != to.sql || is_reordered {
             let own = self.sql(block).unwrap_or_default();
             match [own, &from.sql, &to.sql].map(|sql| self.controls.selection_in(sql)) {
-                [Some(old), Some((before, _)), Some((after, _))] if old.0.table == after.table => {
+                [Some(old), Some((mut before, _)), Some((after, _))] if old.0.table == after.table => {
+                    before.order.take_if(|_| is_reordered);
                     block::select(&self.controls, (block, query), &old, &old.0.rebased(&before, &after))?;
                 }
-                _ if own == from.sql => {
+                [old, before, _]
+                    if own == from.sql
+                        || old
+                            .as_ref()
+                            .zip(before.as_ref())
+                            .is_some_and(|(old, before)| old.0 == before.0) =>
+                {
                     block::redraw(block, to.layout);
-                    if block.title == was.title {
+                    if !block::was_typed(&self.run.episode, &block.title) {
                         block.title.clone_from(&is.title);
                     }
                     *query = Some(to.sql.clone());
@@ -78,6 +86,31 @@ impl Following<'_> {
             Demands::of(&self.run.episode.request).apply(block)?;
         }
         Ok(())
+    }
+
+    /// The plans before and after the follow-up, had the page's one block been asked for in words as it now stands.
+    async fn as_it_stands(&self, page: &Compose) -> Result<Option<(Plan, Plan)>, Failure> {
+        let (run, selection) = (self.run, |sql: &str| self.controls.selection_in(sql).map(|(own, _)| own));
+        let Some(own) = self.sql(page).and_then(selection) else { return Ok(None) };
+        let is_faithful = |plan: &Plan| {
+            plan.gaps.is_empty()
+                && selection(&plan.sql)
+                    .is_some_and(|read| read.table == own.table && read.terms().eq(own.terms()))
+        };
+        let (mut said, mut before) = (Vec::new(), None);
+        for request in own.requests(run.episode.language()) {
+            match run.plan_of([&said[..], std::slice::from_ref(&request)].concat()).await?.filter(is_faithful)
+            {
+                Some(plan) => {
+                    said.push(request);
+                    before = Some(plan);
+                }
+                None if said.is_empty() => return Ok(None),
+                None => {}
+            }
+        }
+        said.push(run.episode.request.clone());
+        Ok(before.zip(run.plan_of(said).await?.filter(|after| after.gaps.is_empty())))
     }
 
     fn rebased(&self, mut own: Restated, before: &Plan, after: &Plan) -> Result<Restated, String> {
@@ -154,10 +187,17 @@ pub async fn understand(run: &Run) -> Result<Pages, Failure> {
     if let Some(applied) = stored::apply(run, &mut pages, &episode.request, false) {
         return Ok(applied.map(|()| placed(pages))?);
     }
+    let following = Following { run, controls: Controls::of(episode, &run.harness).await? };
+    if let [own] = &pages[..]
+        && let Some((before, after)) = following.as_it_stands(&own.page).await?
+        && let Ok(new) = following.rebased(own.clone(), &before, &after)
+    {
+        let is_changed = (&new.page, &new.queries) != (&own.page, &own.queries);
+        return Ok(is_changed.then(|| placed(vec![new])).ok_or_else(|| NO_CHANGE.to_owned())?);
+    }
     let mut why = NO_CHANGE.to_owned();
     match (run.earlier_plan().await?, &run.near_reading().await?.plan, &pages[..]) {
         (Some(before), Ok(after), [own]) if after.gaps.iter().all(|gap| before.gaps.contains(gap)) => {
-            let following = Following { run, controls: Controls::of(episode, &run.harness).await? };
             let new = following.rebased(own.clone(), &before, after)?;
             if (&new.page, &new.queries) != (&own.page, &own.queries) {
                 return Ok(placed(vec![new]));

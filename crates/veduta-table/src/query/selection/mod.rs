@@ -130,14 +130,35 @@ impl Selection {
         }
     }
 
+    /// Whatever their order, and however they are shared out among filters.
+    fn conditions_on(&self, column: &str) -> Vec<(u8, String)> {
+        let own = self.filters.iter().filter(|own| own.column == column);
+        own.flat_map(|own| {
+            own.values
+                .iter()
+                .map(Value::to_string)
+                .pad_using(1, |_| String::new())
+                .map(|value| (own.test as u8, value))
+        })
+        .sorted()
+        .collect()
+    }
+
     /// With whatever changed between `from` and `to`.
     pub fn rebased(&self, from: &Self, to: &Self) -> Self {
         fn newer<T: PartialEq + Clone>(own: &T, from: &T, to: &T) -> T {
             if from == to { own } else { to }.clone()
         }
-        let added = to.filters.iter().filter(|new| !from.filters.contains(new)).cloned().collect_vec();
+        let is_alike = |column: &str| self.conditions_on(column) == from.conditions_on(column);
+        let added = to
+            .filters
+            .iter()
+            .filter(|new| is_alike(&new.column) || !from.filters.contains(new))
+            .cloned()
+            .collect_vec();
         let gives_way = |own: &&Filter| {
-            from.filters.contains(own) && !to.filters.contains(own)
+            is_alike(&own.column)
+                || from.filters.contains(own) && !to.filters.contains(own)
                 || added.iter().any(|new| new.column == own.column && new.test != Test::IsNot)
         };
         let kept = self.filters.iter().filter(|own| !gives_way(own)).cloned().collect_vec();

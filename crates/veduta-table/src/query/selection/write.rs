@@ -173,3 +173,27 @@ impl Selection {
         })
     }
 }
+
+impl Selection {
+    /// A request for its groups and measures, and follow-ups for as much of the rest as plain words say.
+    pub fn requests(&self, language: Language) -> Vec<String> {
+        let bare = Self { filters: Vec::new(), limit: None, ..self.clone() };
+        let filters = self.filters.iter().filter_map(|Filter { test, values, .. }| {
+            let verb = match test {
+                Test::Is => language.pick("only ", "只看"),
+                Test::IsNot => language.pick("remove ", "去掉"),
+                _ => return None,
+            };
+            Some(format!("{verb}{}", values.iter().join(language.pick(" and ", "和"))))
+        });
+        let order = self.order.filter(|order| order.by >= self.groups.len()).map(|order| {
+            match (self.limit, order.descending) {
+                (Some(limit), true) => language.pick(format!("top {limit}"), format!("前{limit}名")),
+                (Some(limit), false) => language.pick(format!("bottom {limit}"), format!("后{limit}名")),
+                (None, true) => language.pick("largest first", "从大到小").into(),
+                (None, false) => language.pick("smallest first", "从小到大").into(),
+            }
+        });
+        [bare.title(&Vec::new(), language)].into_iter().chain(filters).chain(order).collect()
+    }
+}
