@@ -184,3 +184,45 @@ def test_words_are_read_against_the_page_as_it_stands(plain, changes, words, row
     editor.select(**changes)
     editor.revise(words)
     assert editor.rows == rows
+
+
+def months(last):
+    """Sales until the tenth of a month, which is thus unfinished."""
+    days = [
+        (month, day) for month in range(1, last + 1) for day in (2, 10, 19, 28) if (month, day) <= (last, 10)
+    ]
+    rows = [
+        f"2025-{month:02}-{day:02},{own},Tea,{month}\n"
+        for month, day in days
+        for own in ("North", "South", "West")
+    ]
+    return "".join(["Date,Region,Product,Sales\n", *rows]).encode()
+
+
+def readings(editor):
+    return " | ".join(block["reading"] for block in editor.page["blocks"])
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_refreshed_summary_moves_on_to_the_new_months(plain, is_moved):
+    editor = Editor(plain, "A summary of the ledger", months(6))
+    assert "2025-05" in readings(editor) and "2025-07" not in readings(editor)
+    if is_moved:
+        editor.adjust(block=1, move_to=2)
+    editor.revise(files=document(months(8), "august.csv"), refresh=True)
+    assert "2025-07" in readings(editor) and "2025-05" not in readings(editor)
+
+
+def test_a_date_that_was_picked_by_hand_stays_through_a_refresh(plain):
+    editor = Editor(plain, "total sales by region in March 2025", months(6))
+    editor.select(filters=[{"column": "Date", "test": "is", "values": ["2025-02"]}])
+    editor.revise(files=document(months(8)), refresh=True)
+    assert {value for _, value in editor.rows} == {8}
+
+
+def test_a_filter_in_words_reaches_blocks_that_were_moved(plain):
+    editor = Editor(plain, "A summary of the ledger", months(6))
+    editor.adjust(block=1, move_to=2)
+    editor.revise("only North")
+    assert len(editor.page["blocks"]) > 1
+    assert all("North" in block["reading"] for block in editor.page["blocks"])

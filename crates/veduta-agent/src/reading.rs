@@ -1,7 +1,9 @@
 //! The reader's own reading of a run's request. `builtin` plays it, and the brief holds any other policy to it.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use veduta_core::event::Halt;
 use veduta_core::text::Language;
 use veduta_reader::edits::Step;
@@ -74,8 +76,17 @@ impl Run {
     pub(crate) async fn near_reading(&self) -> Result<&Arc<Reading>, Halt> {
         let (sources, requests, language) =
             (self.harness.sources.clone(), self.owned_requests(), self.episode.language());
+        let results = self.episode.evidence.results.iter().filter(|_| self.episode.revision.is_some());
+        let earlier =
+            results.flat_map(|result| &result.files).map(|(file, _)| file.clone()).unique().collect_vec();
         let read = move || {
-            Ok(Arc::new(Reading::of(Tables::of(&sources, Reach::FilesAndPages)?, &requests, language)))
+            let mut tables = Tables::of(&sources, Reach::FilesAndPages)?;
+            // After a refresh, the request may still name a file whose place a newer one has taken.
+            let gone = earlier.iter().filter(|file| tables.list.iter().all(|table| table.source != **file));
+            tables
+                .names
+                .extend(gone.filter_map(|file| Path::new(file).file_stem()?.to_str().map(str::to_owned)));
+            Ok(Arc::new(Reading::of(tables, &requests, language)))
         };
         let failed = |why: veduta_sources::Error| Halt::Infrastructure(why.0);
         self.readings.0.get_or_try_init(|| in_background(read)).await.map_err(failed)

@@ -1,5 +1,6 @@
 //! The delivered pages again, on the files as they now are.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -15,7 +16,8 @@ use veduta_sources::tables::{Reach, Tables};
 use veduta_table::{Form, Table};
 
 use super::stored::{Restated, page_of, restated, result_of};
-use super::{answer_to, exact, give_up};
+use super::{answer_to, by_hand, exact, give_up};
+use crate::controls::Controls;
 use crate::{Failure, Run, in_background};
 
 /// A query on one file's table, on the table called `name` instead.
@@ -45,8 +47,8 @@ fn retargeted(result: &QueryResult, name: &str) -> String {
 /// A result's query, with any earlier result that it selects from made anew first.
 fn renewed_sql(episode: &Episode, tables: &Written, id: ResultId) -> Result<String, Box<Call>> {
     let result = &episode.evidence.results[id.index()];
-    // A newer file often has a newer name.
-    let mut sql = tables.heir_to(result).map_or_else(|| result.sql.clone(), |name| retargeted(result, name));
+    let sql = tables.on_new_file(result);
+    let mut sql = tables.moved.get(&sql).cloned().unwrap_or(sql);
     let words = tokens(&sql);
     let is_table = |start: usize| {
         words
@@ -182,10 +184,8 @@ fn renewed(run: &Run, tables: &Written, image: ImageId) -> Result<Option<ImageId
 /// The reader's plan, where it is the stored page's but for conditions that it took from the data, as for "the last six months".
 pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
     let episode = &run.episode;
-    let Some(revision) = episode
-        .revision
-        .as_ref()
-        .filter(|revision| !revision.is_authored && !super::by_hand::has_shaped(episode))
+    let Some(revision) =
+        episode.revision.as_ref().filter(|revision| !revision.is_authored && !by_hand::has_shaped(episode))
     else {
         return Ok(None);
     };
@@ -199,13 +199,19 @@ pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
         return Ok(None);
     };
     let now = plan.plans().into_iter().map(|own| own.sql.as_str()).collect_vec();
-    let columns =
-        |all: &[&str]| all.iter().map(|sql| sql.split("WHERE").next().map(str::to_owned)).collect_vec();
-    Ok((now != stored && columns(&now) == columns(&stored)).then(|| plan.clone()))
+    let columns = |all: &[&str]| all.iter().map(|sql| by_hand::columns_of(sql).to_owned()).collect_vec();
+    let conditions = |all: &[&str]| {
+        all.iter().map(|sql| sql.split_once("WHERE").map(|(_, rest)| rest.to_owned())).collect_vec()
+    };
+    Ok((conditions(&now) != conditions(&stored) && columns(&now) == columns(&stored)).then(|| plan.clone()))
 }
 
 /// The files' tables, as they were written.
-pub struct Written(Vec<Arc<Table>>);
+pub struct Written {
+    tables: Vec<Arc<Table>>,
+    /// Queries whose dates move on with the data, and what each becomes.
+    moved: HashMap<String, String>,
+}
 
 impl Written {
     pub async fn of(run: &Run) -> Result<Self, Failure> {
@@ -213,18 +219,35 @@ impl Written {
         let tables = in_background(move || Tables::of(&sources, Reach::Files))
             .await
             .map_err(|why| Halt::Infrastructure(why.0))?;
-        Ok(Self(tables.list.into_iter().filter(|table| table.form == Form::AsWritten).collect()))
+        let tables = tables.list.into_iter().filter(|table| table.form == Form::AsWritten).collect();
+        let (mut own, episode) = (Self { tables, moved: HashMap::new() }, &run.episode);
+        if by_hand::has_shaped(episode)
+            && let Some(plan) = run.near_reading().await?.whole()
+        {
+            let (controls, planned) = (Controls::of(episode, &run.harness).await?, plan.plans());
+            for id in by_hand::page_before(episode).iter().flat_map(|carrier| carrier.page.results()) {
+                let sql = own.on_new_file(&episode.evidence.results[id.index()]);
+                own.moved.extend(by_hand::moved_on(&controls, &sql, &planned).map(|new| (sql.clone(), new)));
+            }
+        }
+        Ok(own)
+    }
+
+    /// A newer file often has a newer name.
+    fn on_new_file(&self, result: &QueryResult) -> String {
+        self.heir_to(result).map_or_else(|| result.sql.clone(), |name| retargeted(result, name))
     }
 
     /// Where a result's file is gone: the only table, or else the one with most of the columns that its query names.
     fn heir_to(&self, result: &QueryResult) -> Option<&str> {
-        let is_there = self.0.iter().any(|table| result.files.iter().any(|(file, _)| *file == table.source));
+        let is_there =
+            self.tables.iter().any(|table| result.files.iter().any(|(file, _)| *file == table.source));
         let named = |table: &&Arc<Table>| {
             table.columns.iter().filter(|own| contains_phrase(&result.sql, &own.name)).count()
         };
-        let fitting = self.0.iter().max_set_by_key(named).into_iter().exactly_one().ok();
+        let fitting = self.tables.iter().max_set_by_key(named).into_iter().exactly_one().ok();
         fitting
-            .filter(|table| !is_there && (self.0.len() == 1 || named(table) > 1))
+            .filter(|table| !is_there && (self.tables.len() == 1 || named(table) > 1))
             .map(|table| table.name.as_str())
     }
 }

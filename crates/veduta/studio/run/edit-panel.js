@@ -30,7 +30,10 @@ const group = (heading, ...content) => h("section.group", h("h2.eyebrow", headin
 
 /** @param {RunView} view @param {Api["BlockControls"][]} blocks @param {number} block */
 function blockPicker(view, blocks, block) {
-  const names = blocks.map(({ title, reading }, at) => [String(at + 1), `${at + 1}. ${title || reading || t("Text")}`]);
+  const names = blocks.map(({ title, reading }, at) => [
+    String(at + 1),
+    `${at + 1}. ${title || reading || t("Text")}`,
+  ]);
   const pick = (/** @type {string} */ number) => {
     Object.assign(view.place, { block: Number(number), draft: null });
     view.changed();

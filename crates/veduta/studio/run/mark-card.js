@@ -58,7 +58,12 @@ export function markCard(view, spot, all, adjust, close) {
     h(
       "div.inline",
       name && h("button", { onclick: highlight }, isLit ? t("Stop highlighting") : t("Highlight")),
-      name && h("button", { onclick: () => adjust({ remove: mark }) }, series ? t("Remove all of {name}", { name }) : t("Remove")),
+      name &&
+        h(
+          "button",
+          { onclick: () => adjust({ remove: mark }) },
+          series ? t("Remove all of {name}", { name }) : t("Remove"),
+        ),
       h("button.quiet.close", { onclick: close, "aria-label": t("Close") }, icon("close")),
     ),
     behind,

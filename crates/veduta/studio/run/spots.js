@@ -14,8 +14,9 @@ const keyOf = ({ kind, block, mark }) => `spot/${kind}/${block}/${mark}`;
 const area = ({ bounds: [left, top, right, bottom] }) => (right - left) * (bottom - top);
 
 /** @param {Api["Spot"]} spot */
-function labelOf({ kind, name, value, block }) {
-  if (kind === "mark") return [name, value].filter(Boolean).join(": ") || t("A mark");
+function labelOf({ kind, name, series, value, block }) {
+  if (kind === "mark")
+    return [series ? `${name} · ${series}` : name, value].filter(Boolean).join(": ") || t("A mark");
   if (kind === "block") return t("Block {n}: {name}", { n: block, name });
   return t("Retype “{name}”", { name });
 }

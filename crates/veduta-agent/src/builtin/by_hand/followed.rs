@@ -8,7 +8,7 @@ use veduta_reader::{Demands, Plan};
 
 use super::super::stored::{self, Pages, Restated};
 use super::super::{from_tables, undoing};
-use super::block;
+use super::{block, columns_of};
 use crate::controls::Controls;
 use crate::{Failure, Run};
 
@@ -120,7 +120,10 @@ impl Following<'_> {
             let new = if olds.len() == news.len() {
                 news.get(nth)
             } else {
-                news.iter().find(|new| new.sql == old.sql)
+                news.iter().find(|new| new.sql == old.sql).or_else(|| {
+                    let is_like = |own: &&&Plan| columns_of(&own.sql) == columns_of(&old.sql);
+                    news.iter().filter(is_like).nth(olds[..nth].iter().filter(is_like).count())
+                })
             };
             match (self.block_for(&page, old), new) {
                 (Some(at), Some(new)) => {
@@ -129,6 +132,9 @@ impl Following<'_> {
                 (Some(at), None) => gone.push(at),
                 (None, _) => {}
             }
+        }
+        if gone.iter().unique().count() == page.blocks.len().max(1) {
+            return Err(NO_CHANGE.into());
         }
         for at in gone.into_iter().sorted().rev().dedup().filter(|_| page.blocks.len() > 1) {
             own.page.blocks.remove(at);

@@ -1,6 +1,7 @@
 //! Changes that are made by hand, and follow-ups to a page that such changes have shaped.
 
 mod block;
+mod dated;
 mod described;
 mod followed;
 
@@ -13,12 +14,18 @@ use veduta_core::page::Page;
 use veduta_core::work::Carrier;
 use veduta_reader::edits::Step;
 
+pub(super) use self::dated::moved_on;
 pub use self::described::described;
 use super::exact::{Exact, Task};
 use super::stored::{self, Pages, Restated};
 use super::{Understanding, give_up, undoing};
 use crate::controls::Controls;
 use crate::{Failure, Run};
+
+/// The part of a query that says what it gives, whatever its table and its conditions.
+pub(super) fn columns_of(sql: &str) -> &str {
+    sql.split_once(" FROM ").map_or(sql, |(columns, _)| columns)
+}
 
 fn picture_of(pictures: &[ImageId], adjustment: &Adjustment) -> Result<ImageId, String> {
     let picture = adjustment.picture.unwrap_or(1).checked_sub(1).and_then(|at| pictures.get(at));
