@@ -42,6 +42,16 @@ fn plan_for(tables: &Tables, requests: &[String], language: Language) -> Result<
     })
 }
 
+/// After a refresh, the request may still name a file whose place the only one has taken.
+fn inherit_name(tables: &mut Tables, file: &str) {
+    let is_replaced =
+        tables.list.iter().map(|table| &table.source).all_equal_value().is_ok_and(|only| only != file);
+    let Some(name) = Path::new(file).file_stem().filter(|_| is_replaced) else { return };
+    for table in tables.list.iter_mut().filter(|table| table.label.is_empty()) {
+        Arc::make_mut(table).label = name.to_string_lossy().into_owned();
+    }
+}
+
 impl Reading {
     fn of(tables: Tables, requests: &[String], language: Language) -> Self {
         Self { plan: plan_for(&tables, requests, language), tables }
@@ -81,11 +91,7 @@ impl Run {
             results.flat_map(|result| &result.files).map(|(file, _)| file.clone()).unique().collect_vec();
         let read = move || {
             let mut tables = Tables::of(&sources, Reach::FilesAndPages)?;
-            // After a refresh, the request may still name a file whose place a newer one has taken.
-            let gone = earlier.iter().filter(|file| tables.list.iter().all(|table| table.source != **file));
-            tables
-                .names
-                .extend(gone.filter_map(|file| Path::new(file).file_stem()?.to_str().map(str::to_owned)));
+            earlier.iter().for_each(|file| inherit_name(&mut tables, file));
             Ok(Arc::new(Reading::of(tables, &requests, language)))
         };
         let failed = |why: veduta_sources::Error| Halt::Infrastructure(why.0);
