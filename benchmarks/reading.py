@@ -61,14 +61,14 @@ def is_right(case: Case, block: dict[str, Any], rows: Rows) -> bool:
     return draws(case["shows"], rows) or (has_measures and draws(case["shows"], joined))
 
 
-def play(binary: Path, folder: Path, case: Case, home: Path) -> Played:
+def play(binary: Path, folder: Path, case: Case, home: Path, *options: str) -> Played:
     manifest: dict[str, Any] = {}
     for request in [case["request"], *case.get("follow_ups", [])]:
         out = Path(tempfile.mkdtemp(dir=home)) / "out"
         library = ["--library", str(folder / "libraries" / case["library"]), "--no-web"]
         command = ["revise", manifest["run"], request] if manifest else ["make", request, *library]
         done = subprocess.run(
-            [binary, *command, "-o", out, "--json"],
+            [binary, *command, "-o", out, "--json", *options],
             env=environment(home),
             cwd=home,
             capture_output=True,

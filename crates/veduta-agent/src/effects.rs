@@ -2,18 +2,21 @@
 
 use veduta_core::event::{Event, Halt, Observation};
 use veduta_core::evidence::{Evidence, ImageId, Passage, PassageId, Picture, PictureKind};
+use veduta_table::query::Answer;
 
 pub struct Effects<'a> {
     known: &'a Evidence,
     pub events: Vec<Event>,
     pub observation: Observation,
+    /// The rows of the result that it gives.
+    pub answer: Option<Answer>,
     /// The run stops once these are recorded.
     pub halt: Option<Halt>,
 }
 
 impl<'a> Effects<'a> {
     pub fn new(known: &'a Evidence) -> Self {
-        Self { known, events: Vec::new(), observation: Observation::ok(""), halt: None }
+        Self { known, events: Vec::new(), observation: Observation::ok(""), answer: None, halt: None }
     }
 
     pub fn say(&mut self, line: impl AsRef<str>) {

@@ -5,13 +5,16 @@ pub mod builtin;
 pub mod check;
 pub mod controls;
 mod effects;
+mod guidance;
 mod harness;
+mod holdings;
 mod layers;
 mod model_policy;
 mod press;
 pub mod prompts;
 mod reading;
 mod run;
+mod surface;
 mod till;
 mod tools;
 mod words;
@@ -27,6 +30,11 @@ use veduta_core::event::{Halt, Move};
 /// Whatever chooses the next call.
 #[async_trait]
 pub trait Policy: Send + Sync {
+    /// Whether it reads the opening and the observations, as a model does. Code needs neither holdings nor hints.
+    fn reads(&self) -> bool {
+        false
+    }
+
     async fn decide(&self, run: &Run) -> Result<Move, Failure>;
 }
 

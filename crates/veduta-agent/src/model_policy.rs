@@ -1,6 +1,7 @@
 //! A language model as the policy.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
@@ -9,14 +10,17 @@ use veduta_core::event::{Halt, Move};
 use veduta_core::evidence::{Blob, ImageId};
 use veduta_core::ledger::Role;
 use veduta_imaging::Encoded;
-use veduta_models::Error;
 use veduta_models::chat::{Chat, Message, Reply, Request};
+use veduta_models::{Calls, Error};
 
+use crate::surface::{Surface, schema_of_reply};
 use crate::till::halt_for;
 use crate::{Failure, Policy, Run, prompts};
 
 pub const PREVIEW_EDGE: u32 = 768;
 const MAX_TOKENS: u64 = 8192;
+/// After so many turns with no gain, the best page so far is delivered.
+const PATIENCE: usize = 4;
 const REMEMBERED_PREVIEWS: usize = 64;
 
 impl Run {
@@ -26,29 +30,42 @@ impl Run {
     }
 
     pub async fn ask_policy(&self, model: &dyn Chat, request: &Request) -> Result<Reply, Failure> {
-        Ok(self.ask(Role::Policy, model, "policy", request).await?.map_err(|error| match error {
-            Error::ContextFull(why) => {
-                let remedy = "Nothing was cut to make it fit. Give the model a larger context, or resume with another --policy";
-                Halt::Infrastructure(format!("the policy's context is full: {why}. {remedy}"))
-            }
-            error => halt_for(Role::Policy, error),
-        })?)
+        Ok(self.ask(Role::Policy, model, "policy", request).await?.map_err(halt)?)
+    }
+}
+
+fn halt(error: Error) -> Halt {
+    match error {
+        Error::ContextFull(why) => {
+            let remedy = "Nothing was cut to make it fit. Give the model a larger context, or resume with another --policy";
+            Halt::Infrastructure(format!("the policy's context is full: {why}. {remedy}"))
+        }
+        error => halt_for(Role::Policy, error),
     }
 }
 
 pub struct ModelPolicy {
     model: Arc<dyn Chat>,
+    /// Its attempts are meant to differ.
+    samples: bool,
+    /// Its server has turned a picture away.
+    is_text_only: AtomicBool,
     previews: Mutex<HashMap<Blob, Encoded>>,
 }
 
 impl ModelPolicy {
     pub fn new(model: Arc<dyn Chat>) -> Self {
-        Self { model, previews: Mutex::default() }
+        Self { model, samples: false, is_text_only: AtomicBool::default(), previews: Mutex::default() }
+    }
+
+    /// At the server's own temperature, for a group of rollouts.
+    pub fn sampling(model: Arc<dyn Chat>) -> Self {
+        Self { samples: true, ..Self::new(model) }
     }
 
     async fn previews(&self, run: &Run, images: &[ImageId]) -> Result<Vec<Encoded>, Failure> {
         let mut previews = Vec::new();
-        for image in images {
+        for image in images.iter().filter(|_| !self.is_text_only.load(Ordering::Relaxed)) {
             let blob = &run.episode.evidence.picture(*image)?.blob;
             // The simulator's tokens are told in words instead.
             if run.harness.narrator.is_some() && run.episode.evidence.picture(*image)?.height == 1 {
@@ -96,22 +113,40 @@ impl ModelPolicy {
                 messages.push(Message::User { text: prompts::previews(&observation.previews), images });
             }
         }
-        Ok(Request {
-            system: prompts::instructions(episode),
-            messages,
-            tools: prompts::tools(episode),
-            max_tokens: MAX_TOKENS,
+        let (surface, request) = (Surface::of(episode), Request { messages, max_tokens: MAX_TOKENS, ..Request::default() });
+        Ok(match self.model.calls().await {
+            Calls::Tools => Request { system: surface.instructions.clone(), tools: surface.tools.clone(), ..request },
+            Calls::Schema => Request {
+                system: surface.instructions_with_calls(),
+                schema: Some(schema_of_reply(run, &surface).await?),
+                temperature: (!self.samples).then_some(0.0),
+                ..request
+            },
         })
     }
 }
 
 #[async_trait]
 impl Policy for ModelPolicy {
+    fn reads(&self) -> bool {
+        true
+    }
+
     async fn decide(&self, run: &Run) -> Result<Move, Failure> {
-        let reply = run.ask_policy(&*self.model, &self.request(run).await?).await?;
+        if run.episode.turns_without_gain() >= PATIENCE {
+            return Err(Halt::Stalled(PATIENCE).into());
+        }
+        let ask = async || run.ask(Role::Policy, &*self.model, "policy", &self.request(run).await?).await;
+        let mut answer = ask().await?;
+        if matches!(answer, Err(Error::TextOnly(_))) && !self.is_text_only.swap(true, Ordering::Relaxed) {
+            answer = ask().await?;
+        }
+        let reply = answer.map_err(halt)?;
+        // A reply that is the call itself holds no reasoning.
+        let said = Some(reply.text).filter(|text| reply.call.is_none() || !text.starts_with('{')).unwrap_or_default();
         Ok(Move {
             call: reply.call.unwrap_or(Call { tool: String::new(), arguments: serde_json::Value::Null }),
-            reasoning: [reply.reasoning, reply.text].join("\n").trim().to_owned(),
+            reasoning: [reply.reasoning, said].join("\n").trim().to_owned(),
             reply: Some(reply.message),
         })
     }

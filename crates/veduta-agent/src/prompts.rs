@@ -1,7 +1,6 @@
 //! What models are told. The wording is in `prompts/`.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
@@ -10,6 +9,8 @@ use veduta_core::evidence::{ImageId, Picture};
 use veduta_core::settings::Scope;
 use veduta_models::chat::Tool;
 
+use crate::surface::Surface;
+
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../prompts/", $name, ".md")))),*] };
 }
@@ -17,27 +18,7 @@ macro_rules! files {
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    let files = files![
-        "instructions",
-        "opening",
-        "claim",
-        "fault",
-        "transcribe",
-        "locate",
-        "heads",
-        "tools/search_text",
-        "tools/read_page",
-        "tools/query",
-        "tools/search_images",
-        "tools/search_by_image",
-        "tools/inspect",
-        "tools/compose",
-        "tools/plan",
-        "tools/paint",
-        "tools/retouch",
-        "tools/reflect",
-        "tools/finish"
-    ];
+    let files = files!["instructions", "opening", "claim", "fault", "transcribe", "locate", "heads"];
     for (name, text) in files {
         templates.add_template(name, text).expect("the prompts are valid templates");
     }
@@ -50,12 +31,8 @@ pub(crate) fn render(name: &str, values: Value) -> String {
     text.expect("each prompt is given its variables").trim().to_owned()
 }
 
-fn abilities(episode: &Episode) -> Value {
-    json!({ "assisted": episode.assisted(), "painter": episode.settings.has_painter, "vision": episode.settings.has_vision })
-}
-
 pub fn instructions(episode: &Episode) -> String {
-    render("instructions", abilities(episode))
+    Surface::of(episode).instructions.clone()
 }
 
 pub(crate) fn describe(id: ImageId, picture: &Picture) -> String {
@@ -111,8 +88,10 @@ pub fn opening(episode: &Episode) -> String {
         "opening",
         json!({
             "request": episode.request,
+            "holdings": episode.holdings.clone().unwrap_or_default(),
+            "brief": settings.brief.iter().map(|own| &own.words).collect::<Vec<_>>(),
             "inputs": episode.inputs().into_iter().map(line).collect::<Vec<_>>(),
-            "size": (settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()),
+            "size": (settings.has_painter && settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()),
             "count": settings.count,
             "scope": scope, "edited": episode.edited(),
             "revision": revision,
@@ -120,19 +99,8 @@ pub fn opening(episode: &Episode) -> String {
     )
 }
 
-/// Kept for each kind of run, since every turn of every episode sends them.
 pub fn tools(episode: &Episode) -> Arc<[Tool]> {
-    static KNOWN: Mutex<BTreeMap<String, Arc<[Tool]>>> = Mutex::new(BTreeMap::new());
-    let (names, abilities) = (episode.tools(), abilities(episode));
-    let tool = |&name: &&'static str| {
-        let description = render(&format!("tools/{name}"), abilities.clone());
-        Some(Tool::new(name, description, veduta_core::action::schema(name)?))
-    };
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known
-        .entry(format!("{abilities} {names:?}"))
-        .or_insert_with(|| names.iter().filter_map(tool).collect())
-        .clone()
+    Surface::of(episode).tools.clone()
 }
 
 /// The words that go with previews.

@@ -10,12 +10,13 @@ use veduta_core::event::{Event, Halt, Move, Observation, Revision};
 use veduta_core::evidence::{Picture, ResultId};
 use veduta_core::ledger::{Ledger, Usage};
 use veduta_core::settings::{Caps, Settings};
+use veduta_reader::Mentions;
 use veduta_table::query::Answer;
 
 use crate::reading::Reading;
 use crate::till::Till;
 use crate::words::Surveys;
-use crate::{Failure, Harness, Policy, brief, tools};
+use crate::{Failure, Harness, Policy, brief, guidance, tools};
 
 type Stored<T> = Result<T, veduta_store::Error>;
 
@@ -67,6 +68,7 @@ pub struct Run {
     pub(crate) distrust: OnceCell<Option<String>>,
     /// Of the library, and of the web.
     pub(crate) readings: (OnceCell<Arc<Reading>>, OnceCell<Arc<Reading>>),
+    pub(crate) mentions: OnceCell<Mentions>,
     pub(crate) surveys: Surveys,
 }
 
@@ -100,6 +102,7 @@ impl Run {
             repaint: false,
             distrust: OnceCell::new(),
             readings: Default::default(),
+            mentions: OnceCell::new(),
             surveys: Surveys::default(),
         }
     }
@@ -125,6 +128,11 @@ impl Run {
         Ok(())
     }
 
+    /// A model's signed reasoning holds only under the opening that it saw.
+    fn has_replies(&self) -> bool {
+        self.episode.turns.iter().any(|turn| turn.played.reply.is_some())
+    }
+
     fn halt(&mut self, halt: Halt) -> Stored<()> {
         self.record(&[self.episode.halted(halt)])
     }
@@ -141,6 +149,14 @@ impl Run {
         }
     }
 
+    /// Records what the sources hold, for a policy that reads the opening.
+    pub async fn brief(&mut self) -> Stored<()> {
+        match Box::pin(self.holdings()).await {
+            Ok(holdings) => self.record(&[Event::Briefed(holdings)]),
+            Err(halt) => self.halt(halt),
+        }
+    }
+
     /// Lets `policy` play until the run ends or halts.
     pub async fn drive(&mut self, policy: &dyn Policy) -> Stored<()> {
         loop {
@@ -148,6 +164,9 @@ impl Run {
                 Next::Done => return Ok(()),
                 Next::Halt(halt) => self.halt(halt)?,
                 Next::RunTool => self.run_tool().await?,
+                Next::AskPolicy if policy.reads() && self.episode.holdings.is_none() && !self.has_replies() => {
+                    self.brief().await?
+                }
                 Next::AskPolicy => match self.stop.or(policy.decide(self)).await {
                     Ok(played) => self.record(&[Event::Called(played)])?,
                     Err(Failure::Halt(halt)) => self.halt(halt)?,
@@ -209,7 +228,12 @@ impl Run {
                 }
                 self.record(&events)
             }
-            Err(Failure::Mistake(why)) => self.record(&[Event::Observed(Observation::refusal(why))]),
+            Err(Failure::Mistake(mut why)) => {
+                if self.episode.holdings.is_some() {
+                    why.extend(Box::pin(guidance::instead(self)).await.map(|call| format!("\n{call}")));
+                }
+                self.record(&[Event::Observed(Observation::refusal(why))])
+            }
             Err(Failure::Halt(halt)) => self.halt(halt),
             Err(Failure::Store(error)) => Err(error),
         }

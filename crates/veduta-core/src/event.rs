@@ -7,6 +7,7 @@ use crate::action::{Call, Decision, Slot};
 use crate::adjustment::Adjustment;
 use crate::evidence::{ImageId, Inspection, Passage, PassageId, Picture, QueryResult, ResultId};
 use crate::fact::Missing;
+use crate::holdings::Holdings;
 use crate::ledger::{Charge, Settlement};
 use crate::settings::Settings;
 use crate::work::{Carrier, Comic, Draft, Resized};
@@ -22,6 +23,8 @@ pub enum Event {
     },
     /// The events since the start were copied from an earlier run, which this one changes.
     Revising(Revision),
+    /// Recorded once, so that the opening stays the same when the files change.
+    Briefed(Holdings),
     Called(Move),
     PassageFound(Passage),
     Queried(QueryResult),
@@ -143,6 +146,9 @@ pub struct Observation {
     /// Pictures whose pixels the policy is shown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub previews: Vec<ImageId>,
+    /// The query ran, and is doubted. These are the calls that settle it, itself among them if it may stand.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Call>,
     /// A source could not be asked, which is no fault of the policy's.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outage: bool,
@@ -170,6 +176,8 @@ pub enum Halt {
     CostCap(f64),
     #[error("the policy kept repeating the same `{0}` call without progress")]
     Repetition(String),
+    #[error("the policy got no further in {0} turns; resume with another --policy, or reword the request")]
+    Stalled(usize),
     #[error("it was interrupted; resume goes on from here")]
     Interrupted,
     #[error("the plan awaits review before the first painting; resume with --approve")]

@@ -11,6 +11,7 @@ pub mod event;
 pub mod evidence;
 pub mod fact;
 pub mod gate;
+pub mod holdings;
 pub mod layer;
 pub mod ledger;
 pub mod message;

@@ -197,11 +197,12 @@ impl Environment {
             withheld: conditions.withheld.iter().cloned().chain(["retouch".to_owned()]).collect(),
             ..Settings::default()
         };
-        let run = Run::start(
+        let mut run = Run::start(
             format!("{}-{index}", task.id),
             Arc::new(harness),
             Start { request: task.request.clone(), settings, inputs, ..Start::default() },
         )?;
+        run.brief().await?;
         Ok(Attempt { run, task, index, placeholder: conditions.placeholder, archive, luck })
     }
 }

@@ -52,7 +52,7 @@ impl Player {
                 bail!("the expert plays only the simulator's tasks; use --policy builtin or a model")
             }
             &Self::Expert { habit, slips } => Box::new(Expert { habit, slips, seed }),
-            Self::Model(model) => Box::new(ModelPolicy::new(model.clone())),
+            Self::Model(model) => Box::new(ModelPolicy::sampling(model.clone())),
             Self::Compact(_) if !task.is_simulated() => {
                 bail!("only the simulator's tasks can be played with --compact")
             }

@@ -26,6 +26,9 @@ pub enum Error {
     Unknown(String),
     #[error("{0}")]
     ContextFull(String),
+    /// The model takes no pictures.
+    #[error("{0}")]
+    TextOnly(String),
     /// The server did not accept the request's form.
     #[error("{0}")]
     Invalid(String),
@@ -54,6 +57,15 @@ const CONTEXT_FULL: &[&str] = &[
     "exceed_context",
     "prompt is too long",
     "maximum number of tokens",
+];
+
+/// As llama.cpp, vLLM, Ollama and OpenRouter put it.
+const TEXT_ONLY: &[&str] = &[
+    "image input is not supported",
+    "not a multimodal model",
+    "does not support multimodal",
+    "missing data required for image input",
+    "that support image input",
 ];
 
 /// The provider's own words, wherever its kind of server puts them.
@@ -108,6 +120,9 @@ impl Endpoint {
             200 if mentions(&["blocked the prompt"]) => Error::Refused(format!("{name} refused: {said}")),
             400..=403 | 422 if mentions(MODERATED) => Error::Refused(format!("{name} refused: {said}")),
             400 | 413 | 422 | 500 if mentions(CONTEXT_FULL) => Error::ContextFull(reason),
+            400 | 404 | 500 if mentions(TEXT_ONLY) => {
+                Error::TextOnly(format!("{name} cannot see pictures ({said}); choose a model that can"))
+            }
             _ if matches!(status, 401 | 403) || mentions(&["api key not valid"]) => {
                 let variable = self
                     .options

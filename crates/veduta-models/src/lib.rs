@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use failure::Error;
 pub use price::ASSUMED as ASSUMED_PRICES;
-pub use spec::{Endpoint, Options, Provider, Spec};
+pub use spec::{Calls, Endpoint, Options, Provider, Spec};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -148,6 +148,22 @@ impl From<Spec> for String {
     }
 }
 
+/// How a policy is made to call a tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Calls {
+    /// The server is sent the tools, and parses what the model writes.
+    Tools,
+    /// The server holds the whole reply to a JSON schema of the calls that can be made now.
+    Schema,
+}
+
+impl Provider {
+    pub fn takes_schema(self) -> bool {
+        matches!(self, Self::Ollama | Self::Compat)
+    }
+}
+
 /// What the config may say about one model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -163,6 +179,8 @@ pub struct Options {
     /// The context window in tokens, for a server that would cut a longer prompt silently.
     pub context: Option<u64>,
     pub max_output_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Calls>,
     /// The only sizes that a painter takes, as "WIDTHxHEIGHT".
     pub sizes: Option<Vec<String>>,
     pub references: Option<usize>,
@@ -213,6 +231,9 @@ impl Endpoint {
                 Err(Error::Failed(format!(
                     "the prices of {spec} must be amounts in US dollars, and `input_price` goes with `output_price`"
                 )))
+            }
+            _ if options.calls == Some(Calls::Schema) && !spec.provider.takes_schema() => {
+                Err(Error::Failed(format!("`calls = \"schema\"` is for ollama and compat; leave it out for {spec}")))
             }
             _ => Ok(Self {
                 price: Price::of(&spec, &options, spec.is_hosted()),

@@ -19,7 +19,7 @@ use crate::term::Term;
 use crate::view::{self, Place, Role, View};
 use crate::wording::Wording;
 use crate::words::{self, Word};
-use crate::{Gap, Library, Plan, Probe, Unknown, Unread, follow_up, kinds};
+use crate::{Gap, Library, Mentions, Plan, Probe, Unknown, Unread, follow_up, kinds};
 
 /// A longer request is prose.
 const MAX_TOKENS: usize = 160;
@@ -208,6 +208,12 @@ impl<'a> Reader<'a> {
         let bound = all.first().map_or(0, |best| best.cost + FALLBACK);
         all.retain(|candidate| candidate.cost <= bound);
         all
+    }
+
+    fn likeliest(&self, request: &str) -> Option<Candidate> {
+        let text = Text::new(request, &Demands::of(request).taken);
+        let views = 0..if text.tokens.len() <= MAX_TOKENS { self.views.len() } else { 0 };
+        self.candidates(views, &text, &mut |_| Err(String::new())).into_iter().next()
     }
 
     /// Whether some words name a column, and nothing else.
@@ -570,10 +576,16 @@ pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> R
 
 /// The words of a request that its likeliest reading leaves over.
 pub fn unknown_words(request: &str, library: Library) -> Vec<Unknown> {
-    let (reader, text) = (Reader::new(library, &[request]), Text::new(request, &Demands::of(request).taken));
-    let views = 0..if text.tokens.len() <= MAX_TOKENS { reader.views.len() } else { 0 };
-    let likeliest = reader.candidates(views, &text, &mut |_| Err(String::new())).into_iter().next();
-    likeliest.map(|own| reader.unknown(request, &own)).unwrap_or_default()
+    let reader = Reader::new(library, &[request]);
+    reader.likeliest(request).map(|own| reader.unknown(request, &own)).unwrap_or_default()
+}
+
+pub fn mentions(request: &str, library: Library) -> Mentions {
+    let reader = Reader::new(library, &[request]);
+    reader.likeliest(request).map_or_else(
+        || Mentions::without_table(request),
+        |own| Mentions::of(request, &reader.views[own.view].0, &own.lexemes, &own.parse.ask),
+    )
 }
 
 /// Requests that a library's tables would answer, each understood in full.

@@ -20,6 +20,7 @@ mod grammar;
 mod kinds;
 mod lexer;
 mod listed;
+mod mentions;
 mod plan;
 mod resolve;
 pub mod scene;
@@ -32,11 +33,12 @@ mod words;
 
 use std::sync::Arc;
 
-pub use choose::{suggestions, unknown_words};
+pub use choose::{mentions, suggestions, unknown_words};
 pub use claims::unbacked_words;
 pub use demands::{Demands, requirements};
 pub use edits::standing;
 pub use listed::read;
+pub use mentions::{Mention, Mentions};
 pub use plan::{Gap, Part, Plan};
 pub use topic::{Topic, wants_data};
 use veduta_table::Table;

@@ -43,6 +43,13 @@ pub struct Reading {
     pub more: usize,
 }
 
+/// What a source has beside tables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Contents {
+    pub has_pages: bool,
+    pub has_pictures: bool,
+}
+
 #[async_trait]
 pub trait Source: Send + Sync {
     fn name(&self) -> &str;
@@ -50,6 +57,10 @@ pub trait Source: Send + Sync {
     /// Whether what it holds is the user's own, and so must not be sent to an address that a page suggests.
     fn is_private(&self) -> bool {
         false
+    }
+
+    fn contents(&self) -> Result<Contents> {
+        Ok(Contents { has_pages: true, has_pictures: true })
     }
 
     async fn search_text(&self, _query: &str) -> Result<Vec<Passage>> {

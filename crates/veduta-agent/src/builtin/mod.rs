@@ -3,13 +3,13 @@
 mod backdrop;
 pub mod by_hand;
 mod exact;
-mod from_tables;
+pub(crate) mod from_tables;
 mod locked;
 mod overlays;
 mod painting;
 mod pictures;
 mod refresh;
-mod repair;
+pub(crate) mod repair;
 mod revising;
 mod stored;
 mod undoing;

@@ -4,7 +4,7 @@ pub(crate) mod compose;
 mod inspect;
 pub(crate) mod paint;
 mod pictures;
-mod query;
+pub(crate) mod query;
 mod research;
 mod retouch;
 
@@ -14,7 +14,8 @@ use veduta_core::event::Event;
 use veduta_core::evidence::ImageId;
 
 use crate::effects::Effects;
-use crate::{Failure, Run};
+use crate::surface::Surface;
+use crate::{Failure, Run, guidance};
 
 pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failure> {
     let mut effects = Effects::new(&run.episode.evidence);
@@ -30,6 +31,7 @@ pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failur
         Action::Paint(jobs) => paint::paint(run, jobs, &mut effects).await?,
         Action::Retouch(call) => Box::pin(retouch::retouch(run, call, &mut effects)).await?,
         Action::Reflect(decisions) => reflect(&run.episode, decisions, &mut effects),
+        Action::Help(help) => effects.say(Surface::of(&run.episode).help(&help.topic)?),
         Action::Finish(delivery) => finish(run, delivery, &mut effects).await?,
     }
     if let Some(narrator) = &run.harness.narrator {
@@ -37,6 +39,9 @@ pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failur
             let picture = run.harness.archive.get(&effects.known_picture(image).blob)?;
             effects.say(format!("{image} shows: {}", narrator.describe(&picture, &image.to_string())));
         }
+    }
+    if run.episode.holdings.is_some() && effects.halt.is_none() {
+        Box::pin(guidance::after(run, &mut effects)).await.into_iter().for_each(|hint| effects.say(hint));
     }
     Ok(effects)
 }

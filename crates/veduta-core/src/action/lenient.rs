@@ -57,3 +57,8 @@ pub fn text_or_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Stri
         other => Err(serde::de::Error::custom(format!("expected text, found {other}"))),
     }
 }
+
+pub fn texts_or_numbers<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    Ok(one_or_many::<D, Value>(input)?.into_iter().map(text).collect())
+}

@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use veduta_table::query::selection::Test;
 
 pub use self::json_schema::schema_of;
-use self::lenient::{one_or_many, parse_arguments, text_or_number, without_nulls};
+use self::lenient::{one_or_many, parse_arguments, text_or_number, texts_or_numbers, without_nulls};
 use crate::evidence::{ImageId, ResultId};
 use crate::fact::Missing;
 use crate::settings::Region;
@@ -70,6 +71,7 @@ actions! {
     "retouch" => Retouch,
     "reflect" => Reflect,
     "finish" => Finish,
+    "help" => Help,
 }
 
 macro_rules! arguments {
@@ -98,8 +100,30 @@ arguments! {
 
     #[derive(Default)]
     pub struct Query {
-        /// One SELECT. Leave out to list the tables.
+        /// One SELECT, in place of the other fields. With no field at all, the tables are listed.
         pub sql: Option<String>,
+        /// Leave out where only one table has the columns.
+        pub table: Option<String>,
+        /// Column names. A date can be cut to a step, as in "month(Date)": year, quarter, month, week, day, weekday or hour.
+        #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub columns: Vec<String>,
+        /// "COUNT(*)", or SUM, AVG, MEDIAN, MIN, MAX or COUNT of a column, by the other columns. With "none", rows stay as they are.
+        pub summary: Option<String>,
+        /// A row must pass them all.
+        #[serde(default, rename = "where", deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+        pub conditions: Vec<Condition>,
+        /// By the summary, or else by the first measure.
+        pub order: Option<Order>,
+        /// Only so many rows, from the largest unless `order` says otherwise.
+        pub limit: Option<u32>,
+    }
+
+    pub struct Condition {
+        pub column: String,
+        pub test: Test,
+        /// Several for is and is_not, and otherwise one. A date may be any period, such as "2025-03".
+        #[serde(default, deserialize_with = "texts_or_numbers")]
+        pub values: Vec<String>,
     }
 
     pub struct SearchImages {
@@ -208,6 +232,8 @@ arguments! {
         /// The subjects, 1 to 20. With `data`, only to give rows a picture, or a note as `caption`.
         #[serde(default)]
         pub items: Vec<Item>,
+        /// Gives each row or item the picture that search_images found for it.
+        pub with_pictures: Option<bool>,
         /// The label of the fact that orders the items. A ranking or timeline takes its first fit one by default.
         pub sort_by: Option<String>,
         /// A ranking is descending and a timeline ascending by default; "given" keeps your order.
@@ -421,6 +447,10 @@ arguments! {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub missing: Vec<Missing>,
     }
+
+    pub struct Help {
+        pub topic: String,
+    }
 }
 
 impl Layout {
@@ -484,6 +514,12 @@ impl std::fmt::Display for Layout {
 pub struct Reference {
     pub image: ImageId,
     pub role: Option<String>,
+}
+
+impl Query {
+    pub fn of(sql: impl Into<String>) -> Self {
+        Self { sql: Some(sql.into()), ..Self::default() }
+    }
 }
 
 impl Retouch {

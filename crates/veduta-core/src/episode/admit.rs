@@ -80,7 +80,8 @@ impl Episode {
         }
     }
 
-    fn admit(&self, call: &Call) -> Result<Action, String> {
+    /// The action that a call asks for, or why it may not run now.
+    pub fn admit(&self, call: &Call) -> Result<Action, String> {
         if call.arguments.to_string().len() > MAX_ARGUMENT_BYTES {
             return Err(too_long());
         }
@@ -92,7 +93,7 @@ impl Episode {
                 texts("source", &read.source)?;
                 read.focus.first().map_or(Ok(()), |_| batch("focus", read.focus.len()))?;
             }
-            Action::Query(_) => {}
+            Action::Query(_) | Action::Help(_) => {}
             Action::SearchByImage(search) => self.known(&[search.image])?,
             Action::Inspect(inspect) => {
                 batch("images", inspect.images.len())?;
@@ -127,7 +128,7 @@ impl Episode {
         images.iter().try_for_each(|image| self.evidence.picture(*image).map(drop))
     }
 
-    fn may_build_on(&self, image: ImageId, slot: Option<&str>) -> Result<(), String> {
+    pub fn may_build_on(&self, image: ImageId, slot: Option<&str>) -> Result<(), String> {
         self.evidence.picture(image)?;
         let Some(draft) = self.draft(image) else { return Ok(()) };
         let delivered = self.inherited_draft(&draft.job.slot).is_some_and(|earlier| earlier.image == image)

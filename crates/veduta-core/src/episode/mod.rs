@@ -9,6 +9,7 @@ pub use budget::Advice;
 use crate::action::{Choice, Decision, Slot};
 use crate::event::{Ending, Event, Halt, Move, Observation, Revision};
 use crate::evidence::{Evidence, ImageId, PictureKind};
+use crate::holdings::Holdings;
 use crate::settings::{Mode, Settings};
 use crate::text::Language;
 use crate::work::{Carrier, Comic, Draft, Resized};
@@ -37,6 +38,7 @@ pub struct Episode {
     pub request: String,
     pub settings: Settings,
     pub revision: Option<Revision>,
+    pub holdings: Option<Holdings>,
     pub evidence: Evidence,
     pub turns: Vec<Turn>,
     pub plan: Vec<Slot>,
@@ -94,6 +96,7 @@ impl Episode {
                 self.revision = Some(revision.clone());
                 self.inherited = (self.drafts.len(), self.carriers.len());
             }
+            Event::Briefed(holdings) => self.holdings = Some(holdings.clone()),
             Event::Called(played) => {
                 self.turns.push(Turn { played: played.clone(), observation: None, progressed: false })
             }
@@ -239,7 +242,40 @@ impl Episode {
         }
     }
 
-    /// What a run that stops now delivers: each slot's best draft, or else its latest carrier.
+    /// The checks that the policy was told a carrier fails.
+    pub fn faults_of(&self, carrier: &Carrier) -> usize {
+        let told = carrier.checks.iter().chain(carrier.brief.iter().filter(|_| self.assisted()));
+        told.filter(|check| check.failed()).count() + carrier.missing.len()
+    }
+
+    /// The one with the fewest faults, and of equals the latest. One that shows another is built on it, and no rival.
+    fn best_carrier(&self) -> Option<&Carrier> {
+        let own = self.own_carriers();
+        let latest = own.last()?;
+        let is_rival = |other: &&Carrier| self.drafts.is_empty() && !latest.shows.contains(&other.image);
+        own.iter().rev().filter(is_rival).min_by_key(|carrier| self.faults_of(carrier)).or(Some(latest))
+    }
+
+    /// How many turns in a row have been refused, have repeated a query, or have composed a page no better than an earlier one.
+    pub fn turns_without_gain(&self) -> usize {
+        let (mut fewest, mut count) = (usize::MAX, 0);
+        for turn in self.turns.iter().skip(self.resumed_at) {
+            let Some(seen) = &turn.observation else { continue };
+            let page = seen.pictures.last().filter(|_| turn.played.call.tool == "compose");
+            match page.and_then(|image| self.carrier(*image)).map(|carrier| self.faults_of(carrier)) {
+                Some(faults) if faults == 0 || faults < fewest => (fewest, count) = (faults.min(fewest), 0),
+                Some(_) => count += 1,
+                None if !seen.ok && !seen.outage => count += 1,
+                None if !turn.progressed && !seen.results.is_empty() => count += 1,
+                // Querying again is only as good as the page that follows.
+                None if turn.progressed && (fewest == usize::MAX || seen.results.is_empty()) => count = 0,
+                None => {}
+            }
+        }
+        count
+    }
+
+    /// What a run that stops now delivers: each slot's best draft, or else its best carrier.
     pub fn best_so_far(&self) -> Vec<ImageId> {
         let retouched = self.drafts[self.inherited.0..]
             .iter()
@@ -255,7 +291,7 @@ impl Episode {
         let slots = crate::unique(self.plan.iter().map(|slot| &slot.id).chain(unplanned));
         let drafts: Vec<ImageId> =
             slots.into_iter().filter_map(|slot| self.best(slot)).map(|draft| draft.image).collect();
-        let Some(carrier) = self.own_carriers().last() else {
+        let Some(carrier) = self.best_carrier() else {
             let unchanged = self.revision.as_ref().filter(|_| self.drafts.len() == self.inherited.0);
             return unchanged.map_or(drafts, |revision| revision.pictures.clone());
         };

@@ -42,7 +42,7 @@ fn with_key_in_header(
 #[derive(Clone, Debug)]
 pub struct Bounded(pub reqwest::Client);
 
-async fn answer_to(request: reqwest::RequestBuilder) -> Result<Response<Bytes>> {
+pub async fn answer_to(request: reqwest::RequestBuilder) -> Result<Response<Bytes>> {
     let (mut answer, mut body) = (request.send().await.map_err(Error::instance)?, Vec::new());
     while let Some(chunk) = answer.chunk().await.map_err(Error::instance)? {
         body.extend_from_slice(&chunk);

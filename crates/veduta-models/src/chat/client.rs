@@ -1,7 +1,8 @@
 //! Every chat provider, through rig.
 
-use async_trait::async_trait;
+use std::time::Duration;
 
+use async_trait::async_trait;
 use rig_core::completion::options::{CacheRetention, OnUnsupported};
 use rig_core::completion::{CompletionRequest, CompletionResponse, FinishReason, ToolDefinition};
 use rig_core::message::{self, ImageMediaType, ToolCall, ToolName, ToolResultContent, UserContent};
@@ -10,23 +11,28 @@ use rig_core::providers::openai::wire::{self, Auth, Dialect, OpenAIConfig, Quirk
 use rig_core::providers::{anthropic, gemini, ollama};
 use rig_core::{DynModel, ProviderError};
 use serde_json::{Map, Value, json};
+use tokio::sync::OnceCell;
 use veduta_core::action::Call;
 use veduta_core::ledger::{Quote, Spend};
 use veduta_imaging::{Encoded, Format};
 
-use super::bounded::{Bounded, with_reported_cost};
+use super::bounded::{Bounded, answer_to, with_reported_cost};
 use super::splice::{self, Piece};
 use super::{Chat, Message, Reply, Request, call_in_text};
 use crate::price::{Tokens, cost_in, tokens_in};
-use crate::{Endpoint, Error, Provider, Result};
+use crate::{Calls, Endpoint, Error, Provider, Result};
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
-/// Ollama's own default is 4,096 on most machines, which the tools alone nearly fill.
+/// The servers that enforce `response_format`, as they name themselves in their list of models.
+const ENFORCERS: [&str; 3] = ["llamacpp", "vllm", "sglang"];
+const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
+/// Ollama's own default is 4,096 on most machines, which a few searches fill.
 const OLLAMA_CONTEXT: u64 = 32_768;
 
 pub struct Client {
     endpoint: Endpoint,
     model: DynModel<Completion>,
+    enforces_schema: OnceCell<bool>,
 }
 
 impl Client {
@@ -68,7 +74,20 @@ impl Client {
                 return Err(Error::Failed("comfyui only paints; name a chat provider for this role".into()));
             }
         };
-        Ok(Self { endpoint, model })
+        Ok(Self { endpoint, model, enforces_schema: OnceCell::new() })
+    }
+
+    /// The error is for a server that is not up yet, which is asked again next time.
+    async fn is_an_enforcer(&self) -> std::result::Result<bool, ()> {
+        let address = format!("{}/models", self.endpoint.base());
+        let request = self.endpoint.client().map_err(drop)?.get(address).timeout(LISTING_TIMEOUT);
+        let request = self.endpoint.key.iter().fold(request, reqwest::RequestBuilder::bearer_auth);
+        let listing = match answer_to(request).await {
+            Ok(answer) => serde_json::from_slice::<Value>(answer.body()).unwrap_or_default(),
+            Err(error) if error.non_success_status().is_some_and(|status| status != 503) => Value::Null,
+            Err(_) => return Err(()),
+        };
+        Ok(listing["data"][0]["owned_by"].as_str().is_some_and(|owner| ENFORCERS.contains(&owner)))
     }
 
     fn context(&self) -> Option<u64> {
@@ -105,11 +124,20 @@ impl Client {
             _ => Ok(Map::new()),
         }
         .unwrap_or_default();
+        // rig's own `output_schema` would make every field required.
+        extra.extend(request.schema.as_ref().map(|schema| match self.endpoint.spec.provider {
+            Provider::Ollama => ("format".to_owned(), schema.clone()),
+            _ => (
+                "response_format".to_owned(),
+                json!({ "type": "json_schema", "json_schema": { "name": "call", "schema": schema } }),
+            ),
+        }));
         self.endpoint.options.add_extra(&mut extra);
         let mut encoded = CompletionRequest::new(last)
             .messages(history)
             .tools(tools.collect())
             .accept_unknown_finish_reasons(true);
+        encoded.temperature = request.temperature;
         encoded.max_tokens = (reply_tokens > 0).then_some(reply_tokens);
         encoded.additional_params = (!extra.is_empty()).then_some(Value::Object(extra));
         if !request.system.is_empty() {
@@ -264,6 +292,18 @@ fn text_bytes(request: &Request) -> usize {
 impl Chat for Client {
     fn name(&self) -> String {
         self.endpoint.spec.to_string()
+    }
+
+    async fn calls(&self) -> Calls {
+        let Endpoint { spec, options, .. } = &self.endpoint;
+        let enforces = match (options.calls, spec.provider) {
+            (Some(calls), _) => return calls,
+            // Ollama's cloud takes a schema and ignores it.
+            (_, Provider::Ollama) => !spec.model.ends_with("cloud") && !self.endpoint.base().contains("ollama.com"),
+            (_, Provider::Compat) => self.enforces_schema.get_or_try_init(|| self.is_an_enforcer()).await == Ok(&true),
+            _ => false,
+        };
+        if enforces { Calls::Schema } else { Calls::Tools }
     }
 
     fn quote(&self, request: &Request) -> Quote {

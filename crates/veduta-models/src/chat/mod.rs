@@ -14,8 +14,8 @@ use veduta_core::action::Call;
 use veduta_core::ledger::{Quote, Spend};
 use veduta_imaging::Encoded;
 
-use crate::Result;
 pub use crate::failure::asks_again;
+use crate::{Calls, Result};
 
 #[derive(Debug, Clone)]
 pub enum Message {
@@ -57,6 +57,9 @@ pub struct Request {
     pub system: String,
     pub messages: Vec<Message>,
     pub tools: std::sync::Arc<[Tool]>,
+    /// The JSON schema that the reply must fit, where [`Chat::calls`] is by schema.
+    pub schema: Option<Value>,
+    pub temperature: Option<f64>,
     pub max_tokens: u64,
 }
 
@@ -81,6 +84,10 @@ pub struct Reply {
 #[async_trait]
 pub trait Chat: Send + Sync {
     fn name(&self) -> String;
+
+    async fn calls(&self) -> Calls {
+        Calls::Tools
+    }
 
     fn quote(&self, _request: &Request) -> Quote {
         Quote::default()

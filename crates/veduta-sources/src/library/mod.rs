@@ -204,6 +204,12 @@ impl Source for Library {
         true
     }
 
+    fn contents(&self) -> Result<crate::Contents> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM records WHERE NOT is_row), EXISTS (SELECT 1 FROM pictures)";
+        let (has_pages, has_pictures) = self.index().query_row(sql, [], |row| row.try_into())?;
+        Ok(crate::Contents { has_pages, has_pictures })
+    }
+
     async fn search_text(&self, query: &str) -> Result<Vec<Passage>> {
         let index = self.index();
         let rows = self.search_large(&index, query, crate::PASSAGES_SHOWN + 1)?;

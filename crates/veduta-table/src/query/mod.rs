@@ -3,6 +3,7 @@
 mod answer;
 mod bind;
 mod literals;
+pub mod mend;
 mod plan;
 mod probes;
 mod reading;

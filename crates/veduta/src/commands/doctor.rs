@@ -4,10 +4,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
+use serde_json::{Value, json};
 use veduta_agent::{Harness, Run, Start, prompts};
 use veduta_core::episode::Episode;
 use veduta_core::settings::Settings;
-use veduta_models::{chat, paint};
+use veduta_models::{Calls, Error, chat, paint};
 use veduta_store::{Scratch, Store};
 use veduta_typeset::{Document, Job};
 
@@ -15,6 +16,24 @@ use crate::cli::SetupFlags;
 use crate::config::Setup;
 use crate::output::terminal;
 use crate::workshop::{Workshop, open_store};
+
+/// Room for a model that thinks first.
+const REPLY_TOKENS: u64 = 2048;
+
+/// Whether a model makes a call that way. Only a server that enforces the schema can know the word in it.
+async fn try_calls(model: &dyn chat::Chat, calls: Calls) -> Result<bool, Error> {
+    let ask = |text: &str| chat::Request::question(text, Vec::new(), REPLY_TOKENS);
+    if calls == Calls::Tools {
+        let tools = prompts::tools(&Episode::default()).iter().filter(|own| own.name == "search_text").cloned().collect();
+        let request = chat::Request { tools, ..ask("Call search_text with the query \"Venice\".") };
+        return Ok(model.complete(&request).await?.0.call.is_some());
+    }
+    let word = format!("gondola{}", fastrand::u16(..));
+    let fields = json!({ "word": { "type": "string", "enum": [word] } });
+    let schema = json!({ "type": "object", "properties": fields, "required": ["word"], "additionalProperties": false });
+    let (reply, _) = model.complete(&chat::Request { schema: Some(schema), ..ask("Give one word, as JSON.") }).await?;
+    Ok(serde_json::from_str::<Value>(&reply.text).is_ok_and(|reply| reply["word"] == word))
+}
 
 struct Doctor {
     store: Arc<Store>,
@@ -66,25 +85,34 @@ impl Doctor {
         if warnings.is_empty() { Ok("indexed".into()) } else { Err(anyhow!(warnings.join("\n     "))) }
     }
 
-    async fn chat(&self, role: &str, spec: &String) -> Result<String> {
-        let model = self.setup.chat(role, Some(spec))?.ok_or_else(|| anyhow!("it is not set"))?;
-        let tools = prompts::tools(&Episode::default())
-            .iter()
-            .filter(|tool| tool.name == "search_text")
-            .cloned()
-            .collect();
-        let (reply, _) = model
-            .complete(&chat::Request {
-                tools,
-                ..chat::Request::question("Call search_text with the query \"Venice\".", Vec::new(), 2048)
-            })
-            .await?;
-        if role == "policy" && reply.call.is_none() {
-            bail!(
-                "{spec} answers, but made no tool call; choose a model that can, or turn on the server's tool parser (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice)"
-            );
-        }
+    async fn judge(&self, spec: &String) -> Result<String> {
+        let model = self.setup.chat("judge", Some(spec))?.ok_or_else(|| anyhow!("it is not set"))?;
+        model.complete(&chat::Request::question("Say OK.", Vec::new(), REPLY_TOKENS)).await?;
         Ok(format!("{spec} answers"))
+    }
+
+    async fn policy(&self, spec: &String) -> Result<String> {
+        let model = self.setup.chat("policy", Some(spec))?.ok_or_else(|| anyhow!("it is not set"))?;
+        let (used, name) = (model.calls().await, self.setup.endpoint("policy", spec)?.spec);
+        let works = async |calls: Calls| match try_calls(&*model, calls).await {
+            Err(Error::Invalid(_)) if name.provider.takes_schema() => Ok(false),
+            tried => tried,
+        };
+        let setting = |way: &str| format!("`calls = \"{way}\"` under [models.\"{}:{}\"]", name.provider.name(), name.model);
+        if used == Calls::Schema && works(Calls::Schema).await? {
+            return Ok(format!("{spec} answers, and its calls are held to a schema"));
+        }
+        let may_hold = used == Calls::Tools && name.provider.takes_schema();
+        let takes_tools = works(Calls::Tools).await?;
+        match (used, takes_tools, may_hold && works(Calls::Schema).await?) {
+            (Calls::Schema, true, _) => bail!("{spec} does not keep to a schema, but calls tools; set {}", setting("tools")),
+            (_, true, true) => Ok(format!("{spec} calls tools; with {}, no call can be malformed", setting("schema"))),
+            (_, true, false) => Ok(format!("{spec} calls tools")),
+            (_, false, true) => bail!("{spec} made no tool call, but keeps to a schema; set {}", setting("schema")),
+            (_, false, false) => bail!(
+                "{spec} answers, but made no tool call; choose a model that can, or turn on the server's tool parser (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice)"
+            ),
+        }
     }
 
     async fn vision(&self) -> Result<String> {
@@ -165,10 +193,11 @@ pub async fn doctor(flags: &SetupFlags, paints: bool) -> Result<ExitCode> {
     for path in &setup.library {
         doctor.report(&format!("library {}", path.display()), doctor.library(path))?;
     }
-    for (role, spec) in [("policy", &setup.policy), ("judge", &setup.judge)] {
-        if let Some(spec) = spec {
-            doctor.report(role, doctor.chat(role, spec).await)?;
-        }
+    if let Some(spec) = &setup.policy {
+        doctor.report("policy", doctor.policy(spec).await)?;
+    }
+    if let Some(spec) = &setup.judge {
+        doctor.report("judge", doctor.judge(spec).await)?;
     }
     if setup.vision.is_some() {
         doctor.report("vision", doctor.vision().await)?;

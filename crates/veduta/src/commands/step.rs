@@ -43,8 +43,9 @@ pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {
 }
 
 pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
-    let (workshop, held, folder) = super::make::begin(order, &options, Workshop::new).await?;
+    let (workshop, mut held, folder) = super::make::begin(order, &options, Workshop::new).await?;
     workshop.announce_hosts()?;
+    held.run.brief().await?;
     // Nothing goes into it until the run ends.
     std::fs::remove_dir(&folder.path).ok();
     terminal::print_json(&briefing(&workshop.store, &held.run))?;

@@ -161,13 +161,15 @@ impl Service {
         let (wish, revises) =
             (parse(arguments)?, revises.map(|run| self.jobs.store().resolve(&run)).transpose()?);
         let workshop = self.jobs.workshop_with(Vec::new()).await?;
-        let held = workshop
+        let mut held = workshop
             .begin(Order { outside: true, revises, only, ..self.order(wish)? }, |id| {
                 Ok(self.jobs.folder_for(id))
             })
             .await?;
+        held.run.brief().await?;
         let mut briefing = step::briefing(&workshop.store, &held.run);
-        briefing["tools"] = json!(held.run.episode.tools());
+        // The client has every form already.
+        briefing["tools"] = held.run.episode.tools().into_iter().filter(|tool| *tool != "help").collect();
         Ok(CallToolResult::structured(briefing))
     }
 

@@ -182,7 +182,7 @@ pub fn stopped(record: &Record) -> Option<Stopped> {
         Halt::UnknownOutcome(_) => Stopped::UnknownOutcome,
         Halt::Interrupted => Stopped::Interrupted,
         Halt::Infrastructure(_) => Stopped::Infrastructure,
-        Halt::Repetition(_) => Stopped::Repetition,
+        Halt::Repetition(_) | Halt::Stalled(_) => Stopped::Repetition,
         Halt::Refused(_) => Stopped::Refused,
     })
 }

@@ -73,7 +73,7 @@ fn sort_by_totals(answer: &mut Answer) {
     }
 }
 
-fn default_layout(answer: &Answer) -> Layout {
+pub(crate) fn default_layout(answer: &Answer) -> Layout {
     let amounts = (0..answer.columns.len()).filter(|at| channels::is_amount(answer, *at)).count();
     match (amounts, answer.columns.len(), answer.columns[0].ty.kind) {
         (1.., _, _) if answer.rows.len() == 1 && amounts == answer.columns.len() && amounts <= 4 => {
@@ -83,6 +83,24 @@ fn default_layout(answer: &Answer) -> Layout {
         (1, 2 | 3, _) => Layout::Bars,
         _ => Layout::Table,
     }
+}
+
+/// Whether some choice of columns fills a layout. Only the first rows are tried.
+pub(crate) fn can_draw(answer: &Answer, layout: Layout) -> bool {
+    let rows = answer.rows.len().min(MAX_PICKED);
+    let first = Answer {
+        columns: answer.columns.clone(),
+        rows: answer.rows[..rows].to_vec(),
+        lineage: answer.lineage[..rows].to_vec(),
+        ..Answer::default()
+    };
+    let of_values = std::iter::once(None).chain(answer.columns.iter().map(|column| Some(column.name.clone())));
+    let mut choices = of_values.take(channels::MAX_SERIES).map(|y| Channels { y, ..Channels::default() });
+    let fills = |channels: Channels| match layout.is_plot() {
+        true => plot::from_rows(&first, layout, &channels, None, Language::English).is_ok(),
+        false => listing::fill(&mut Sheet::default(), &first, layout, &channels, Language::English).is_ok(),
+    };
+    choices.any(fills)
 }
 
 pub(crate) fn fact(

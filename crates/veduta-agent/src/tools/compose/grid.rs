@@ -41,12 +41,12 @@ impl Grid<'_> {
     }
 }
 
+/// Each reason starts with what it is about. Only the first is given whole, since a small model mends one at a time.
 pub fn refuse(reasons: Vec<String>) -> Result<(), String> {
-    if reasons.is_empty() {
-        Ok(())
-    } else {
-        Err(format!("nothing was composed.\n- {}", reasons.join("\n- ")))
-    }
+    let Some((first, others)) = reasons.split_first() else { return Ok(()) };
+    let others: Vec<&str> = others.iter().map(|why| why.split(": ").next().unwrap_or(why)).collect();
+    let more = if others.is_empty() { String::new() } else { format!("\nAlso refused: {}.", others.join("; ")) };
+    Err(format!("nothing was composed. {first}{more}"))
 }
 
 pub fn gated<'a>(

@@ -15,6 +15,7 @@ mod look;
 mod map;
 mod number;
 mod order;
+mod pictures;
 pub(crate) mod plot;
 mod sheet;
 mod wording;
@@ -36,7 +37,8 @@ use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Drawn, Verdict};
 use veduta_typeset::{Sheet, marks};
 
-pub(crate) use self::bound::fact as cell_fact;
+pub(crate) use self::bound::{can_draw, default_layout, fact as cell_fact};
+pub(crate) use self::pictures::subjects;
 use self::data_file::DataFile;
 pub(crate) use self::emphasis::name_at;
 use crate::brief::{self, Shown};
@@ -194,7 +196,8 @@ async fn find_heads(run: &Run, page: &Page, sheet: &mut Value) -> Result<(), Fai
     Ok(())
 }
 
-pub async fn compose(run: &Run, call: Compose, effects: &mut Effects<'_>) -> Result<(), Failure> {
+pub async fn compose(run: &Run, mut call: Compose, effects: &mut Effects<'_>) -> Result<(), Failure> {
+    pictures::add(run, &mut call)?;
     let episode = &run.episode;
     let size = call.size.as_deref().map(str::parse::<Size>).transpose()?.unwrap_or(episode.settings.page());
     let shows = unique(call.pictures());

@@ -50,7 +50,7 @@ struct Binder<'a> {
     terms: usize,
 }
 
-fn parse(sql: &str) -> Bound<ast::Query> {
+pub fn parse(sql: &str) -> Bound<ast::Query> {
     let too_long = || {
         format!(
             "a query may have {} characters and {MAX_TOKENS} words; shorten it",

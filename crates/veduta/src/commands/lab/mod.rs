@@ -110,6 +110,7 @@ impl Play {
             noise: self.noise.unwrap_or_default(),
             pixels: self.pixels || judged_by != "exact",
             placeholder: self.placeholder,
+            withheld: self.without.clone(),
             independent_seeds: self.independent_seeds,
             max_turns: setup.caps().turns,
             paints_each: setup.max_paints.unwrap_or(Conditions::default().paints_each),

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
+use veduta_core::action::TOOLS;
 use veduta_core::settings::Mode;
 use veduta_lab::reward::Kind;
 use veduta_lab::sim::Noise;
@@ -92,6 +94,9 @@ pub struct Play {
     /// Paint nothing, and judge what the painter would have been given
     #[arg(long)]
     pub placeholder: bool,
+    /// Tools that the policy goes without, such as query,compose
+    #[arg(long, value_delimiter = ',', value_name = "TOOL,…", value_parser = PossibleValuesParser::new(TOOLS))]
+    pub without: Vec<String>,
     /// Give each attempt of a group its own painter seeds, as the papers do
     #[arg(long)]
     pub independent_seeds: bool,

@@ -1,5 +1,7 @@
 //! `query`: the tables that a run has, or the rows that a query gives.
 
+pub mod columns;
+
 use itertools::Itertools;
 use veduta_core::action::Query;
 use veduta_core::episode::Episode;
@@ -9,8 +11,8 @@ use veduta_core::quantity::written;
 use veduta_core::text::{clip, contains_phrase};
 use veduta_sources::Error;
 use veduta_sources::tables::{Reach, Tables};
-use veduta_table::query::Answer;
-use veduta_table::{Column, Table};
+use veduta_table::query::{Answer, Context, mend};
+use veduta_table::{Column, Table, Value};
 
 use crate::effects::Effects;
 use crate::{Failure, Run, in_background};
@@ -18,6 +20,9 @@ use crate::{Failure, Run, in_background};
 /// No other table's rows come from an address.
 const WIKIDATA_LICENCE: &str = "CC0";
 const SHOWN_ROWS: usize = 20;
+/// Of a result that cannot be shown whole, a few rows give the shape.
+const SAMPLED_ROWS: usize = 4;
+const MAX_CELL_CHARS: usize = 200;
 const SHOWN_COLUMNS: usize = 400;
 const SHOWN_VALUES: usize = 4;
 /// History only grows, so neither a listing nor a result's rows may add more.
@@ -74,12 +79,21 @@ fn list(tables: &Tables, effects: &mut Effects) {
     tables.unread.iter().take(10).for_each(|why| effects.say(why));
 }
 
+/// A mean's endless decimals tell a policy nothing.
+fn cell(value: &Value) -> String {
+    let text = value.to_string();
+    match text.split_once('.').filter(|_| value.number().is_some_and(|number| number.abs() >= 1.0)) {
+        Some((whole, decimals)) if decimals.len() > 6 => format!("{whole}.{}…", &decimals[..2]),
+        _ => clip(&text, MAX_CELL_CHARS),
+    }
+}
+
 fn summary(answer: &Answer) -> String {
     let lines = answer
         .rows
         .iter()
-        .take(SHOWN_ROWS)
-        .map(|row| row.iter().map(|value| clip(&value.to_string(), 80)).join(" | "));
+        .take(if answer.rows.len() > SHOWN_ROWS { SAMPLED_ROWS } else { SHOWN_ROWS })
+        .map(|row| row.iter().map(cell).join(" | "));
     let mut bytes = 0;
     let lines = lines.take_while_inclusive(|line| {
         bytes += line.len();
@@ -122,9 +136,45 @@ fn failure(error: Error) -> Failure {
     if error.is_of_the_index() { Halt::Infrastructure(error.0).into() } else { error.0.into() }
 }
 
-pub async fn query(run: &Run, Query { sql }: Query, effects: &mut Effects<'_>) -> Result<(), Failure> {
+/// The name and SQL of each result so far.
+pub fn earlier(episode: &Episode) -> Vec<(String, String)> {
+    let results = episode.evidence.results.iter().enumerate();
+    results.map(|(at, result)| (ResultId::from_index(at).to_string(), result.sql.clone())).collect()
+}
+
+pub async fn answer_to(run: &Run, sql: &str) -> Result<Answer, Failure> {
+    let (episode, sources, text) = (&run.episode, run.harness.sources.clone(), sql.to_owned());
+    let (earlier, request, language) = (earlier(episode), episode.user_words(), episode.language());
+    let answer = match in_background(move || Tables::ask(&sources, &text, &earlier, &request, language)).await
+    {
+        Err(_) if contains_phrase(sql, "wikidata") => run.ask_of(run.far_reading().await?, sql).await,
+        near => near,
+    };
+    answer.map_err(failure)
+}
+
+/// None if it asks for the list of tables.
+pub async fn sql_of(run: &Run, query: Query) -> Result<Option<String>, Failure> {
+    let has_columns = Query { sql: None, table: None, ..query.clone() } != Query::default();
+    match query.sql.clone().filter(|sql| !sql.trim().is_empty()) {
+        Some(_) if has_columns => Err("give `sql` or `columns`, not both".to_owned().into()),
+        None if has_columns => {
+            let near = run.near_reading().await?;
+            let reading = if near.tables.list.is_empty() { run.far_reading().await? } else { near };
+            Ok(Some(columns::sql(&query, &reading.tables.list, run.episode.language())?))
+        }
+        Some(sql) if run.episode.holdings.is_some() => {
+            let (tables, language) = (&run.near_reading().await?.tables.list, run.episode.language());
+            let context = Context { tables, earlier: &[], request: "", language };
+            Ok(mend::with_names_quoted(&sql, context).or(Some(sql)))
+        }
+        sql => Ok(sql),
+    }
+}
+
+pub async fn query(run: &Run, query: Query, effects: &mut Effects<'_>) -> Result<(), Failure> {
     let (episode, sources) = (&run.episode, run.harness.sources.clone());
-    let Some(sql) = sql.filter(|sql| !sql.trim().is_empty()) else {
+    let Some(sql) = sql_of(run, query).await? else {
         let near =
             in_background(move || Tables::of(&sources, Reach::FilesAndPages)).await.map_err(failure)?;
         list(
@@ -137,19 +187,7 @@ pub async fn query(run: &Run, Query { sql }: Query, effects: &mut Effects<'_>) -
         );
         return Ok(());
     };
-    let results = &episode.evidence.results;
-    let earlier = results
-        .iter()
-        .enumerate()
-        .map(|(at, result)| (ResultId::from_index(at).to_string(), result.sql.clone()))
-        .collect_vec();
-    let (text, request, language) = (sql.clone(), episode.user_words(), episode.language());
-    let answer = match in_background(move || Tables::ask(&sources, &text, &earlier, &request, language)).await
-    {
-        Err(_) if contains_phrase(&sql, "wikidata") => run.ask_of(run.far_reading().await?, &sql).await,
-        near => near,
-    };
-    let answer = answer.map_err(failure)?;
+    let (results, answer) = (&episode.evidence.results, answer_to(run, &sql).await?);
     stale(episode, &sql, &answer).map_or(Ok(()), Err)?;
     let stored =
         run.harness.archive.put(&serde_json::to_vec(&answer).expect("an answer has string keys"), "json")?;
@@ -159,7 +197,8 @@ pub async fn query(run: &Run, Query { sql }: Query, effects: &mut Effects<'_>) -
     if credits.iter().eq(answer.files.iter().map(|(file, _)| file)) {
         credits.clear();
     }
-    let result = QueryResult { sql, summary: summary(&answer), credits, files: answer.files, answer: stored };
+    let result = QueryResult { sql, summary: summary(&answer), credits, files: answer.files.clone(), answer: stored };
+    effects.answer = Some(answer);
     let known = results.iter().position(|known| *known == result);
     let id = ResultId::from_index(known.unwrap_or(results.len()));
     effects.say(format!("[{id}] {}", result.summary));

@@ -1,0 +1,155 @@
+//! Calls to offer a policy that reads: the nearest valid one after a refusal, and the usual next one otherwise.
+
+pub mod asked;
+mod facts;
+mod queries;
+
+use itertools::Itertools;
+use veduta_core::action::{Action, Call, Compose, Finish, Item, Job, Layout, SearchImages, Slot};
+use veduta_core::episode::Episode;
+use veduta_core::event::Event;
+use veduta_core::evidence::{PictureKind, ResultId};
+use veduta_reader::scene;
+
+use crate::Run;
+use crate::builtin::repair;
+use crate::effects::Effects;
+use crate::surface::{Surface, layout_name, written};
+use crate::tools::{compose, query};
+
+const MAX_PICTURED: usize = 20;
+
+fn has_trait(episode: &Episode, name: &str) -> bool {
+    episode.holdings.iter().any(|holdings| holdings.traits.contains(name))
+}
+
+/// By the checkers' advice, with each slot's first job as the policy wrote it.
+fn next_in_painting(episode: &Episode) -> Option<Call> {
+    let (wording, page) = (scene::wording(&episode.request), episode.own_carriers().last());
+    let is_single = episode.plan.len() == 1 && episode.settings.edit.is_none() && episode.revision.is_none();
+    if let Some((title, lines)) = wording.split_first().filter(|_| is_single && page.is_none() && episode.paints == 0) {
+        let items = lines.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() }).collect();
+        return Some(Compose { layout: Some(Layout::Poster), title: (*title).to_owned(), items, ..Compose::default() }.into());
+    }
+    let with_job = |slot: &Slot| {
+        let fresh = || Job {
+            slot: slot.id.clone(),
+            prompt: std::iter::once(&slot.goal).chain(&slot.checkpoints).map(|own| own.trim_end_matches('.')).join(". "),
+            overlay: page.filter(|_| is_single).map(|page| page.image),
+            ..Job::default()
+        };
+        let mut job = episode.drafts_of(&slot.id).next().map_or_else(fresh, |first| first.job.clone());
+        job.references.retain(|own| slot.after.iter().filter_map(|id| episode.accepted(id)).all(|draft| draft.image != own.image));
+        (slot.clone(), job)
+    };
+    let finish = |images| Finish { images, ..Finish::default() }.into();
+    Some(repair::next(episode, &episode.plan.iter().map(with_job).collect_vec()).map_or_else(|call| *call, finish))
+}
+
+/// None where that takes a judgement.
+fn next(episode: &Episode) -> Option<Call> {
+    if episode.settings.has_painter && !episode.plan.is_empty() {
+        return next_in_painting(episode).filter(|_| episode.assisted() && episode.revision.is_none());
+    }
+    let images = episode.best_so_far();
+    let page = episode.own_carriers().last().filter(|page| images == [page.image] && episode.faults_of(page) == page.missing.len());
+    let is_whole = !has_trait(episode, "set") && !episode.settings.has_painter;
+    page.filter(|_| is_whole).map(|_| Finish { images, ..Finish::default() }.into())
+}
+
+/// Where the request asks for a picture of each subject, and none has been sought.
+async fn search_for(run: &Run, subjects: Vec<&str>) -> Option<Call> {
+    let episode = &run.episode;
+    let was_sought = episode.turns.iter().any(|turn| turn.played.call.tool == "search_images");
+    let kind = run.mentions().await.ok()?.picture.filter(|_| has_trait(episode, "pictures") && !was_sought)?;
+    let queries = subjects.into_iter().unique().map(|subject| format!("{kind} of {subject}")).collect_vec();
+    (1..=MAX_PICTURED).contains(&queries.len()).then(|| SearchImages { queries }.into())
+}
+
+async fn after_query(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
+    let (id, answer) = effects.observation.results.last().zip(effects.answer.as_ref())?;
+    let Ok(Action::Query(query)) = Action::parse(&run.episode.turns.last()?.played.call) else { return None };
+    if let Some(doubt) = queries::doubt(run, &query, answer).await {
+        let (remark, choices) = doubt.told(&query);
+        effects.observation.choices = choices;
+        return Some(remark);
+    }
+    Some(match search_for(run, compose::subjects(answer)).await {
+        Some(search) => format!("If {id} answers the request, next: {}", written(&search)),
+        None if answer.rows.is_empty() => return None,
+        None => {
+            let named = run.mentions().await.ok()?.layout.filter(|layout| compose::can_draw(answer, *layout));
+            let is_summed = answer.columns.iter().any(|column| column.is_summary);
+            let usual = Some(compose::default_layout(answer)).filter(|own| is_summed && *own != Layout::Table);
+            let how = named.or(usual).map(|layout| format!(" as {}", layout_name(layout))).unwrap_or_default();
+            format!("If {id} answers the request, compose it{how}.")
+        }
+    })
+}
+
+/// The latest page again, with the pictures that have been found since.
+fn pictured(episode: &Episode) -> Option<Call> {
+    let page = episode.own_carriers().last().filter(|page| page.shows.is_empty() && page.page.blocks.len() == 1)?;
+    let mut call = Compose { with_pictures: Some(true), ..page.page.call() };
+    if call.layout.is_none_or(Layout::is_plot) {
+        call.layout = Some(Layout::Comparison);
+        (call.x, call.y, call.color, call.facet, call.stacked, call.flat) = Default::default();
+    }
+    episode.evidence.pictures.iter().any(|own| own.kind == PictureKind::Found).then(|| call.into())
+}
+
+/// What to add to the observation of a call that ran.
+pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
+    let tool = run.episode.turns.last().filter(|_| effects.observation.ok)?.played.call.tool.as_str();
+    if tool == "query" {
+        return Box::pin(after_query(run, effects)).await;
+    }
+    let mut now = ["compose", "search_images", "plan", "paint", "reflect"].contains(&tool).then(|| run.episode.clone())?;
+    effects.events.iter().chain(&[Event::Observed(effects.observation.clone())]).for_each(|event| now.apply(event));
+    let lacks_pictures = has_trait(&now, "wants_pictures") && !now.settings.has_painter && now.revision.is_none();
+    let facts = now.own_carriers().last().filter(|page| lacks_pictures && page.shows.is_empty()).map(|page| &page.facts);
+    let call = match (tool, facts) {
+        ("search_images", None) if lacks_pictures && !effects.observation.pictures.is_empty() => {
+            return Some("To show them, compose with \"with_pictures\":true.".into());
+        }
+        ("search_images", None) => None,
+        (_, Some(facts)) => search_for(run, facts.iter().map(|fact| fact.subject.as_str()).collect())
+            .await
+            .or_else(|| pictured(&now).filter(|call| now.turns.iter().all(|turn| turn.played.call != *call)))
+            .or_else(|| next(&now)),
+        _ => next(&now),
+    };
+    call.map(|call| format!("Next, unless you know better: {}", written(&call)))
+}
+
+/// With the latest result, in a layout that can draw it.
+fn redrawn(run: &Run, call: &Compose) -> Option<Compose> {
+    let known = &run.episode.evidence;
+    let latest = || known.results.len().checked_sub(1).map(ResultId::from_index);
+    let id = call.data.filter(|id| known.result(*id).is_ok()).or_else(latest)?;
+    let answer = run.rows_of(id).ok()?;
+    let layouts = call.layout.into_iter().chain([Layout::Bars, Layout::Scatter, Layout::Histogram, Layout::Table]);
+    let plain = |layout| Compose { layout: Some(layout), title: call.title.clone(), data: Some(id), ..Compose::default() };
+    layouts.filter(|layout| compose::can_draw(&answer, *layout)).map(plain).find(|own| own != call)
+}
+
+/// A call near the refused one that would be taken.
+pub async fn instead(run: &Run) -> Option<String> {
+    let (episode, call) = (&run.episode, &run.episode.turns.last()?.played.call);
+    let nearest = match Action::parse(call) {
+        Ok(Action::Query(query)) => Box::pin(queries::instead(run, &query::sql_of(run, query).await.ok()??)).await?,
+        Ok(Action::Compose(call)) if call.data.is_some() => redrawn(run, &call)?.into(),
+        Ok(Action::Compose(call)) => facts::recited(episode, call)?.into(),
+        Ok(Action::Paint(paint)) if episode.plan.is_empty() && episode.settings.has_painter => {
+            let slot = |job: Job| Slot { id: job.slot, checkpoints: vec![job.prompt.clone()], goal: job.prompt, ..Slot::default() };
+            veduta_core::action::Plan { slots: paint.jobs.into_iter().map(slot).collect() }.into()
+        }
+        Ok(Action::Paint(_) | Action::Reflect(_) | Action::Finish(_)) => next(episode)?,
+        Ok(_) => return None,
+        Err(_) => match next(episode).filter(|next| call.tool.is_empty() || call.tool == next.tool) {
+            Some(next) => next,
+            None => return Some(format!("A call has this form: {}", written(&Surface::of(episode).example_like(call)?))),
+        },
+    };
+    episode.admit(&nearest).is_ok().then(|| format!("This would be taken: {}", written(&nearest)))
+}

@@ -1,0 +1,182 @@
+//! What to tell a query's author: the nearest query that runs, and what one that ran has or lacks against the request's words.
+
+use itertools::Itertools;
+use veduta_core::action::{Call, Condition, Layout, Query};
+use veduta_reader::{Mention, Mentions};
+use veduta_table::query::selection::Test;
+use veduta_table::query::{Answer, Context, mend, quoted};
+use veduta_table::{Table, names};
+
+use super::asked::unasked;
+use crate::Run;
+use crate::surface::written;
+use crate::tools::query::columns::{COUNT, NO_SUMMARY};
+use crate::tools::{compose, query};
+
+/// A column of no more different numbers, such as years or sizes, sorts rows into groups.
+const FEW_LEVELS: usize = 15;
+
+/// One thing that is likely wrong with a query that ran.
+pub struct Doubt {
+    why: String,
+    /// The queries that would mend it, the likeliest first.
+    mended: Vec<Query>,
+    may_stand: bool,
+}
+
+impl Doubt {
+    fn new(why: impl Into<String>, mended: impl IntoIterator<Item = Query>) -> Self {
+        Self { why: why.into(), mended: mended.into_iter().collect(), may_stand: true }
+    }
+
+    /// What to say, and the calls to choose from.
+    pub fn told(self, query: &Query) -> (String, Vec<Call>) {
+        let mended = self.mended.into_iter().map(Call::from).collect_vec();
+        let again = mended.first().map(|call| format!(" Query again: {}", written(call))).unwrap_or_default();
+        let own = (self.may_stand && !mended.is_empty()).then(|| query.clone().into());
+        (format!("{}{again}", self.why), mended.into_iter().chain(own).collect())
+    }
+}
+
+struct Ran<'a> {
+    query: &'a Query,
+    answer: &'a Answer,
+    mentions: &'a Mentions,
+    /// The one that fits the request best.
+    table: Option<&'a Table>,
+}
+
+impl Ran<'_> {
+    fn distinct(&self, columns: &[usize]) -> usize {
+        self.answer.rows.iter().map(|row| columns.iter().map(|at| row[*at].to_string()).collect_vec()).unique().count()
+    }
+
+    fn with_summary(&self, summary: String) -> Query {
+        Query { summary: Some(summary), ..self.query.clone() }
+    }
+
+    /// Rows of a table are mentioned by the name of the column that names them: "for each model".
+    fn names_rows(&self, column: &str) -> bool {
+        let many = |table: &Table| table.columns.iter().any(|own| own.name == column && own.values.len() * 3 > table.rows * 2);
+        self.table.is_some_and(many)
+    }
+
+    /// Only where the rows are those of the request's own table, and not a step towards them.
+    fn is_of_request(&self) -> bool {
+        self.table.is_some_and(|table| {
+            let has = |name: &String| table.columns.iter().any(|column| column.name == *name);
+            self.answer.columns.iter().flat_map(|column| &column.reads).all(has)
+        })
+    }
+
+    fn left_out(&self) -> Option<Doubt> {
+        let used = self.answer.columns.iter().flat_map(|column| &column.reads).chain(&self.answer.picked_by).collect_vec();
+        let is_unused = |own: &&Mention| match own.values.is_empty() {
+            true => !used.contains(&&own.column) && !self.names_rows(&own.column),
+            false => self.answer.conditions.is_none(),
+        };
+        let is_own = |own: &&Mention| self.is_of_request() && self.table.is_some_and(|table| table.name == own.table);
+        let Mention { words, column, values, .. } = self.mentions.named.iter().filter(is_own).find(is_unused)?;
+        let by_columns = Some(self.query).filter(|query| query.sql.is_none());
+        if values.is_empty() {
+            let with = |query: &Query| Query { columns: [&query.columns[..], std::slice::from_ref(column)].concat(), ..query.clone() };
+            return Some(Doubt::new(format!("The request says \"{words}\", and this leaves out {column}."), by_columns.map(with)));
+        }
+        let values = self.mentions.named.iter().filter(|own| own.column == *column).flat_map(|own| own.values.clone()).unique().collect_vec();
+        let with = |(query, test): (&Query, Test)| Query {
+            conditions: vec![Condition { column: column.clone(), test, values: values.clone() }],
+            ..query.clone()
+        };
+        let mended = by_columns.into_iter().cartesian_product([Test::Is, Test::IsNot]).map(with);
+        Some(Doubt::new(format!("The request says \"{words}\", and this has no condition on {column}."), mended))
+    }
+
+    fn unnamed(&self) -> Option<Doubt> {
+        let is_named = |name: &str| self.mentions.named.iter().any(|own| names::key(&own.column) == names::key(name));
+        let is_spare = |own: &&veduta_table::query::Heading| {
+            own.source.as_ref().is_some_and(|name| !is_named(name) && !self.names_rows(name)) && !own.ty.kind.is_date()
+        };
+        let is_judged = !self.mentions.has_unknown && self.is_of_request() && self.query.columns.iter().any(|own| is_named(own) && !self.names_rows(own));
+        let spare = self.answer.columns.iter().filter(|_| is_judged).find(is_spare)?.source.as_ref()?;
+        let mut without = self.query.clone();
+        without.columns.retain(|own| names::key(own) != names::key(spare));
+        Some(Doubt::new(format!("The request does not name {spare}."), [without]))
+    }
+
+    /// Rows that repeat their names, with nothing to tell them apart but one measure or none.
+    fn unsummed(&self) -> Option<Doubt> {
+        let (answer, layout) = (self.answer, self.mentions.layout);
+        let is_key = |at: &usize| !answer.columns[*at].ty.kind.is_measure() || self.distinct(&[*at]) <= FEW_LEVELS;
+        let (keys, measures): (Vec<_>, Vec<_>) = (0..answer.columns.len()).partition(is_key);
+        let is_raw = self.query.sql.is_none() && answer.columns.iter().all(|column| !column.is_summary);
+        let draws_rows = matches!(layout, Some(Layout::Scatter | Layout::Table)) || layout == Some(Layout::Histogram) && !measures.is_empty();
+        if !is_raw || draws_rows || keys.is_empty() || self.distinct(&keys) * 2 > answer.rows.len() {
+            return None;
+        }
+        let doubt = match measures[..] {
+            [] => Doubt::new("These rows repeat, so count them.", [self.with_summary(COUNT.into())]),
+            [at] => {
+                let measure = answer.columns[at].source.as_ref()?;
+                let mended = ["SUM", "AVG"].map(|function| self.with_summary(format!("{function}({measure})")));
+                Doubt::new("Each group has many rows, so take their SUM, or their AVG if they do not add up.", mended)
+            }
+            _ => return None,
+        };
+        Some(Doubt { may_stand: layout.is_none_or(|layout| compose::can_draw(answer, layout)), ..doubt })
+    }
+
+    /// A count of each value of a measure, where bins would show its spread.
+    fn unbinned(&self) -> Option<Doubt> {
+        let [key, _] = &self.answer.columns[..] else { return None };
+        let is_counted = self.query.summary.as_deref() == Some(COUNT) && key.ty.kind.is_measure();
+        (is_counted && self.answer.rows.len() > 2 * FEW_LEVELS).then(|| {
+            Doubt::new(format!("{} has many values, and a histogram counts them itself.", key.name), [self.with_summary(NO_SUMMARY.into())])
+        })
+    }
+}
+
+async fn restricted(run: &Run, query: &Query, sql: &str, mentions: &Mentions) -> Option<Doubt> {
+    let (restrictions, bare) = unasked(run, sql).await?;
+    let (restrictions, mut plain) = (restrictions.join(" or "), query.clone());
+    plain.conditions.retain(|own| !restrictions.contains(&quoted(&own.column, '"')));
+    plain.limit.take_if(|_| restrictions.contains("LIMIT "));
+    let why = match mentions.has_unknown {
+        true => format!("The request has no word for {restrictions}. If it means that, keep it."),
+        false => format!("The request does not ask for {restrictions}."),
+    };
+    // Every word is known, and none is a number or picks by rank.
+    let may_stand = mentions.has_unknown || !restrictions.starts_with("LIMIT ");
+    Some(Doubt { may_stand, ..Doubt::new(why, [if query.sql.is_some() { Query::of(bare) } else { plain }]) })
+}
+
+/// A query that was made before has been answered for. A revision's may be its parent's, and a page of blocks has many.
+pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
+    let (episode, mentions) = (&run.episode, run.mentions().await.ok()?);
+    let (last, earlier) = episode.turns.split_last()?;
+    let was_made = |call: &Call| earlier.iter().any(|turn| turn.played.call == *call);
+    if was_made(&last.played.call) || episode.revision.is_some() {
+        return None;
+    }
+    let sql = query::sql_of(run, query.clone()).await.ok()??;
+    let tables = &run.near_reading().await.ok()?.tables.list;
+    let table = tables.iter().find(|table| Some(&table.name) == mentions.table.as_ref()).map(|table| &**table);
+    let ran = Ran { query, answer, mentions, table: table.filter(|_| !super::has_trait(episode, "cued_blocks")) };
+    let ungrouped = mend::with_groups_shown(&sql)
+        .map(|shown| Doubt::new("It groups by a column that it does not select.", [Query::of(shown)]));
+    let doubts = [restricted(run, query, &sql, mentions).await, ungrouped, ran.left_out(), ran.unnamed(), ran.unsummed(), ran.unbinned()];
+    doubts.into_iter().flatten().find(|doubt| !doubt.mended.iter().any(|own| was_made(&own.clone().into())))
+}
+
+pub async fn instead(run: &Run, sql: &str) -> Option<Call> {
+    let (tables, request) = (&run.near_reading().await.ok()?.tables.list, run.episode.user_words());
+    let earlier = query::earlier(&run.episode);
+    let context = Context { tables, earlier: &earlier, request: &request, language: run.episode.language() };
+    let bare = unasked(run, sql).await.map(|(_, bare)| bare);
+    let candidates = bare.iter().map(String::as_str).chain([sql]).flat_map(|own| mend::mended(own, context)).unique().collect_vec();
+    for candidate in candidates {
+        if query::answer_to(run, &candidate).await.is_ok_and(|answer| !answer.rows.is_empty()) {
+            return Some(Query::of(candidate).into());
+        }
+    }
+    None
+}

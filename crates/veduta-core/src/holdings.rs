@@ -1,0 +1,20 @@
+//! What a run's sources hold, as far as it bears on the request. A policy is told this before its first call.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Holdings {
+    /// A line for each table, with its columns and a few values.
+    pub tables: Vec<String>,
+    /// The titles of the pages that the request names.
+    pub pages: Vec<String>,
+    /// The request's words, each with the column or value that it may mean.
+    pub meanings: Vec<(String, String)>,
+    /// The kind of chart that the request names.
+    pub layout: Option<String>,
+    /// What is true of the sources and the request, by the names that the prompts test.
+    pub traits: BTreeSet<String>,
+}

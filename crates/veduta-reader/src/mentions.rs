@@ -1,0 +1,103 @@
+//! What a request's words refer to in a library, whether or not the request as a whole can be read.
+
+use itertools::Itertools;
+use veduta_core::action::Layout;
+use veduta_core::quantity::{self, Notation};
+use veduta_core::text::tokens;
+
+use crate::ask::Ask;
+use crate::lexer::Lexeme;
+use crate::lexer::figures::count;
+use crate::term::Term;
+use crate::view::{Place, View};
+use crate::words::Word;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Mention {
+    pub words: String,
+    pub table: String,
+    pub column: String,
+    /// The cells that the words name, where they name no column.
+    pub values: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Mentions {
+    /// The table that fits the request best.
+    pub table: Option<String>,
+    pub named: Vec<Mention>,
+    pub numbers: Vec<f64>,
+    /// It picks a period, perhaps without a date: "last year".
+    pub picks_time: bool,
+    /// It picks rows by their place in some order: "the longest", "top".
+    pub picks_rank: bool,
+    pub sorts: bool,
+    /// The kind of chart that it names.
+    pub layout: Option<Layout>,
+    /// "flag", "logo" or "picture", where it asks for one of each subject.
+    pub picture: Option<&'static str>,
+    /// Some word means nothing here, and so may mean anything.
+    pub has_unknown: bool,
+}
+
+impl Mentions {
+    pub(crate) fn of(request: &str, view: &View, lexemes: &[Lexeme], ask: &Ask) -> Self {
+        let named = |lexeme: &Lexeme| {
+            let (fields, values) = match &lexeme.term {
+                Term::Field(field, _) => (vec![*field], Vec::new()),
+                Term::Amount(amount) => (amount.fields(), Vec::new()),
+                Term::Value(value) => (vec![value.field], value.cells.clone()),
+                Term::Word(Word::OverTime | Word::YearByYear | Word::Year | Word::Quarter | Word::Month) => {
+                    (Vec::from_iter(view.time), Vec::new())
+                }
+                _ => Default::default(),
+            };
+            let fields = fields.into_iter().map(|at| &view.fields[at]);
+            let mention = |field: &crate::view::Field| Mention {
+                words: request[lexeme.span.clone()].to_owned(),
+                table: field.table.name.clone(),
+                column: field.column.name.clone(),
+                values: values.clone(),
+            };
+            fields.filter(|field| field.place != Place::Elsewhere).map(mention).collect_vec()
+        };
+        let words = || {
+            lexemes.iter().filter_map(|own| if let Term::Word(word) = own.term { Some(word) } else { None })
+        };
+        let is_time = |own: &Lexeme| matches!(&own.term, Term::Figure(figure) if figure.when.is_some());
+        let all = tokens(request);
+        let spelt = (0..all.len()).filter_map(|at| count(&all[at..])).map(|(_, count)| count as f64);
+        let written = quantity::find_all(request, Notation::DecimalPoint);
+        Self {
+            table: Some(view.table.name.clone()),
+            named: lexemes.iter().flat_map(named).unique().collect(),
+            numbers: written.into_iter().map(|own| own.quantity.value).chain(spelt).collect(),
+            picks_time: lexemes.iter().any(is_time)
+                || words().any(|word| matches!(word, Word::Latest | Word::ThisYear | Word::LastYear | Word::Last)),
+            picks_rank: words().any(|word| {
+                use Word::{Bottom, First, Last, Latest, Maximum, Minimum, Most, Top};
+                matches!(word, Top | Bottom | First | Last | Latest | Maximum | Minimum | Most(_))
+            }),
+            sorts: ask.sort.is_some() || ask.rank.is_some(),
+            layout: ask.look.kind.or(ask.look.layout),
+            picture: picture_kind(request),
+            has_unknown: lexemes.iter().any(|own| own.term == Term::Unknown),
+        }
+    }
+
+    /// Where there is no table to read it against.
+    pub(crate) fn without_table(request: &str) -> Self {
+        Self { picture: picture_kind(request), has_unknown: true, ..Self::default() }
+    }
+}
+
+fn picture_kind(request: &str) -> Option<&'static str> {
+    let all = tokens(request);
+    let roles = (0..all.len()).flat_map(|at| crate::words::at(&all[at..])).flat_map(|(_, roles)| roles);
+    roles.into_iter().find_map(|role| match role {
+        Word::Flag => Some("flag"),
+        Word::Logo => Some("logo"),
+        Word::Picture => Some("picture"),
+        _ => None,
+    })
+}
