@@ -113,15 +113,17 @@ impl ModelPolicy {
                 messages.push(Message::User { text: prompts::previews(&observation.previews), images });
             }
         }
-        let (surface, request) = (Surface::of(episode), Request { messages, max_tokens: MAX_TOKENS, ..Request::default() });
+        let request = Request { messages, max_tokens: MAX_TOKENS, ..Request::default() };
         Ok(match self.model.calls().await {
-            Calls::Tools => Request { system: surface.instructions.clone(), tools: surface.tools.clone(), ..request },
-            Calls::Schema => Request {
-                system: surface.instructions_with_calls(),
-                schema: Some(schema_of_reply(run, &surface).await?),
-                temperature: (!self.samples).then_some(0.0),
-                ..request
-            },
+            Calls::Tools => {
+                Request { system: prompts::instructions(episode), tools: prompts::tools(episode), ..request }
+            }
+            Calls::Schema => {
+                let surface = Surface::held(episode);
+                let (schema, temperature) =
+                    (Some(schema_of_reply(run, &surface).await?), (!self.samples).then_some(0.0));
+                Request { system: surface.instructions_with_calls(), schema, temperature, ..request }
+            }
         })
     }
 }
@@ -143,7 +145,9 @@ impl Policy for ModelPolicy {
         }
         let reply = answer.map_err(halt)?;
         // A reply that is the call itself holds no reasoning.
-        let said = Some(reply.text).filter(|text| reply.call.is_none() || !text.starts_with('{')).unwrap_or_default();
+        let said = Some(reply.text)
+            .filter(|text| reply.call.is_none() || !text.starts_with('{'))
+            .unwrap_or_default();
         Ok(Move {
             call: reply.call.unwrap_or(Call { tool: String::new(), arguments: serde_json::Value::Null }),
             reasoning: [reply.reasoning, said].join("\n").trim().to_owned(),

@@ -164,7 +164,9 @@ impl Run {
                 Next::Done => return Ok(()),
                 Next::Halt(halt) => self.halt(halt)?,
                 Next::RunTool => self.run_tool().await?,
-                Next::AskPolicy if policy.reads() && self.episode.holdings.is_none() && !self.has_replies() => {
+                Next::AskPolicy
+                    if policy.reads() && self.episode.holdings.is_none() && !self.has_replies() =>
+                {
                     self.brief().await?
                 }
                 Next::AskPolicy => match self.stop.or(policy.decide(self)).await {
@@ -228,12 +230,11 @@ impl Run {
                 }
                 self.record(&events)
             }
-            Err(Failure::Mistake(mut why)) => {
-                if self.episode.holdings.is_some() {
-                    why.extend(Box::pin(guidance::instead(self)).await.map(|call| format!("\n{call}")));
-                }
-                self.record(&[Event::Observed(Observation::refusal(why))])
+            Err(Failure::Mistake(why)) if self.episode.holdings.is_some() => {
+                let refusal = Box::pin(guidance::refusal(self, why)).await;
+                self.record(&[Event::Observed(refusal)])
             }
+            Err(Failure::Mistake(why)) => self.record(&[Event::Observed(Observation::refusal(why))]),
             Err(Failure::Halt(halt)) => self.halt(halt),
             Err(Failure::Store(error)) => Err(error),
         }

@@ -146,7 +146,7 @@ pub struct Observation {
     /// Pictures whose pixels the policy is shown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub previews: Vec<ImageId>,
-    /// The query ran, and is doubted. These are the calls that settle it, itself among them if it may stand.
+    /// The calls that settle a refusal or a doubt. A doubted call is among them if it may stand.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Call>,
     /// A source could not be asked, which is no fault of the policy's.

@@ -232,9 +232,9 @@ impl Endpoint {
                     "the prices of {spec} must be amounts in US dollars, and `input_price` goes with `output_price`"
                 )))
             }
-            _ if options.calls == Some(Calls::Schema) && !spec.provider.takes_schema() => {
-                Err(Error::Failed(format!("`calls = \"schema\"` is for ollama and compat; leave it out for {spec}")))
-            }
+            _ if options.calls == Some(Calls::Schema) && !spec.provider.takes_schema() => Err(Error::Failed(
+                format!("`calls = \"schema\"` is for ollama and compat; leave it out for {spec}"),
+            )),
             _ => Ok(Self {
                 price: Price::of(&spec, &options, spec.is_hosted()),
                 on_wait: |_, _| (),

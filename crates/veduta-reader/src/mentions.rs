@@ -32,6 +32,8 @@ pub struct Mentions {
     /// It picks rows by their place in some order: "the longest", "top".
     pub picks_rank: bool,
     pub sorts: bool,
+    /// It has a word for combining rows: "total", "how many".
+    pub combines: bool,
     /// The kind of chart that it names.
     pub layout: Option<Layout>,
     /// "flag", "logo" or "picture", where it asks for one of each subject.
@@ -73,10 +75,15 @@ impl Mentions {
             named: lexemes.iter().flat_map(named).unique().collect(),
             numbers: written.into_iter().map(|own| own.quantity.value).chain(spelt).collect(),
             picks_time: lexemes.iter().any(is_time)
-                || words().any(|word| matches!(word, Word::Latest | Word::ThisYear | Word::LastYear | Word::Last)),
+                || words()
+                    .any(|word| matches!(word, Word::Latest | Word::ThisYear | Word::LastYear | Word::Last)),
             picks_rank: words().any(|word| {
                 use Word::{Bottom, First, Last, Latest, Maximum, Minimum, Most, Top};
                 matches!(word, Top | Bottom | First | Last | Latest | Maximum | Minimum | Most(_))
+            }),
+            combines: words().any(|word| {
+                use Word::{Altogether, Count, CountDifferent, Mean, Median, Sum, SumOfMoney};
+                matches!(word, Altogether | Count | CountDifferent | Mean | Median | Sum | SumOfMoney)
             }),
             sorts: ask.sort.is_some() || ask.rank.is_some(),
             layout: ask.look.kind.or(ask.look.layout),

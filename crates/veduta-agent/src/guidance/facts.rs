@@ -1,11 +1,14 @@
 //! Claims that the gate refused, cited as their sources write them.
 
 use itertools::Itertools;
-use veduta_core::action::{Claim, Compose};
+use veduta_core::action::{Call, Claim, Compose, SearchText};
 use veduta_core::episode::Episode;
-use veduta_core::evidence::PassageId;
+use veduta_core::evidence::{Passage, PassageId};
 use veduta_core::gate::Gate;
 use veduta_core::quantity::{self, Notation};
+
+/// More than this are a list, and no lead.
+const FEW_PAGES: usize = 8;
 
 /// The same words or the same figure, in any passage that gives it for the subject.
 fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Option<Claim> {
@@ -14,7 +17,8 @@ fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Optio
     let mut candidates = episode.evidence.passages.iter().enumerate().flat_map(|(at, passage)| {
         let alike = passage.fields.iter().flat_map(|field| {
             let found = quantity::find_all(&field.text, passage.notation).into_iter();
-            let same = found.filter(|own| figure.as_ref().is_some_and(|figure| figure.rounds(own.quantity.value)));
+            let same =
+                found.filter(|own| figure.as_ref().is_some_and(|figure| figure.rounds(own.quantity.value)));
             same.map(|own| &field.text[own.span]).collect_vec()
         });
         let cited = |value: &str| Claim {
@@ -28,13 +32,42 @@ fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Optio
     candidates.find(|own| gate.check(subject, own).is_ok())
 }
 
-/// None unless some claim was refused, and each that was can be mended.
-pub fn recited(episode: &Episode, call: Compose) -> Option<Compose> {
-    let (gate, mut mended) = (Gate::new(episode, call.items.iter().map(|item| item.subject.as_str())), call.clone());
+/// The few pages that some passages name, and that none is from.
+pub fn unread<'a>(passages: impl Iterator<Item = &'a Passage> + Clone) -> Vec<&'a str> {
+    let named =
+        passages.clone().flat_map(|passage| &passage.mentions).map(|own| own.subject.as_str()).unique();
+    let pages = named.filter(|name| !passages.clone().any(|passage| passage.is_about(name))).collect_vec();
+    if pages.len() <= FEW_PAGES { pages } else { Vec::new() }
+}
+
+/// For a page with refused claims: the same with them cited rightly, a search for them, or at last the page without them.
+pub fn instead(episode: &Episode, call: Compose) -> Option<Call> {
+    let (gate, mut mended) =
+        (Gate::new(episode, call.items.iter().map(|item| item.subject.as_str())), call.clone());
+    let mut lacking = Vec::new();
     for item in &mut mended.items {
         for claim in item.facts.iter_mut().filter(|claim| gate.check(&item.subject, claim).is_err()) {
-            *claim = recite(episode, &gate, &item.subject, claim)?;
+            *claim = recite(episode, &gate, &item.subject, claim).unwrap_or_else(|| {
+                lacking.push((item.subject.clone(), claim.label.clone()));
+                Claim { label: claim.label.clone(), ..Claim::default() }
+            });
         }
     }
-    (mended != call).then_some(mended)
+    let passages = &episode.evidence.passages;
+    let pages = unread(passages.iter());
+    // A subject with no page of its own may stand for one that a passage names.
+    let queries = lacking.iter().flat_map(|(subject, label)| {
+        let is_page = pages.contains(&subject.as_str()) || pages.is_empty();
+        if is_page { vec![subject.as_str()] } else { pages.clone() }
+            .into_iter()
+            .map(move |name| format!("{name} {label}"))
+    });
+    let searches = episode.turns.iter().filter(|turn| turn.played.call.tool == "search_text");
+    let made =
+        searches.flat_map(|turn| turn.played.call.arguments["queries"].as_array()).flatten().collect_vec();
+    let queries = queries.unique().filter(|query| !made.iter().any(|own| **own == **query)).collect_vec();
+    match queries.is_empty() || !episode.tools().contains(&"search_text") {
+        true => (mended != call).then(|| mended.into()),
+        false => Some(SearchText { queries }.into()),
+    }
 }

@@ -7,7 +7,7 @@ mod queries;
 use itertools::Itertools;
 use veduta_core::action::{Action, Call, Compose, Finish, Item, Job, Layout, SearchImages, Slot};
 use veduta_core::episode::Episode;
-use veduta_core::event::Event;
+use veduta_core::event::{Event, Observation};
 use veduta_core::evidence::{PictureKind, ResultId};
 use veduta_reader::scene;
 
@@ -19,7 +19,7 @@ use crate::tools::{compose, query};
 
 const MAX_PICTURED: usize = 20;
 
-fn has_trait(episode: &Episode, name: &str) -> bool {
+pub fn has_trait(episode: &Episode, name: &str) -> bool {
     episode.holdings.iter().any(|holdings| holdings.traits.contains(name))
 }
 
@@ -27,23 +27,37 @@ fn has_trait(episode: &Episode, name: &str) -> bool {
 fn next_in_painting(episode: &Episode) -> Option<Call> {
     let (wording, page) = (scene::wording(&episode.request), episode.own_carriers().last());
     let is_single = episode.plan.len() == 1 && episode.settings.edit.is_none() && episode.revision.is_none();
-    if let Some((title, lines)) = wording.split_first().filter(|_| is_single && page.is_none() && episode.paints == 0) {
-        let items = lines.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() }).collect();
-        return Some(Compose { layout: Some(Layout::Poster), title: (*title).to_owned(), items, ..Compose::default() }.into());
+    if let Some((title, lines)) =
+        wording.split_first().filter(|_| is_single && page.is_none() && episode.paints == 0)
+    {
+        let items =
+            lines.iter().map(|line| Item { subject: (*line).to_owned(), ..Item::default() }).collect();
+        return Some(
+            Compose { layout: Some(Layout::Poster), title: (*title).to_owned(), items, ..Compose::default() }
+                .into(),
+        );
     }
     let with_job = |slot: &Slot| {
         let fresh = || Job {
             slot: slot.id.clone(),
-            prompt: std::iter::once(&slot.goal).chain(&slot.checkpoints).map(|own| own.trim_end_matches('.')).join(". "),
+            prompt: std::iter::once(&slot.goal)
+                .chain(&slot.checkpoints)
+                .map(|own| own.trim_end_matches('.'))
+                .join(". "),
             overlay: page.filter(|_| is_single).map(|page| page.image),
             ..Job::default()
         };
         let mut job = episode.drafts_of(&slot.id).next().map_or_else(fresh, |first| first.job.clone());
-        job.references.retain(|own| slot.after.iter().filter_map(|id| episode.accepted(id)).all(|draft| draft.image != own.image));
+        job.references.retain(|own| {
+            slot.after.iter().filter_map(|id| episode.accepted(id)).all(|draft| draft.image != own.image)
+        });
         (slot.clone(), job)
     };
     let finish = |images| Finish { images, ..Finish::default() }.into();
-    Some(repair::next(episode, &episode.plan.iter().map(with_job).collect_vec()).map_or_else(|call| *call, finish))
+    Some(
+        repair::next(episode, &episode.plan.iter().map(with_job).collect_vec())
+            .map_or_else(|call| *call, finish),
+    )
 }
 
 /// None where that takes a judgement.
@@ -52,7 +66,10 @@ fn next(episode: &Episode) -> Option<Call> {
         return next_in_painting(episode).filter(|_| episode.assisted() && episode.revision.is_none());
     }
     let images = episode.best_so_far();
-    let page = episode.own_carriers().last().filter(|page| images == [page.image] && episode.faults_of(page) == page.missing.len());
+    let page = episode
+        .own_carriers()
+        .last()
+        .filter(|page| images == [page.image] && episode.faults_of(page) == page.missing.len());
     let is_whole = !has_trait(episode, "set") && !episode.settings.has_painter;
     page.filter(|_| is_whole).map(|_| Finish { images, ..Finish::default() }.into())
 }
@@ -61,7 +78,8 @@ fn next(episode: &Episode) -> Option<Call> {
 async fn search_for(run: &Run, subjects: Vec<&str>) -> Option<Call> {
     let episode = &run.episode;
     let was_sought = episode.turns.iter().any(|turn| turn.played.call.tool == "search_images");
-    let kind = run.mentions().await.ok()?.picture.filter(|_| has_trait(episode, "pictures") && !was_sought)?;
+    let kind =
+        run.mentions().await.ok()?.picture.filter(|_| has_trait(episode, "pictures") && !was_sought)?;
     let queries = subjects.into_iter().unique().map(|subject| format!("{kind} of {subject}")).collect_vec();
     (1..=MAX_PICTURED).contains(&queries.len()).then(|| SearchImages { queries }.into())
 }
@@ -76,12 +94,16 @@ async fn after_query(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
     }
     Some(match search_for(run, compose::subjects(answer)).await {
         Some(search) => format!("If {id} answers the request, next: {}", written(&search)),
-        None if answer.rows.is_empty() => return None,
+        None if answer.lineage.iter().all(|own| own.count == 0) => {
+            "No row fits. Query again with fewer conditions.".into()
+        }
         None => {
             let named = run.mentions().await.ok()?.layout.filter(|layout| compose::can_draw(answer, *layout));
             let is_summed = answer.columns.iter().any(|column| column.is_summary);
-            let usual = Some(compose::default_layout(answer)).filter(|own| is_summed && *own != Layout::Table);
-            let how = named.or(usual).map(|layout| format!(" as {}", layout_name(layout))).unwrap_or_default();
+            let usual =
+                Some(compose::default_layout(answer)).filter(|own| is_summed && *own != Layout::Table);
+            let how =
+                named.or(usual).map(|layout| format!(" as {}", layout_name(layout))).unwrap_or_default();
             format!("If {id} answers the request, compose it{how}.")
         }
     })
@@ -89,7 +111,8 @@ async fn after_query(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
 
 /// The latest page again, with the pictures that have been found since.
 fn pictured(episode: &Episode) -> Option<Call> {
-    let page = episode.own_carriers().last().filter(|page| page.shows.is_empty() && page.page.blocks.len() == 1)?;
+    let page =
+        episode.own_carriers().last().filter(|page| page.shows.is_empty() && page.page.blocks.len() == 1)?;
     let mut call = Compose { with_pictures: Some(true), ..page.page.call() };
     if call.layout.is_none_or(Layout::is_plot) {
         call.layout = Some(Layout::Comparison);
@@ -104,10 +127,31 @@ pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
     if tool == "query" {
         return Box::pin(after_query(run, effects)).await;
     }
-    let mut now = ["compose", "search_images", "plan", "paint", "reflect"].contains(&tool).then(|| run.episode.clone())?;
-    effects.events.iter().chain(&[Event::Observed(effects.observation.clone())]).for_each(|event| now.apply(event));
-    let lacks_pictures = has_trait(&now, "wants_pictures") && !now.settings.has_painter && now.revision.is_none();
-    let facts = now.own_carriers().last().filter(|page| lacks_pictures && page.shows.is_empty()).map(|page| &page.facts);
+    if ["search_text", "read_page"].contains(&tool) {
+        let found = effects
+            .events
+            .iter()
+            .filter_map(|own| if let Event::PassageFound(passage) = own { Some(passage) } else { None });
+        let pages = facts::unread(run.episode.evidence.passages.iter().chain(found));
+        return (!pages.is_empty()).then(|| {
+            format!("Pages named here, to search if the request is about them: {}.", pages.join("; "))
+        });
+    }
+    let mut now = ["compose", "search_images", "plan", "paint", "reflect"]
+        .contains(&tool)
+        .then(|| run.episode.clone())?;
+    effects
+        .events
+        .iter()
+        .chain(&[Event::Observed(effects.observation.clone())])
+        .for_each(|event| now.apply(event));
+    let lacks_pictures =
+        has_trait(&now, "wants_pictures") && !now.settings.has_painter && now.revision.is_none();
+    let facts = now
+        .own_carriers()
+        .last()
+        .filter(|page| lacks_pictures && page.shows.is_empty())
+        .map(|page| &page.facts);
     let call = match (tool, facts) {
         ("search_images", None) if lacks_pictures && !effects.observation.pictures.is_empty() => {
             return Some("To show them, compose with \"with_pictures\":true.".into());
@@ -119,7 +163,9 @@ pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
             .or_else(|| next(&now)),
         _ => next(&now),
     };
-    call.map(|call| format!("Next, unless you know better: {}", written(&call)))
+    // A draft's advice has just been given in words.
+    let lead = if tool == "paint" { "As a call" } else { "Next, unless you know better" };
+    call.map(|call| format!("{lead}: {}", written(&call)))
 }
 
 /// With the latest result, in a layout that can draw it.
@@ -128,28 +174,54 @@ fn redrawn(run: &Run, call: &Compose) -> Option<Compose> {
     let latest = || known.results.len().checked_sub(1).map(ResultId::from_index);
     let id = call.data.filter(|id| known.result(*id).is_ok()).or_else(latest)?;
     let answer = run.rows_of(id).ok()?;
-    let layouts = call.layout.into_iter().chain([Layout::Bars, Layout::Scatter, Layout::Histogram, Layout::Table]);
-    let plain = |layout| Compose { layout: Some(layout), title: call.title.clone(), data: Some(id), ..Compose::default() };
+    let layouts =
+        call.layout.into_iter().chain([Layout::Bars, Layout::Scatter, Layout::Histogram, Layout::Table]);
+    let plain = |layout| Compose {
+        layout: Some(layout),
+        title: call.title.clone(),
+        data: Some(id),
+        ..Compose::default()
+    };
     layouts.filter(|layout| compose::can_draw(&answer, *layout)).map(plain).find(|own| own != call)
 }
 
-/// A call near the refused one that would be taken.
-pub async fn instead(run: &Run) -> Option<String> {
+/// A refusal, with the nearest call that would be taken, or else an example of the form.
+pub async fn refusal(run: &Run, why: String) -> Observation {
+    let episode = &run.episode;
+    let is_new = |call: &Call| {
+        episode.admit(call).is_ok() && episode.turns.iter().all(|turn| turn.played.call != *call)
+    };
+    if let Some(call) = nearest(run).await.filter(is_new) {
+        let text = format!("{why}\nThis would be taken: {}", written(&call));
+        return Observation { choices: vec![call], ..Observation::refusal(text) };
+    }
+    let malformed =
+        episode.turns.last().map(|turn| &turn.played.call).filter(|call| Action::parse(call).is_err());
+    match malformed.and_then(|call| Surface::of(episode).example_like(call)) {
+        Some(example) => Observation::refusal(format!("{why}\nA call has this form: {}", written(&example))),
+        None => Observation::refusal(why),
+    }
+}
+
+async fn nearest(run: &Run) -> Option<Call> {
     let (episode, call) = (&run.episode, &run.episode.turns.last()?.played.call);
-    let nearest = match Action::parse(call) {
-        Ok(Action::Query(query)) => Box::pin(queries::instead(run, &query::sql_of(run, query).await.ok()??)).await?,
+    Some(match Action::parse(call) {
+        Ok(Action::Query(query)) => {
+            Box::pin(queries::instead(run, &query::sql_of(run, query).await.ok()??)).await?
+        }
         Ok(Action::Compose(call)) if call.data.is_some() => redrawn(run, &call)?.into(),
-        Ok(Action::Compose(call)) => facts::recited(episode, call)?.into(),
+        Ok(Action::Compose(call)) => facts::instead(episode, call)?,
         Ok(Action::Paint(paint)) if episode.plan.is_empty() && episode.settings.has_painter => {
-            let slot = |job: Job| Slot { id: job.slot, checkpoints: vec![job.prompt.clone()], goal: job.prompt, ..Slot::default() };
+            let slot = |job: Job| Slot {
+                id: job.slot,
+                checkpoints: vec![job.prompt.clone()],
+                goal: job.prompt,
+                ..Slot::default()
+            };
             veduta_core::action::Plan { slots: paint.jobs.into_iter().map(slot).collect() }.into()
         }
         Ok(Action::Paint(_) | Action::Reflect(_) | Action::Finish(_)) => next(episode)?,
         Ok(_) => return None,
-        Err(_) => match next(episode).filter(|next| call.tool.is_empty() || call.tool == next.tool) {
-            Some(next) => next,
-            None => return Some(format!("A call has this form: {}", written(&Surface::of(episode).example_like(call)?))),
-        },
-    };
-    episode.admit(&nearest).is_ok().then(|| format!("This would be taken: {}", written(&nearest)))
+        Err(_) => next(episode).filter(|next| call.tool.is_empty() || call.tool == next.tool)?,
+    })
 }

@@ -1,20 +1,23 @@
 //! What to tell a query's author: the nearest query that runs, and what one that ran has or lacks against the request's words.
 
 use itertools::Itertools;
-use veduta_core::action::{Call, Condition, Layout, Query};
+use veduta_core::action::{Call, Condition, Layout, Link, Query};
 use veduta_reader::{Mention, Mentions};
+use veduta_table::period::Grain;
 use veduta_table::query::selection::Test;
 use veduta_table::query::{Answer, Context, mend, quoted};
-use veduta_table::{Table, names};
+use veduta_table::{Kind, Table, names};
 
 use super::asked::unasked;
 use crate::Run;
+use crate::holdings::link_columns;
 use crate::surface::written;
 use crate::tools::query::columns::{COUNT, NO_SUMMARY};
 use crate::tools::{compose, query};
 
 /// A column of no more different numbers, such as years or sizes, sorts rows into groups.
 const FEW_LEVELS: usize = 15;
+const MANY_DAYS: usize = 62;
 
 /// One thing that is likely wrong with a query that ran.
 pub struct Doubt {
@@ -48,7 +51,12 @@ struct Ran<'a> {
 
 impl Ran<'_> {
     fn distinct(&self, columns: &[usize]) -> usize {
-        self.answer.rows.iter().map(|row| columns.iter().map(|at| row[*at].to_string()).collect_vec()).unique().count()
+        self.answer
+            .rows
+            .iter()
+            .map(|row| columns.iter().map(|at| row[*at].to_string()).collect_vec())
+            .unique()
+            .count()
     }
 
     fn with_summary(&self, summary: String) -> Query {
@@ -57,7 +65,10 @@ impl Ran<'_> {
 
     /// Rows of a table are mentioned by the name of the column that names them: "for each model".
     fn names_rows(&self, column: &str) -> bool {
-        let many = |table: &Table| table.columns.iter().any(|own| own.name == column && own.values.len() * 3 > table.rows * 2);
+        let many = |table: &Table| {
+            let naming = table.naming_column().map(|at| &table.columns[at]);
+            naming.is_some_and(|own| own.name == column && own.values.len() * 3 > table.rows * 2)
+        };
         self.table.is_some_and(many)
     }
 
@@ -70,33 +81,64 @@ impl Ran<'_> {
     }
 
     fn left_out(&self) -> Option<Doubt> {
-        let used = self.answer.columns.iter().flat_map(|column| &column.reads).chain(&self.answer.picked_by).collect_vec();
+        let used = self
+            .answer
+            .columns
+            .iter()
+            .flat_map(|column| &column.reads)
+            .chain(&self.answer.picked_by)
+            .collect_vec();
+        let is_followed = |column: &String| self.answer.conditions.iter().any(|own| own.contains(column));
         let is_unused = |own: &&Mention| match own.values.is_empty() {
-            true => !used.contains(&&own.column) && !self.names_rows(&own.column),
+            true => {
+                !used.contains(&&own.column) && !self.names_rows(&own.column) && !is_followed(&own.column)
+            }
             false => self.answer.conditions.is_none(),
         };
-        let is_own = |own: &&Mention| self.is_of_request() && self.table.is_some_and(|table| table.name == own.table);
-        let Mention { words, column, values, .. } = self.mentions.named.iter().filter(is_own).find(is_unused)?;
+        let is_own =
+            |own: &&Mention| self.is_of_request() && self.table.is_some_and(|table| table.name == own.table);
+        let Mention { words, column, values, .. } =
+            self.mentions.named.iter().filter(is_own).find(is_unused)?;
         let by_columns = Some(self.query).filter(|query| query.sql.is_none());
         if values.is_empty() {
-            let with = |query: &Query| Query { columns: [&query.columns[..], std::slice::from_ref(column)].concat(), ..query.clone() };
-            return Some(Doubt::new(format!("The request says \"{words}\", and this leaves out {column}."), by_columns.map(with)));
+            let with = |query: &Query| Query {
+                columns: [&query.columns[..], std::slice::from_ref(column)].concat(),
+                ..query.clone()
+            };
+            return Some(Doubt::new(
+                format!("The request says \"{words}\", and this leaves out {column}."),
+                by_columns.map(with),
+            ));
         }
-        let values = self.mentions.named.iter().filter(|own| own.column == *column).flat_map(|own| own.values.clone()).unique().collect_vec();
+        let values = self
+            .mentions
+            .named
+            .iter()
+            .filter(|own| own.column == *column)
+            .flat_map(|own| own.values.clone())
+            .unique()
+            .collect_vec();
         let with = |(query, test): (&Query, Test)| Query {
             conditions: vec![Condition { column: column.clone(), test, values: values.clone() }],
             ..query.clone()
         };
         let mended = by_columns.into_iter().cartesian_product([Test::Is, Test::IsNot]).map(with);
-        Some(Doubt::new(format!("The request says \"{words}\", and this has no condition on {column}."), mended))
+        Some(Doubt::new(
+            format!("The request says \"{words}\", and this has no condition on {column}."),
+            mended,
+        ))
     }
 
     fn unnamed(&self) -> Option<Doubt> {
-        let is_named = |name: &str| self.mentions.named.iter().any(|own| names::key(&own.column) == names::key(name));
+        let is_named =
+            |name: &str| self.mentions.named.iter().any(|own| names::key(&own.column) == names::key(name));
         let is_spare = |own: &&veduta_table::query::Heading| {
-            own.source.as_ref().is_some_and(|name| !is_named(name) && !self.names_rows(name)) && !own.ty.kind.is_date()
+            own.source.as_ref().is_some_and(|name| !is_named(name) && !self.names_rows(name))
+                && !own.ty.kind.is_date()
         };
-        let is_judged = !self.mentions.has_unknown && self.is_of_request() && self.query.columns.iter().any(|own| is_named(own) && !self.names_rows(own));
+        let is_judged = !self.mentions.has_unknown
+            && self.is_of_request()
+            && self.query.columns.iter().any(|own| is_named(own) && !self.names_rows(own));
         let spare = self.answer.columns.iter().filter(|_| is_judged).find(is_spare)?.source.as_ref()?;
         let mut without = self.query.clone();
         without.columns.retain(|own| names::key(own) != names::key(spare));
@@ -106,33 +148,108 @@ impl Ran<'_> {
     /// Rows that repeat their names, with nothing to tell them apart but one measure or none.
     fn unsummed(&self) -> Option<Doubt> {
         let (answer, layout) = (self.answer, self.mentions.layout);
-        let is_key = |at: &usize| !answer.columns[*at].ty.kind.is_measure() || self.distinct(&[*at]) <= FEW_LEVELS;
+        let is_key =
+            |at: &usize| !answer.columns[*at].ty.kind.is_measure() || self.distinct(&[*at]) <= FEW_LEVELS;
         let (keys, measures): (Vec<_>, Vec<_>) = (0..answer.columns.len()).partition(is_key);
         let is_raw = self.query.sql.is_none() && answer.columns.iter().all(|column| !column.is_summary);
-        let draws_rows = matches!(layout, Some(Layout::Scatter | Layout::Table)) || layout == Some(Layout::Histogram) && !measures.is_empty();
-        if !is_raw || draws_rows || keys.is_empty() || self.distinct(&keys) * 2 > answer.rows.len() {
+        let draws_rows = matches!(layout, Some(Layout::Scatter | Layout::Table))
+            || layout == Some(Layout::Histogram) && !measures.is_empty();
+        if !is_raw
+            || draws_rows
+            || keys.is_empty()
+            || answer.rows.is_empty()
+            || self.distinct(&keys) * 2 > answer.rows.len()
+        {
             return None;
         }
         let doubt = match measures[..] {
             [] => Doubt::new("These rows repeat, so count them.", [self.with_summary(COUNT.into())]),
             [at] => {
                 let measure = answer.columns[at].source.as_ref()?;
-                let mended = ["SUM", "AVG"].map(|function| self.with_summary(format!("{function}({measure})")));
-                Doubt::new("Each group has many rows, so take their SUM, or their AVG if they do not add up.", mended)
+                let mended =
+                    ["SUM", "AVG"].map(|function| self.with_summary(format!("{function}({measure})")));
+                Doubt::new(
+                    "Each group has many rows, so take their SUM, or their AVG if they do not add up.",
+                    mended,
+                )
             }
             _ => return None,
         };
         Some(Doubt { may_stand: layout.is_none_or(|layout| compose::can_draw(answer, layout)), ..doubt })
     }
 
-    /// A count of each value of a measure, where bins would show its spread.
+    /// A count for each value of a measure, where bins would show its spread, or its sum was meant.
     fn unbinned(&self) -> Option<Doubt> {
-        let [key, _] = &self.answer.columns[..] else { return None };
-        let is_counted = self.query.summary.as_deref() == Some(COUNT) && key.ty.kind.is_measure();
-        (is_counted && self.answer.rows.len() > 2 * FEW_LEVELS).then(|| {
-            Doubt::new(format!("{} has many values, and a histogram counts them itself.", key.name), [self.with_summary(NO_SUMMARY.into())])
+        let columns = &self.answer.columns;
+        let is_spread = |at: &usize| {
+            columns[*at].is_group
+                && columns[*at].ty.kind.is_measure()
+                && self.distinct(&[*at]) > 2 * FEW_LEVELS
+        };
+        let name = &columns
+            [(0..columns.len()).filter(|_| self.query.summary.as_deref() == Some(COUNT)).find(is_spread)?]
+        .name;
+        let mut without = self.query.clone();
+        without.columns.retain(|own| own != name);
+        Some(match columns.len() {
+            2 => Doubt::new(
+                format!("{name} has many values, and a histogram counts them itself."),
+                [self.with_summary(NO_SUMMARY.into())],
+            ),
+            _ => Doubt::new(
+                format!("{name} is a measure, and no group. Add it up, or leave it out to count rows."),
+                [self.with_summary(format!("SUM({name})")), without],
+            ),
         })
     }
+
+    /// More days than a chart can tell apart.
+    fn unstepped(&self) -> Option<Doubt> {
+        let columns = &self.answer.columns;
+        let is_daily = |at: &usize| {
+            matches!(columns[*at].ty.kind, Kind::Date(grain) if grain > Grain::Month)
+                && self.distinct(&[*at]) > MANY_DAYS
+        };
+        let name = &columns[(0..columns.len()).find(is_daily)?].name;
+        let at = self
+            .query
+            .columns
+            .iter()
+            .position(|own| own == name)
+            .filter(|_| self.mentions.layout != Some(Layout::Scatter))?;
+        let by = |step: &str| {
+            let mut query = self.query.clone();
+            query.columns[at] = format!("{step}({name})");
+            query
+        };
+        Some(Doubt::new(
+            format!("{name} has a row for each day. Unless days were asked for, take a longer step."),
+            ["month", "year", "quarter", "week", "weekday"].map(by),
+        ))
+    }
+}
+
+/// The request names a page and a column of its links, and the query stays on that page.
+async fn unfollowed(run: &Run, ran: &Ran<'_>) -> Option<Doubt> {
+    let (query, tables) = (ran.query, &run.near_reading().await.ok()?.tables);
+    let keys = link_columns(ran.table?, tables, &run.episode.user_words(), ran.mentions);
+    let (columns, pages): (Vec<_>, Vec<_>) = ran.mentions.named.iter().partition(|own| own.values.is_empty());
+    let by = columns.iter().find(|own| keys.contains(&own.column.as_str()))?.column.clone();
+    let from = pages.iter().flat_map(|own| &own.values).unique().exactly_one().ok()?.clone();
+    let others = columns.iter().map(|own| own.column.clone()).filter(|own| *own != by).unique().collect_vec();
+    if others.is_empty() || query.linked.is_some() || query.sql.is_some() {
+        return None;
+    }
+    let why = format!("These are not the pages that {from} names under {by}.");
+    let linked = Query {
+        columns: others,
+        summary: Some(NO_SUMMARY.into()),
+        conditions: Vec::new(),
+        linked: Some(Link { from, by }),
+        ..query.clone()
+    };
+    let rows = query::answer_to(run, &query::sql_of(run, linked.clone()).await.ok()??).await.ok()?.rows;
+    (!rows.is_empty()).then(|| Doubt::new(why, [linked]))
 }
 
 async fn restricted(run: &Run, query: &Query, sql: &str, mentions: &Mentions) -> Option<Doubt> {
@@ -159,11 +276,22 @@ pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
     }
     let sql = query::sql_of(run, query.clone()).await.ok()??;
     let tables = &run.near_reading().await.ok()?.tables.list;
-    let table = tables.iter().find(|table| Some(&table.name) == mentions.table.as_ref()).map(|table| &**table);
-    let ran = Ran { query, answer, mentions, table: table.filter(|_| !super::has_trait(episode, "cued_blocks")) };
+    let table =
+        tables.iter().find(|table| Some(&table.name) == mentions.table.as_ref()).map(|table| &**table);
+    let ran =
+        Ran { query, answer, mentions, table: table.filter(|_| !super::has_trait(episode, "cued_blocks")) };
     let ungrouped = mend::with_groups_shown(&sql)
         .map(|shown| Doubt::new("It groups by a column that it does not select.", [Query::of(shown)]));
-    let doubts = [restricted(run, query, &sql, mentions).await, ungrouped, ran.left_out(), ran.unnamed(), ran.unsummed(), ran.unbinned()];
+    let doubts = [
+        unfollowed(run, &ran).await,
+        restricted(run, query, &sql, mentions).await,
+        ungrouped,
+        ran.left_out(),
+        ran.unnamed(),
+        ran.unstepped(),
+        ran.unsummed(),
+        ran.unbinned(),
+    ];
     doubts.into_iter().flatten().find(|doubt| !doubt.mended.iter().any(|own| was_made(&own.clone().into())))
 }
 
@@ -172,7 +300,13 @@ pub async fn instead(run: &Run, sql: &str) -> Option<Call> {
     let earlier = query::earlier(&run.episode);
     let context = Context { tables, earlier: &earlier, request: &request, language: run.episode.language() };
     let bare = unasked(run, sql).await.map(|(_, bare)| bare);
-    let candidates = bare.iter().map(String::as_str).chain([sql]).flat_map(|own| mend::mended(own, context)).unique().collect_vec();
+    let candidates = bare
+        .iter()
+        .map(String::as_str)
+        .chain([sql])
+        .flat_map(|own| mend::mended(own, context))
+        .unique()
+        .collect_vec();
     for candidate in candidates {
         if query::answer_to(run, &candidate).await.is_ok_and(|answer| !answer.rows.is_empty()) {
             return Some(Query::of(candidate).into());

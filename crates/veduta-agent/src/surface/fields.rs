@@ -19,18 +19,23 @@ fn entry(schema: &mut Value) -> &mut Value {
 
 impl Fields {
     pub fn of(examples: &[Value]) -> Self {
-        let entries = examples.iter().flat_map(|own| own.as_array().map_or(std::slice::from_ref(own), Vec::as_slice));
+        let entries =
+            examples.iter().flat_map(|own| own.as_array().map_or(std::slice::from_ref(own), Vec::as_slice));
         let objects = entries.filter_map(Value::as_object).collect_vec();
         let member = |name: &String| {
             let values = objects.iter().filter_map(|object| object.get(name).cloned()).collect_vec();
             (name.clone(), Self { is_required: values.len() == objects.len(), ..Self::of(&values) })
         };
-        Self { is_required: false, members: objects.iter().flat_map(|object| object.keys()).map(member).collect() }
+        Self {
+            is_required: false,
+            members: objects.iter().flat_map(|object| object.keys()).map(member).collect(),
+        }
     }
 
     /// `path` is as in "items.caption".
     pub fn allow(&mut self, path: &str) {
-        path.split('.').fold(self, |own, name| own.members.entry(name.to_owned()).or_default()).is_required = false;
+        path.split('.').fold(self, |own, name| own.members.entry(name.to_owned()).or_default()).is_required =
+            false;
     }
 
     /// What either has.
@@ -83,7 +88,9 @@ pub fn each_part(schema: &mut Value, change: &impl Fn(&mut Map<String, Value>)) 
     change(own);
     for (keyword, inner) in own {
         match (keyword.as_str(), inner) {
-            ("properties", Value::Object(fields)) => fields.values_mut().for_each(|own| each_part(own, change)),
+            ("properties", Value::Object(fields)) => {
+                fields.values_mut().for_each(|own| each_part(own, change))
+            }
             ("items" | "additionalProperties", inner) => each_part(inner, change),
             _ => {}
         }

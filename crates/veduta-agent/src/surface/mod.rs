@@ -29,7 +29,16 @@ const REMEMBERED: usize = 256;
 const OF_ANY_RUN: [&str; 7] = ["open", "tables", "pages", "pictures", "inputs", "set", "chinese"];
 /// Those that the instructions test.
 const TESTED: [&str; 10] = [
-    "tables", "pages", "pictures", "wants_pictures", "on_table", "on_scene", "set", "painter", "assisted", "compose",
+    "tables",
+    "pages",
+    "pictures",
+    "wants_pictures",
+    "on_table",
+    "on_scene",
+    "set",
+    "painter",
+    "assisted",
+    "compose",
 ];
 
 pub struct Surface {
@@ -45,7 +54,9 @@ pub fn written(call: &Call) -> String {
     fn tidy(value: &mut Value) {
         match value {
             Value::Object(fields) => {
-                fields.retain(|name, own| name == "images" || own.as_array().is_none_or(|list| !list.is_empty()));
+                fields.retain(|name, own| {
+                    name == "images" || own.as_array().is_none_or(|list| !list.is_empty())
+                });
                 fields.values_mut().for_each(tidy);
             }
             Value::Array(entries) => entries.iter_mut().for_each(tidy),
@@ -87,7 +98,8 @@ fn traits_of(episode: &Episode) -> BTreeSet<String> {
         })
     };
     let own = own.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name.to_owned());
-    let held = episode.holdings.as_ref().map_or(OF_ANY_RUN.map(str::to_owned).into(), |own| own.traits.clone());
+    let held =
+        episode.holdings.as_ref().map_or(OF_ANY_RUN.map(str::to_owned).into(), |own| own.traits.clone());
     let revised = FORMS.iter().filter(is_revised).map(Form::cued);
     let tools = episode.tools().into_iter().map(|tool| format!("has_{tool}"));
     own.chain(held).chain(revised).chain(tools).collect()
@@ -103,10 +115,19 @@ impl Form {
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(Environment::new);
 
 impl Surface {
-    /// Kept for each kind of run, since every turn of every episode sends it.
     pub fn of(episode: &Episode) -> Arc<Self> {
+        Self::with(traits_of(episode))
+    }
+
+    /// For a model whose replies are held to a schema. That can widen at any turn, so less need be offered at first.
+    pub fn held(episode: &Episode) -> Arc<Self> {
+        Self::with(traits_of(episode).into_iter().chain(["held".to_owned()]).collect())
+    }
+
+    /// Kept for each kind of run, since every turn of every episode sends it.
+    fn with(traits: BTreeSet<String>) -> Arc<Self> {
         static KNOWN: Mutex<BTreeMap<BTreeSet<String>, Arc<Surface>>> = Mutex::new(BTreeMap::new());
-        let (traits, mut known) = (traits_of(episode), KNOWN.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
         if known.len() >= REMEMBERED {
             known.clear();
         }
@@ -121,15 +142,18 @@ impl Surface {
         traits["pages"] = (names.contains("pages") && names.contains("has_search_text")).into();
         let holds = |test: &Option<String>| {
             test.as_ref().is_none_or(|test| {
-                let value = TEMPLATES.compile_expression(test).and_then(|own| own.eval(minijinja::value::Serde(&traits)));
+                let value = TEMPLATES
+                    .compile_expression(test)
+                    .and_then(|own| own.eval(minijinja::value::Serde(&traits)));
                 value.expect("each test is valid").is_true()
             })
         };
-        let usable = FORMS.iter().filter(|form| names.contains(&format!("has_{}", form.tool)) && holds(&form.usable));
+        let usable =
+            FORMS.iter().filter(|form| names.contains(&format!("has_{}", form.tool)) && holds(&form.usable));
         let (mut offered, mut on_demand): (Vec<_>, Vec<_>) = usable
             .partition(|form| names.contains("open") || names.contains(&form.cued()) || holds(&form.offered));
         // A server parses calls only to the tools that it was given.
-        for tool in TOOLS {
+        for tool in TOOLS.iter().filter(|_| !names.contains("held")) {
             let first = on_demand.iter().position(|form| form.tool == *tool);
             if let Some(at) = first.filter(|_| offered.iter().all(|form| form.tool != *tool)) {
                 offered.insert(offered.len().saturating_sub(1), on_demand.remove(at));
@@ -141,7 +165,9 @@ impl Surface {
     }
 
     fn about(&self, form: &Form) -> String {
-        TEMPLATES.render_str(&form.about, minijinja::value::Serde(&self.traits)).expect("each form is a valid template")
+        TEMPLATES
+            .render_str(&form.about, minijinja::value::Serde(&self.traits))
+            .expect("each form is a valid template")
     }
 
     /// `is_whole` has the examples name their tool.
@@ -151,7 +177,9 @@ impl Surface {
             let call = if is_whole { written(&call) } else { call.arguments.to_string() };
             if asked.is_empty() { call } else { format!("For {asked}: {call}") }
         };
-        std::iter::once(self.about(form)).chain(form.examples.iter().zip(form.arguments()).map(example)).join("\n")
+        std::iter::once(self.about(form))
+            .chain(form.examples.iter().zip(form.arguments()).map(example))
+            .join("\n")
     }
 
     fn topics(&self) -> Vec<&str> {
@@ -159,7 +187,8 @@ impl Surface {
     }
 
     fn about_help(&self) -> Option<String> {
-        (!self.on_demand.is_empty()).then(|| format!("Tells of further calls. Topics: {}.", self.topics().join(", ")))
+        (!self.on_demand.is_empty())
+            .then(|| format!("Tells of further calls. Topics: {}.", self.topics().join(", ")))
     }
 
     fn tool(&self, name: &'static str) -> Option<Tool> {
@@ -203,8 +232,11 @@ impl Surface {
     /// A topic, or all the forms of a tool or layout.
     fn forms_on(&self, topic: &str) -> Vec<&'static Form> {
         let all = || self.offered.iter().chain(&self.on_demand).copied();
-        let is_about = |form: &&Form| form.tool == topic || form.layouts.iter().any(|own| layout_name(*own) == topic);
-        all().find(|form| form.topic == topic).map_or_else(|| all().filter(is_about).collect(), |own| vec![own])
+        let is_about =
+            |form: &&Form| form.tool == topic || form.layouts.iter().any(|own| layout_name(*own) == topic);
+        all()
+            .find(|form| form.topic == topic)
+            .map_or_else(|| all().filter(is_about).collect(), |own| vec![own])
     }
 
     pub fn help(&self, topic: &str) -> Result<String, String> {
@@ -214,8 +246,10 @@ impl Surface {
             let shown = form.arguments().next().unwrap_or_default();
             let field = |(name, own): (&String, &Value)| {
                 let choices = own.get("enum").or(own["items"].get("enum")).map(Value::to_string);
-                let said = own["description"].as_str().map(str::to_owned).into_iter().chain(choices).join(" ");
-                (shown.get(name).is_none_or(Value::is_array) && !said.is_empty()).then(|| format!("\n`{name}`: {said}"))
+                let said =
+                    own["description"].as_str().map(str::to_owned).into_iter().chain(choices).join(" ");
+                (shown.get(name).is_none_or(Value::is_array) && !said.is_empty())
+                    .then(|| format!("\n`{name}`: {said}"))
             };
             let fields = schema["properties"].as_object().into_iter().flatten().filter_map(field).join("");
             format!("{}{fields}", self.described(form, true))
@@ -233,8 +267,15 @@ impl Surface {
         let forms = self.offered.iter().chain(&self.on_demand).filter(|form| form.tool == tool);
         let unshared = |example: &Value| {
             let given = call.arguments.as_object().into_iter().flatten();
-            given.map(|(name, value)| usize::from(example.get(name).is_none()) + usize::from(example[name] != *value)).sum::<usize>()
+            given
+                .map(|(name, value)| {
+                    usize::from(example.get(name).is_none()) + usize::from(example[name] != *value)
+                })
+                .sum::<usize>()
         };
-        Some(Call { tool: tool.to_owned(), arguments: forms.flat_map(|form| form.arguments()).min_by_key(unshared)? })
+        Some(Call {
+            tool: tool.to_owned(),
+            arguments: forms.flat_map(|form| form.arguments()).min_by_key(unshared)?,
+        })
     }
 }

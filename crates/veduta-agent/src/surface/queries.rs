@@ -11,12 +11,13 @@ use veduta_table::{Column, Kind, Table};
 
 use super::reply::object;
 use crate::guidance::asked::reasons;
-use crate::holdings::{bearing, shown};
+use crate::holdings::{bearing, link_columns, names_rows, shown};
 use crate::tools::query::columns::{COUNT, NO_SUMMARY, SUMMARIES};
 
 /// An unknown word may mean any value of a column that has no more than this.
 const FEW_VALUES: usize = 40;
 const MAX_COLUMNS: usize = 12;
+const MAX_CONDITIONS: usize = 4;
 
 fn one_of<T: Into<Value>>(choices: impl IntoIterator<Item = T>) -> Value {
     json!({ "type": "string", "enum": Value::from_iter(choices) })
@@ -26,19 +27,30 @@ fn list(entry: Value, most: usize) -> Value {
     json!({ "type": "array", "items": entry, "minItems": 1, "maxItems": most })
 }
 
+/// The values that the request or a source may have picked.
+fn candidates<'a>(column: &'a Column, mentions: &'a Mentions, reasons: &str) -> Vec<&'a str> {
+    let named = mentions.named.iter().filter(|own| own.column == column.name).flat_map(|own| &own.values);
+    let may_be_meant = mentions.has_unknown && column.values.len() <= FEW_VALUES;
+    let is_given =
+        |value: &&String| may_be_meant || reasons.contains(*value) && contains_phrase(reasons, value);
+    named.chain(column.values.iter().filter(is_given)).unique().map(String::as_str).collect()
+}
+
 fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value> {
     let condition = |tests: &[&str], values: Value| {
-        object(json!({ "column": one_of([column.name.as_str()]), "test": one_of(tests.iter().copied()), "values": values }))
+        object(
+            json!({ "column": one_of([column.name.as_str()]), "test": one_of(tests.iter().copied()), "values": values }),
+        )
     };
     let (equal, unequal) = (["is", "is_not"], ["at_least", "at_most", "above", "below"]);
     let free = json!({ "type": "string", "maxLength": 40 });
     match column.ty.kind {
         Kind::Text | Kind::Date(Grain::Named) => {
-            let named = mentions.named.iter().filter(|own| own.column == column.name).flat_map(|own| &own.values);
-            let may_be_meant = mentions.has_unknown && column.values.len() <= FEW_VALUES;
-            let is_given = |value: &&String| may_be_meant || reasons.contains(*value) && contains_phrase(reasons, value);
-            let values = named.chain(column.values.iter().filter(is_given)).unique().map(String::as_str).collect_vec();
-            Vec::from_iter((!values.is_empty()).then(|| condition(&equal, list(one_of(values.iter().copied()), values.len()))))
+            let values = candidates(column, mentions, reasons);
+            Vec::from_iter(
+                (!values.is_empty())
+                    .then(|| condition(&equal, list(one_of(values.iter().copied()), values.len()))),
+            )
         }
         Kind::YesNo => vec![condition(&equal[..1], list(one_of(["yes", "no"]), 1))],
         Kind::Picture => Vec::new(),
@@ -47,8 +59,10 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
     }
 }
 
-fn of_table(table: &Table, is_alone: bool, episode: &Episode, mentions: &Mentions) -> Value {
-    let columns = shown(table, &episode.user_words(), &mentions.named);
+/// With conditions, and where pages lead to others, with `linked`.
+fn of_table(table: &Table, tables: &Tables, episode: &Episode, mentions: &Mentions) -> Vec<Value> {
+    let (request, reasons) = (episode.user_words(), reasons(episode));
+    let columns = shown(table, &request, mentions);
     let terms = |column: &&Column| {
         let steps: &[&str] = match column.ty.kind {
             Kind::Date(grain) if grain > Grain::Month => &["year", "quarter", "month", "week", "weekday"],
@@ -59,29 +73,47 @@ fn of_table(table: &Table, is_alone: bool, episode: &Episode, mentions: &Mention
     };
     let measures = columns.iter().filter(|column| column.ty.kind.is_measure());
     let functions = SUMMARIES.iter().map(|(name, _)| name).filter(|name| **name != "COUNT");
-    let summaries = measures.cartesian_product(functions).map(|(column, name)| format!("{name}({})", column.name));
-    let mut fields = json!({
-        "table": one_of([table.name.as_str()]),
+    let summaries =
+        measures.cartesian_product(functions).map(|(column, name)| format!("{name}({})", column.name));
+    // Rows that are picked by name have one value each.
+    let summaries =
+        summaries.chain([COUNT.to_owned()]).filter(|_| mentions.combines || !names_rows(table, mentions));
+    let mut plain = object(json!({
         "columns": list(one_of(columns.iter().flat_map(terms)), MAX_COLUMNS),
-        "summary": one_of([NO_SUMMARY, COUNT].map(String::from).into_iter().chain(summaries)),
+        "summary": one_of(summaries.chain([NO_SUMMARY.to_owned()])),
+    }));
+    let by = link_columns(table, tables, &request, mentions);
+    let linked = (!by.is_empty()).then(|| {
+        let (mut linked, from) = (plain.clone(), candidates(&table.columns[0], mentions, &reasons));
+        linked["properties"]["linked"] = object(json!({ "from": one_of(from), "by": one_of(by) }));
+        linked["required"] = json!(["columns", "summary", "linked"]);
+        linked
     });
-    fields.as_object_mut().into_iter().for_each(|all| all.retain(|name, _| name != "table" || !is_alone));
-    let (mut schema, reasons) = (object(fields), reasons(episode));
     let conditions = columns.iter().flat_map(|column| conditions(column, mentions, &reasons)).collect_vec();
     if !conditions.is_empty() {
-        schema["properties"]["where"] = list(json!({ "anyOf": conditions }), 4);
+        let most = conditions.len().min(MAX_CONDITIONS);
+        plain["properties"]["where"] = list(json!({ "anyOf": conditions }), most);
     }
     let may_cut = mentions.picks_rank || mentions.has_unknown && !mentions.numbers.is_empty();
-    if may_cut || mentions.sorts {
-        schema["properties"]["order"] = one_of(["descending", "ascending"]);
-    }
-    if may_cut {
-        schema["properties"]["limit"] = json!({ "type": "integer", "minimum": 1, "maximum": 999 });
-    }
-    schema
+    let finish = |mut schema: Value| {
+        if may_cut || mentions.sorts {
+            schema["properties"]["order"] = one_of(["descending", "ascending"]);
+        }
+        if may_cut {
+            schema["properties"]["limit"] = json!({ "type": "integer", "minimum": 1, "maximum": 999 });
+        }
+        if tables.list.len() > 1 {
+            schema["properties"]["table"] = one_of([table.name.as_str()]);
+        }
+        schema
+    };
+    [plain].into_iter().chain(linked).map(finish).collect()
 }
 
-/// One for each table that the opening shows.
+/// For each table that the opening shows.
 pub fn schemas(tables: &Tables, episode: &Episode, mentions: &Mentions) -> Vec<Value> {
-    bearing(tables, mentions).into_iter().map(|table| of_table(table, tables.list.len() == 1, episode, mentions)).collect()
+    bearing(tables, mentions)
+        .into_iter()
+        .flat_map(|table| of_table(table, tables, episode, mentions))
+        .collect()
 }

@@ -102,7 +102,7 @@ arguments! {
     pub struct Query {
         /// One SELECT, in place of the other fields. With no field at all, the tables are listed.
         pub sql: Option<String>,
-        /// Leave out where only one table has the columns.
+        /// By default, the one with the columns that fits the request best.
         pub table: Option<String>,
         /// Column names. A date can be cut to a step, as in "month(Date)": year, quarter, month, week, day, weekday or hour.
         #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
@@ -112,10 +112,19 @@ arguments! {
         /// A row must pass them all.
         #[serde(default, rename = "where", deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
         pub conditions: Vec<Condition>,
+        /// In a table of pages: only those that another page names.
+        pub linked: Option<Link>,
         /// By the summary, or else by the first measure.
         pub order: Option<Order>,
         /// Only so many rows, from the largest unless `order` says otherwise.
         pub limit: Option<u32>,
+    }
+
+    pub struct Link {
+        /// A page's name.
+        pub from: String,
+        /// The column in which it names the others.
+        pub by: String,
     }
 
     pub struct Condition {

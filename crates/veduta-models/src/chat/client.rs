@@ -299,8 +299,12 @@ impl Chat for Client {
         let enforces = match (options.calls, spec.provider) {
             (Some(calls), _) => return calls,
             // Ollama's cloud takes a schema and ignores it.
-            (_, Provider::Ollama) => !spec.model.ends_with("cloud") && !self.endpoint.base().contains("ollama.com"),
-            (_, Provider::Compat) => self.enforces_schema.get_or_try_init(|| self.is_an_enforcer()).await == Ok(&true),
+            (_, Provider::Ollama) => {
+                !spec.model.ends_with("cloud") && !self.endpoint.base().contains("ollama.com")
+            }
+            (_, Provider::Compat) => {
+                self.enforces_schema.get_or_try_init(|| self.is_an_enforcer()).await == Ok(&true)
+            }
             _ => false,
         };
         if enforces { Calls::Schema } else { Calls::Tools }

@@ -196,6 +196,12 @@ fn weigh_against_names(text: &Text, tags: &mut Vec<Tag>) {
             {
                 tag.cost = 0
             }
+            // "Compare the area" is no name for "Area - comparative".
+            (Term::Field(..) | Term::Amount(_), _)
+                if tag.tokens.start == 0 && tag.tokens.len() > 1 && text.tokens[0].folded == "compare" =>
+            {
+                return false;
+            }
             (Term::Word(Word::Count) | Term::Rows(_), Some(0)) => tag.cost += 3,
             // "Moons" is not the one that is called Moon.
             (Term::Value(named), _) if column.is_some_and(|cost| cost < 4) || rows.contains(&tag.tokens) => {

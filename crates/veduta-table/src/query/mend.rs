@@ -35,7 +35,9 @@ fn tokens_of(sql: &str) -> Vec<Token> {
 fn written(token: &Token) -> String {
     match token {
         Token::SingleQuotedString(text) => quoted(text, '\''),
-        Token::Word(word) => word.quote_style.map_or_else(|| word.value.clone(), |_| quoted(&word.value, '`')),
+        Token::Word(word) => {
+            word.quote_style.map_or_else(|| word.value.clone(), |_| quoted(&word.value, '`'))
+        }
         other => other.to_string(),
     }
 }
@@ -51,10 +53,13 @@ fn near<'a>(wanted: &str, known: &[&'a str]) -> Option<&'a str> {
     known.iter().filter(holds).exactly_one().ok().copied().or(is_slip.then_some(best))
 }
 
-/// With names of several words quoted, where it is not valid SQL without. That changes no meaning, so it may be run.
+/// With names of several words quoted, where it is refused without. That changes no meaning, so it may be run.
 pub fn with_names_quoted(sql: &str, context: Context) -> Option<String> {
-    let is_invalid = sql.len() <= MAX_SQL_CHARS && parse(sql).is_err();
-    is_invalid.then(|| parse(&respelt(sql, context, false)).ok()).flatten().map(|query| query.to_string())
+    let is_refused = sql.len() <= MAX_SQL_CHARS && check(sql, context).is_err();
+    let quoted = is_refused
+        .then(|| respelt(sql, context, false))
+        .filter(|own| tokens_of(own).len() < tokens_of(sql).len())?;
+    parse(&quoted).ok().map(|query| query.to_string())
 }
 
 /// With each name quoted where it must be. With `guesses`, names and values are also spelt as the tables have them.
@@ -69,15 +74,22 @@ fn respelt(sql: &str, context: Context, guesses: bool) -> String {
         .filter(|at| {
             let is_named_query = word(at + 1).is_some_and(|next| next.keyword == Keyword::AS)
                 && tokens.get(at + 2) == Some(&Token::LParen);
-            follows(*at, &[Keyword::AS]) || is_named_query || tokens.get(at + 1) == Some(&Token::Period) && !is_source(*at)
+            follows(*at, &[Keyword::AS])
+                || is_named_query
+                || tokens.get(at + 1) == Some(&Token::Period) && !is_source(*at)
         })
         .filter_map(|at| Some(word(at)?.value.as_str()))
         .chain(context.earlier.iter().map(|(id, _)| id.as_str()))
         .collect_vec();
     let table_names = context.tables.iter().map(|table| table.name.as_str()).collect_vec();
-    let table_for = |wanted: &str| near(wanted, &table_names).or(table_names.iter().copied().exactly_one().ok());
-    let sources = (0..tokens.len()).filter(|at| is_source(*at)).filter_map(|at| table_for(&word(at)?.value)).collect_vec();
-    let read: Vec<&Table> = context.tables.iter().map(|own| &**own).filter(|own| sources.contains(&own.name.as_str())).collect();
+    let table_for =
+        |wanted: &str| near(wanted, &table_names).or(table_names.iter().copied().exactly_one().ok());
+    let sources = (0..tokens.len())
+        .filter(|at| is_source(*at))
+        .filter_map(|at| table_for(&word(at)?.value))
+        .collect_vec();
+    let read: Vec<&Table> =
+        context.tables.iter().map(|own| &**own).filter(|own| sources.contains(&own.name.as_str())).collect();
     let columns = || read.iter().flat_map(|table| &table.columns);
     let column_names = columns().map(|column| column.name.as_str()).unique().collect_vec();
     let exact = |wanted: &str, known: &[&str]| {
@@ -101,14 +113,25 @@ fn respelt(sql: &str, context: Context, guesses: bool) -> String {
         let (length, mended) = match token {
             _ if longest.is_some() => longest.map(|(length, name)| (length, Some(name))).unwrap_or_default(),
             _ if !guesses => (1, None),
-            Token::Word(own) if tokens.get(at + 1) == Some(&Token::LParen) && own.quote_style.is_none() => (1, None),
-            Token::Word(own) if own_names.contains(&own.value.as_str()) && exact(&own.value, known).is_none() => (1, None),
+            Token::Word(own) if tokens.get(at + 1) == Some(&Token::LParen) && own.quote_style.is_none() => {
+                (1, None)
+            }
+            Token::Word(own)
+                if own_names.contains(&own.value.as_str()) && exact(&own.value, known).is_none() =>
+            {
+                (1, None)
+            }
             Token::Word(own) if is_source(at) => (1, table_for(&own.value).map(name)),
             Token::Word(own) if own.quote_style.is_none() && own.keyword != Keyword::NoKeyword => {
                 // Many words that people name columns with are keywords too.
                 let is_listed = matches!(tokens.get(at + 1), Some(Token::Comma | Token::RParen))
                     && !matches!(own.keyword, Keyword::NULL | Keyword::DESC | Keyword::ASC | Keyword::END);
-                (1, is_listed.then(|| exact(&own.value, known).or(near(&own.value, known).map(name))).flatten())
+                (
+                    1,
+                    is_listed
+                        .then(|| exact(&own.value, known).or(near(&own.value, known).map(name)))
+                        .flatten(),
+                )
             }
             Token::Word(own) => {
                 let as_value = || values().contains(&own.value.as_str()).then(|| quoted(&own.value, '\''));
@@ -170,7 +193,9 @@ pub fn mended(sql: &str, context: Context) -> Vec<String> {
     if sql.len() > MAX_SQL_CHARS {
         return Vec::new();
     }
-    let Ok(respelt) = parse(&respelt(sql, context, true)).map(|query| query.to_string()) else { return Vec::new() };
+    let Ok(respelt) = parse(&respelt(sql, context, true)).map(|query| query.to_string()) else {
+        return Vec::new();
+    };
     let candidates = [Some(respelt.clone()), regrouped(&respelt)];
     candidates.into_iter().flatten().unique().filter(|own| check(own, context).is_ok()).collect()
 }
@@ -200,7 +225,9 @@ fn literals(sql: &str) -> Vec<Value> {
 
 fn conjuncts(condition: ast::Expr) -> Vec<ast::Expr> {
     match condition {
-        ast::Expr::BinaryOp { left, op: BinaryOperator::And, right } => [conjuncts(*left), conjuncts(*right)].concat(),
+        ast::Expr::BinaryOp { left, op: BinaryOperator::And, right } => {
+            [conjuncts(*left), conjuncts(*right)].concat()
+        }
         other => vec![other],
     }
 }
@@ -210,10 +237,11 @@ pub fn without(sql: &str, keeps: impl Fn(&Restriction) -> bool) -> Option<(Vec<S
     let (mut query, mut dropped) = (parse(sql).ok()?, Vec::new());
     let select = select_of(&mut query)?;
     for clause in [&mut select.selection, &mut select.having] {
-        let (kept, others): (Vec<_>, Vec<_>) = clause.take().into_iter().flat_map(conjuncts).partition(|own| {
-            let literals = literals(&own.to_string());
-            literals.is_empty() || keeps(&Restriction::Condition(literals))
-        });
+        let (kept, others): (Vec<_>, Vec<_>) =
+            clause.take().into_iter().flat_map(conjuncts).partition(|own| {
+                let literals = literals(&own.to_string());
+                literals.is_empty() || keeps(&Restriction::Condition(literals))
+            });
         dropped.extend(others.iter().map(ToString::to_string));
         *clause = kept.into_iter().reduce(|left, right| ast::Expr::BinaryOp {
             left: left.into(),
@@ -221,9 +249,7 @@ pub fn without(sql: &str, keeps: impl Fn(&Restriction) -> bool) -> Option<(Vec<S
             right: right.into(),
         });
     }
-    let is_dropped = |limit: &mut ast::LimitClause| {
-        matches!(literals(&limit.to_string())[..], [Value::Number(count)] if !keeps(&Restriction::Limit(count)))
-    };
+    let is_dropped = |limit: &mut ast::LimitClause| matches!(literals(&limit.to_string())[..], [Value::Number(count)] if !keeps(&Restriction::Limit(count)));
     dropped.extend(query.limit_clause.take_if(is_dropped).map(|limit| limit.to_string().trim().to_owned()));
     (!dropped.is_empty()).then(|| (dropped, query.to_string()))
 }

@@ -258,6 +258,9 @@ impl Words {
                     _ => say!(self, "{x} {} rows after", "{}行之后的{x}", -steps),
                 }
             }
+            Op::AmongRows(plan) if let Some([page, key]) = link_of(plan) => {
+                say!(self, "{0} is one that {page} names under {key}", "{0}在{page}的{key}中", arg(0))
+            }
             Op::AmongRows(plan) => {
                 let tables = plan
                     .tables()
@@ -381,4 +384,22 @@ impl Words {
     pub fn plan(self, plan: &Plan) -> String {
         capitalised(&self.clauses(plan))
     }
+}
+
+/// The page and the key, where a plan gives the pages that one names.
+fn link_of(plan: &Plan) -> Option<[&str; 2]> {
+    let given = |name: &str| {
+        let is_on = |own: &&Expr| {
+            own.op == Op::Compare(Comparison::Equal)
+                && own.args[0].source_column().is_some_and(|column| column.name == name)
+        };
+        plan.filter.as_ref()?.conjuncts().into_iter().find(is_on)?.args[1].value()?.text()
+    };
+    let (table, at) = plan.outputs[0].expr.origin()?;
+    let is_plain = plan.filter.as_ref()?.conjuncts().len() == 2
+        && plan.inputs.len() == 1
+        && plan.limit.is_none()
+        && plan.groups.is_none();
+    (is_plain && table.form == crate::Form::Pages && table.columns[at].name == "Linked")
+        .then_some([given("Page")?, given("Key")?])
 }

@@ -24,14 +24,19 @@ const REPLY_TOKENS: u64 = 2048;
 async fn try_calls(model: &dyn chat::Chat, calls: Calls) -> Result<bool, Error> {
     let ask = |text: &str| chat::Request::question(text, Vec::new(), REPLY_TOKENS);
     if calls == Calls::Tools {
-        let tools = prompts::tools(&Episode::default()).iter().filter(|own| own.name == "search_text").cloned().collect();
+        let tools = prompts::tools(&Episode::default())
+            .iter()
+            .filter(|own| own.name == "search_text")
+            .cloned()
+            .collect();
         let request = chat::Request { tools, ..ask("Call search_text with the query \"Venice\".") };
         return Ok(model.complete(&request).await?.0.call.is_some());
     }
     let word = format!("gondola{}", fastrand::u16(..));
     let fields = json!({ "word": { "type": "string", "enum": [word] } });
     let schema = json!({ "type": "object", "properties": fields, "required": ["word"], "additionalProperties": false });
-    let (reply, _) = model.complete(&chat::Request { schema: Some(schema), ..ask("Give one word, as JSON.") }).await?;
+    let (reply, _) =
+        model.complete(&chat::Request { schema: Some(schema), ..ask("Give one word, as JSON.") }).await?;
     Ok(serde_json::from_str::<Value>(&reply.text).is_ok_and(|reply| reply["word"] == word))
 }
 
@@ -98,17 +103,25 @@ impl Doctor {
             Err(Error::Invalid(_)) if name.provider.takes_schema() => Ok(false),
             tried => tried,
         };
-        let setting = |way: &str| format!("`calls = \"{way}\"` under [models.\"{}:{}\"]", name.provider.name(), name.model);
+        let setting = |way: &str| {
+            format!("`calls = \"{way}\"` under [models.\"{}:{}\"]", name.provider.name(), name.model)
+        };
         if used == Calls::Schema && works(Calls::Schema).await? {
             return Ok(format!("{spec} answers, and its calls are held to a schema"));
         }
         let may_hold = used == Calls::Tools && name.provider.takes_schema();
         let takes_tools = works(Calls::Tools).await?;
         match (used, takes_tools, may_hold && works(Calls::Schema).await?) {
-            (Calls::Schema, true, _) => bail!("{spec} does not keep to a schema, but calls tools; set {}", setting("tools")),
-            (_, true, true) => Ok(format!("{spec} calls tools; with {}, no call can be malformed", setting("schema"))),
+            (Calls::Schema, true, _) => {
+                bail!("{spec} does not keep to a schema, but calls tools; set {}", setting("tools"))
+            }
+            (_, true, true) => {
+                Ok(format!("{spec} calls tools; with {}, no call can be malformed", setting("schema")))
+            }
             (_, true, false) => Ok(format!("{spec} calls tools")),
-            (_, false, true) => bail!("{spec} made no tool call, but keeps to a schema; set {}", setting("schema")),
+            (_, false, true) => {
+                bail!("{spec} made no tool call, but keeps to a schema; set {}", setting("schema"))
+            }
             (_, false, false) => bail!(
                 "{spec} answers, but made no tool call; choose a model that can, or turn on the server's tool parser (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice)"
             ),

@@ -94,7 +94,8 @@ pub(crate) fn can_draw(answer: &Answer, layout: Layout) -> bool {
         lineage: answer.lineage[..rows].to_vec(),
         ..Answer::default()
     };
-    let of_values = std::iter::once(None).chain(answer.columns.iter().map(|column| Some(column.name.clone())));
+    let of_values =
+        std::iter::once(None).chain(answer.columns.iter().map(|column| Some(column.name.clone())));
     let mut choices = of_values.take(channels::MAX_SERIES).map(|y| Channels { y, ..Channels::default() });
     let fills = |channels: Channels| match layout.is_plot() {
         true => plot::from_rows(&first, layout, &channels, None, Language::English).is_ok(),

@@ -45,7 +45,8 @@ impl Grid<'_> {
 pub fn refuse(reasons: Vec<String>) -> Result<(), String> {
     let Some((first, others)) = reasons.split_first() else { return Ok(()) };
     let others: Vec<&str> = others.iter().map(|why| why.split(": ").next().unwrap_or(why)).collect();
-    let more = if others.is_empty() { String::new() } else { format!("\nAlso refused: {}.", others.join("; ")) };
+    let more =
+        if others.is_empty() { String::new() } else { format!("\nAlso refused: {}.", others.join("; ")) };
     Err(format!("nothing was composed. {first}{more}"))
 }
 

@@ -38,9 +38,9 @@ use veduta_core::work::{Carrier, Check, Drawn, Verdict};
 use veduta_typeset::{Sheet, marks};
 
 pub(crate) use self::bound::{can_draw, default_layout, fact as cell_fact};
-pub(crate) use self::pictures::subjects;
 use self::data_file::DataFile;
 pub(crate) use self::emphasis::name_at;
+pub(crate) use self::pictures::subjects;
 use crate::brief::{self, Shown};
 use crate::check::VISION_EDGE;
 use crate::effects::Effects;

@@ -22,7 +22,9 @@ pub fn add(run: &Run, call: &mut Compose) -> Result<(), Failure> {
     let found = |subject: &str| picture_of(&run.episode, subject, "picture");
     if let Some(id) = call.data {
         if call.layout.is_some_and(Layout::is_plot) {
-            return Err("pictures go with the layout comparison, ranking, profile, timeline or table".to_owned().into());
+            return Err("pictures go with the layout comparison, ranking, profile, timeline or table"
+                .to_owned()
+                .into());
         }
         for subject in subjects(&run.rows_of(id)?).into_iter().filter(|subject| found(subject).is_some()) {
             if call.items.iter().all(|item| item.subject != subject) {

@@ -161,7 +161,12 @@ pub async fn sql_of(run: &Run, query: Query) -> Result<Option<String>, Failure> 
         None if has_columns => {
             let near = run.near_reading().await?;
             let reading = if near.tables.list.is_empty() { run.far_reading().await? } else { near };
-            Ok(Some(columns::sql(&query, &reading.tables.list, run.episode.language())?))
+            Ok(Some(columns::sql(
+                &query,
+                &reading.tables.list,
+                run.mentions().await?.table.as_deref(),
+                run.episode.language(),
+            )?))
         }
         Some(sql) if run.episode.holdings.is_some() => {
             let (tables, language) = (&run.near_reading().await?.tables.list, run.episode.language());
@@ -197,7 +202,8 @@ pub async fn query(run: &Run, query: Query, effects: &mut Effects<'_>) -> Result
     if credits.iter().eq(answer.files.iter().map(|(file, _)| file)) {
         credits.clear();
     }
-    let result = QueryResult { sql, summary: summary(&answer), credits, files: answer.files.clone(), answer: stored };
+    let result =
+        QueryResult { sql, summary: summary(&answer), credits, files: answer.files.clone(), answer: stored };
     effects.answer = Some(answer);
     let known = results.iter().position(|known| *known == result);
     let id = ResultId::from_index(known.unwrap_or(results.len()));

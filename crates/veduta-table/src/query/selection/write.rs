@@ -113,6 +113,17 @@ impl Selection {
 
     /// A term keeps any name that it has in `named`.
     pub fn sql(&self, table: &Table, named: &Named, language: Language) -> Result<String, String> {
+        self.sql_where(None, table, named, language)
+    }
+
+    /// With one more condition, in SQL.
+    pub fn sql_where(
+        &self,
+        more: Option<String>,
+        table: &Table,
+        named: &Named,
+        language: Language,
+    ) -> Result<String, String> {
         let is_summed = self.measures.iter().any(|measure| measure.aggregate.is_some());
         if self.terms().next().is_none() {
             return Err("choose at least one group or measure".into());
@@ -126,8 +137,10 @@ impl Selection {
         };
         let mut sql =
             format!("SELECT {} FROM {}", self.terms().map(output).join(", "), quoted(&self.table, '"'));
-        for (filter, at) in self.filters.iter().zip(0..) {
-            sql += &format!(" {} {}", if at == 0 { "WHERE" } else { "AND" }, filter.sql(table)?);
+        for (condition, at) in
+            self.filters.iter().map(|filter| filter.sql(table)).chain(more.map(Ok)).zip(0..)
+        {
+            sql += &format!(" {} {}", if at == 0 { "WHERE" } else { "AND" }, condition?);
         }
         if is_summed && !self.groups.is_empty() {
             sql += &format!(" GROUP BY {}", (1..=self.groups.len()).join(", "));
