@@ -60,6 +60,10 @@ def calls(events: list[Json]) -> Json:
     return {"calls": len(seen), "malformed": sum(bool(MALFORMED.match(text)) for text in seen)}
 
 
+def malformed(runs: list[Json]) -> str:
+    return f"{sum(run['malformed'] for run in runs)} of {sum(run['calls'] for run in runs)} calls malformed"
+
+
 class Bench:
     def __init__(self, binary: Path, spec: str, results: Path, libraries: list[Path]) -> None:
         self.binary, self.spec, self.results = binary, spec, results
@@ -67,7 +71,9 @@ class Bench:
 
     def veduta(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         env = environment(self.results)
-        return subprocess.run([self.binary, *arguments], env=env, cwd=self.results, capture_output=True, text=True)
+        return subprocess.run(
+            [self.binary, *arguments], env=env, cwd=self.results, capture_output=True, text=True
+        )
 
     def events(self, manifest: Json) -> list[Json]:
         shown = self.veduta("show", manifest["run"], "--events").stdout if "run" in manifest else ""
@@ -109,7 +115,7 @@ class Bench:
         rows = lines(file)
         print(dict(Counter(row["outcome"] for row in rows)), f"of {len(rows)}")
         print(f"median {statistics.median(row['seconds'] for row in rows):.0f} s")
-        print(f"{sum(row['malformed'] for row in rows)} of {sum(row['calls'] for row in rows)} calls malformed")
+        print(malformed(rows))
 
     def ablation(self) -> None:
         cases, tasks = lines(REQUESTS / "facts" / "requests.jsonl"), self.results / "tasks.jsonl"
@@ -121,14 +127,15 @@ class Bench:
         for arm, options in ARMS.items():
             file = self.results / f"{arm}.jsonl"
             play = ["--policy", self.spec, "--group", "1", "--concurrency", "1", "--reward", "weagent"]
-            self.veduta("rollout", tasks, "-o", file, *play, "--max-turns", "8", "--max-paints", "1", *options)
+            self.veduta(
+                "rollout", tasks, "-o", file, *play, "--max-turns", "8", "--max-paints", "1", *options
+            )
             rows = [(cases[int(row["task"])], row["record"]["events"]) for row in lines(file)]
             found = [delivered(case, events) for case, events in rows]
-            made = [calls(events) for _, events in rows]
             print(
                 f"{arm}: {sum(map(sum, found))} of {sum(map(len, found))} facts,",
                 f"all in {sum(map(all, found))} of {len(found)} tasks,",
-                f"{sum(own['malformed'] for own in made)} of {sum(own['calls'] for own in made)} calls malformed",
+                malformed([calls(events) for _, events in rows]),
             )
 
 

@@ -147,8 +147,9 @@ def test_a_true_value_needs_the_passage_that_gives_it(veduta, source):
     assert not desk.compose(item("Arden", fact("Height", "42 m", source)))["ok"]
 
 
-def test_every_refusal_is_listed_and_a_wrong_citation_is_pointed_to_the_right_passage(veduta):
+def test_one_refusal_is_explained_at_a_time_and_a_wrong_citation_is_pointed_to_the_right_passage(veduta):
     desk = Desk(veduta, {"a.md": "# Arden\n\n- Height: 42 m\n", "b.md": "# Brill\n\n- Height: 17 m\n"})
-    answer = desk.compose(item("Arden", fact("Height", "43 m")), item("Brill", fact("Height", "17 m")))
-    assert "43 m" in answer["observation"]
-    assert "t2" in answer["observation"]
+    brill = item("Brill", fact("Height", "17 m"))
+    said = desk.compose(item("Arden", fact("Height", "43 m")), brill)["observation"]
+    assert "43 m" in said and "Also refused: Brill, Height." in said
+    assert "it does in t2" in desk.compose(item("Arden", fact("Height", "42 m")), brill)["observation"]

@@ -2,7 +2,7 @@
 
 import pytest
 from support import provider_scenes as scenes
-from support.chat_services import Anthropic, Compat, Ollama, Say, call
+from support.chat_services import Anthropic, Compat, HeldOllama, LlamaCpp, Ollama, Say, call
 from support.paint_services import HOSTED_PAINTERS, ComfyUi, OpenAiImages
 
 
@@ -16,11 +16,33 @@ def doctor(veduta, *options):
 
 def test_a_policy_that_calls_tools_is_healthy(veduta, chat):
     chat.script = [call("search_text", queries=["Venice"])]
-    assert doctor(veduta, "--policy", chat.spec) == {} and len(chat.heard) == 1
+    assert doctor(veduta, "--policy", chat.spec) == {} and chat.heard[0].tools
 
 
 def test_a_policy_that_makes_no_call_gets_advice(veduta, connect):
     assert "--jinja" in doctor(veduta, "--policy", connect(Compat).spec)["policy"]
+
+
+@pytest.mark.parametrize("kind", [LlamaCpp, HeldOllama])
+def test_a_server_that_keeps_to_a_schema_needs_no_tool_parser(veduta, connect, kind):
+    chat = connect(kind)
+    assert "held to a schema" in veduta("doctor", "--no-web", "--policy", chat.spec).stdout
+    assert len(chat.heard) == 1
+
+
+def test_the_way_of_calling_that_works_is_named(veduta, connect):
+    unknown = connect(LlamaCpp)
+    unknown.owner = "organization_owner"
+    assert 'calls = "schema"' in doctor(veduta, "--policy", unknown.spec)["policy"]
+    scenes.configure(veduta, unknown, 'calls = "schema"')
+    assert doctor(veduta, "--policy", unknown.spec) == {}
+
+    ignoring = connect(Compat)
+    ignoring.owner, ignoring.script = (
+        "vllm",
+        [Say('{"word": "hello"}'), call("search_text", queries=["Venice"])],
+    )
+    assert 'calls = "tools"' in doctor(veduta, "--policy", ignoring.spec)["policy"]
 
 
 def test_a_vision_model_must_really_look(veduta, connect):

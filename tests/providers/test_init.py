@@ -59,6 +59,15 @@ def test_a_model_named_by_a_windows_path_survives_as_toml(veduta, serve):
     assert init(veduta)[0][0] == f"compat:{name}@{server.url}/v1"
 
 
+@pytest.mark.parametrize("sees", [True, False])
+def test_a_model_under_llama_cpp_is_the_vision_model_only_if_it_sees(veduta, serve, sees):
+    listed = {"models": [{"model": "m", "capabilities": ["completion", *["multimodal"] * sees]}]}
+    veduta.env["VEDUTA_LOCAL_SERVERS"] = url = answering(
+        serve, "/v1/models", listed | {"data": [{"id": "m"}]}
+    ).url
+    assert init(veduta)[0] == [f"compat:m@{url}/v1", f"compat:m@{url}/v1" if sees else None, None]
+
+
 def test_a_config_is_replaced_only_by_force(veduta):
     config = veduta.folder / "veduta.toml"
     config.write_text("mine, and broken")

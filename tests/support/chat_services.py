@@ -6,6 +6,8 @@ import json
 import re
 from dataclasses import dataclass, field
 
+import jsonschema
+
 from support.model_service import (
     GoogleErrors,
     OpenRouterErrors,
@@ -309,6 +311,15 @@ class Compat(Chat):
 
     provider, model, variable, root = "compat", "qwen3-vl", "COMPAT_API_KEY", "/v1"
 
+    owner = "someone"
+
+    def respond(self, request):
+        """Listing the models is free, so it is neither counted nor made to fail."""
+        if request.method == "GET" and request.path.endswith("/models"):
+            self.requests.remove(request)
+            return {"object": "list", "data": [{"id": self.model, "owned_by": self.owner}]}
+        return super().respond(request)
+
     def takes(self, request):
         return self.is_post(request, "/chat/completions")
 
@@ -392,6 +403,7 @@ class OpenRouter(OpenRouterErrors, Compat):
 
 class Ollama(Chat):
     provider, model, variable = "ollama", "qwen3-vl:8b", "OLLAMA_API_KEY"
+    settings = calling = 'calls = "tools"'
 
     def takes(self, request):
         return self.is_post(request, "/api/chat")
@@ -439,6 +451,44 @@ class Ollama(Chat):
 
     def context_full(self):
         return self.error(400, "the input length exceeds the context length")
+
+
+class Held:
+    """Holds a reply to its schema, as a grammar does: a call that does not fit cannot be said."""
+
+    settings = calling = ""
+
+    def write(self, say, calls, signature):
+        if schema := self.schema_in(self.heard[-1].body):
+            jsonschema.Draft202012Validator.check_schema(schema)
+            [reply] = [{"name": tool, "arguments": given} for _, tool, given in calls] or [simplest(schema)]
+            require(jsonschema.Draft202012Validator(schema).is_valid(reply), f"The grammar forbids {reply}.")
+            say, calls = Say(json.dumps(reply)), []
+        return super().write(say, calls, signature)
+
+
+def simplest(schema):
+    if "enum" in schema:
+        return schema["enum"][0]
+    return {name: simplest(schema["properties"][name]) for name in schema["required"]}
+
+
+class LlamaCpp(Held, Compat):
+    owner = "llamacpp"
+
+    def schema_in(self, body):
+        return body.get("response_format", {}).get("json_schema", {}).get("schema")
+
+    def answer(self, request):
+        if b"image_url" in request.body:
+            hint = "hint: if this is unexpected, you may need to provide the mmproj"
+            return self.error(500, f"image input is not supported - {hint}", 500, "server_error")
+        return super().answer(request)
+
+
+class HeldOllama(Held, Ollama):
+    def schema_in(self, body):
+        return body.get("format")
 
 
 CHATS = [OpenAi, Anthropic, Gemini, OpenRouter, Ollama, Compat]

@@ -79,4 +79,8 @@ def reads_numbers(heard):
 
 
 def configure(veduta, service, settings):
-    veduta.settings.write_text(f'[models."{service.name}"]\n{settings}\n')
+    """Replaces the service's own section, and keeps those of others."""
+    head = f'[models."{service.name}"]'
+    sections = veduta.settings.read_text().split("\n\n") if veduta.settings.exists() else []
+    own = "\n".join(line for line in dict.fromkeys([head, getattr(service, "calling", ""), settings]) if line)
+    veduta.settings.write_text("\n\n".join([*(each for each in sections if not each.startswith(head)), own]))

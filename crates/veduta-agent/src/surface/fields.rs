@@ -38,6 +38,14 @@ impl Fields {
             false;
     }
 
+    /// With none required but those that the tool always needs.
+    pub fn optional(self) -> Self {
+        Self {
+            is_required: false,
+            members: self.members.into_iter().map(|(name, own)| (name, own.optional())).collect(),
+        }
+    }
+
     /// What either has.
     pub fn or(mut self, other: Self) -> Self {
         for (name, own) in &mut self.members {

@@ -198,14 +198,19 @@ impl Surface {
         let forms = self.offered.iter().filter(|form| form.tool == name).collect_vec();
         let (mut schema, is_open) = (whole_schema(name).clone(), self.traits["open"] == true);
         if !is_open {
-            let more = self.on_demand.iter().filter(|form| form.tool == name).collect_vec();
-            schema = forms.iter().map(|form| form.fields()).reduce(Fields::or)?.cut(schema);
-            // The examples say what the fields are. One that `help` tells of must get past a server's grammar.
+            // A call that `help` tells of must get past a server's grammar.
+            let has_more = self.on_demand.iter().any(|form| form.tool == name);
+            let fields = forms.iter().map(|form| form.fields()).reduce(Fields::or)?;
+            schema = if has_more { fields.optional() } else { fields }.cut(schema);
+            // The examples say what the fields are, and the descriptions which layouts there are.
+            schema["properties"]
+                .get_mut("layout")
+                .into_iter()
+                .for_each(|own| *own = json!({ "type": "string" }));
             each_part(&mut schema, &|part| {
-                part.retain(|keyword, _| !matches!(keyword.as_str(), "description" | "enum"));
-                if !more.is_empty() && part.contains_key("properties") {
+                part.shift_remove("description");
+                if has_more && part.contains_key("properties") {
                     part.insert("additionalProperties".into(), true.into());
-                    part.shift_remove("required");
                 }
             });
         }

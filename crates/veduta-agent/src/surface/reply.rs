@@ -148,7 +148,7 @@ fn bounded(part: &mut Map<String, Value>) {
     part.shift_remove("description");
     match part.get("type").and_then(Value::as_str) {
         Some("string") if !part.contains_key("enum") => {
-            drop(part.entry("maxLength").or_insert(MAX_TEXT.into()))
+            part.entry("maxLength").or_insert(MAX_TEXT.into());
         }
         Some("array") => {
             let choices = part.get("items").and_then(|entry| entry["enum"].as_array()).map(Vec::len);

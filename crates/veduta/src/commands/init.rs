@@ -26,6 +26,7 @@ const LOCAL_PORTS: [u16; 6] = [11434, 8080, 8000, 30000, 1234, 8188];
 #[derive(Default)]
 struct Found {
     policies: Vec<String>,
+    without_tools: Vec<String>,
     seeing: Vec<String>,
     painters: Vec<String>,
     remarks: Vec<String>,
@@ -70,8 +71,9 @@ async fn sort_ollama_model(client: &reqwest::Client, server: &str, model: &Value
     if capabilities.is_null() && !is_no_chat(name) {
         return found.add_chat(spec);
     }
-    // Ollama refuses a call with tools to a model that has none.
-    found.policies.extend((can("completion") && can("tools")).then(|| spec.clone()));
+    // Any model can be held to a schema, but one that was trained on tools is the better choice.
+    let policies = if can("tools") { &mut found.policies } else { &mut found.without_tools };
+    policies.extend(can("completion").then(|| spec.clone()));
     found.seeing.extend((can("completion") && can("vision")).then_some(spec));
 }
 
@@ -85,11 +87,18 @@ async fn look_at(client: &reqwest::Client, server: &str, found: &mut Found) {
         return;
     }
     let listed = ask(client, server, "v1/models").await;
+    // llama.cpp lists each model a second time, with what it can do.
+    let is_text_only = |name: &str| {
+        let own = listed["models"].as_array().into_iter().flatten().find(|model| model["model"] == name);
+        own.and_then(|model| model["capabilities"].as_array())
+            .is_some_and(|all| all.iter().all(|can| can != "multimodal"))
+    };
     for name in listed["data"].as_array().into_iter().flatten().filter_map(|model| model["id"].as_str()) {
         let spec = format!("compat:{name}@{server}/v1");
         match ["sd-cpp", "image", "flux", "diffusion"].iter().any(|word| name.to_lowercase().contains(word)) {
             _ if is_no_chat(name) => {}
             true => found.painters.push(spec),
+            false if is_text_only(name) => found.policies.push(spec),
             false => found.add_chat(spec),
         }
     }
@@ -108,6 +117,7 @@ pub async fn init(force: bool) -> Result<ExitCode> {
     for server in variable("VEDUTA_LOCAL_SERVERS").unwrap_or(usual).split(',') {
         look_at(&client, server.trim().trim_end_matches('/'), &mut found).await;
     }
+    found.policies.append(&mut found.without_tools);
     for (provider, chat, painter) in HOSTED
         .iter()
         .filter(|(provider, ..)| provider.key_variables().iter().any(|name| variable(name).is_some()))
