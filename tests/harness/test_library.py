@@ -30,7 +30,7 @@ def towers(veduta):
 
 def test_only_a_changed_file_is_read_again(veduta, towers):
     # A mark left in the index lasts only as long as its file is not read again.
-    [index] = (veduta.folder / "home" / "libraries").rglob("*.sqlite")
+    index = min((veduta.folder / "home" / "libraries").rglob("*.sqlite"), key=lambda file: len(file.parts))
     with closing(sqlite3.connect(index)) as database, database:
         database.execute("UPDATE records SET body = replace(body, ' m\"', ' marks\"')")
     (towers / "brill.md").write_text("# Brill\n\n- Height: 18 m\n")

@@ -54,7 +54,8 @@ def test_a_policy_that_trickles_is_asked_three_times_and_the_run_resumes(veduta,
     server = model("policy", Policy(SIGN), trickle)
     done = veduta("make", "A sign", "--json")
     manifest = json.loads(done.stdout)
-    assert (done.returncode, manifest["stopped"], len(server.requests)) == (1, "infrastructure", 3)
+    chats = [request for request in server.requests if request.method == "POST"]
+    assert (done.returncode, manifest["stopped"], len(chats)) == (1, "infrastructure", 3)
     server.fault = None
     assert veduta.json("resume", "last", "--json")["images"]
 

@@ -109,6 +109,8 @@ class Policy:
     calls: list
 
     def __call__(self, request):
+        if request.method == "GET":
+            return Reply(status=404)
         turn = sum(message["role"] == "assistant" for message in request.json["messages"])
         tool, arguments = self.calls[min(turn, len(self.calls) - 1)]
         function = {"name": tool, "arguments": json.dumps(arguments)}

@@ -38,27 +38,27 @@ impl Fields {
             false;
     }
 
-    /// With none required but those that the tool always needs.
-    pub fn optional(self) -> Self {
-        Self {
-            is_required: false,
-            members: self.members.into_iter().map(|(name, own)| (name, own.optional())).collect(),
+    /// Requiring only what `other` does too.
+    pub fn relaxed(mut self, other: &Self) -> Self {
+        for (name, own) in &mut self.members {
+            let theirs = other.members.get(name);
+            own.is_required &= theirs.is_some_and(|theirs| theirs.is_required);
+            *own = theirs.into_iter().fold(own.clone(), Self::relaxed);
         }
+        self
     }
 
     /// What either has.
-    pub fn or(mut self, other: Self) -> Self {
-        for (name, own) in &mut self.members {
-            own.is_required &= other.members.get(name).is_some_and(|theirs| theirs.is_required);
-        }
+    pub fn or(self, other: Self) -> Self {
+        let mut both = self.relaxed(&other);
         for (name, theirs) in other.members {
-            let both = match self.members.remove(&name) {
+            let member = match both.members.remove(&name) {
                 Some(own) => own.or(theirs),
                 None => Self { is_required: false, ..theirs },
             };
-            self.members.insert(name, both);
+            both.members.insert(name, member);
         }
-        self
+        both
     }
 
     /// In the schema's own order, which a grammar keeps to.

@@ -199,9 +199,9 @@ impl Surface {
         let (mut schema, is_open) = (whole_schema(name).clone(), self.traits["open"] == true);
         if !is_open {
             // A call that `help` tells of must get past a server's grammar.
-            let has_more = self.on_demand.iter().any(|form| form.tool == name);
+            let more = self.on_demand.iter().filter(|form| form.tool == name).collect_vec();
             let fields = forms.iter().map(|form| form.fields()).reduce(Fields::or)?;
-            schema = if has_more { fields.optional() } else { fields }.cut(schema);
+            schema = more.iter().fold(fields, |own, form| own.relaxed(&form.fields())).cut(schema);
             // The examples say what the fields are, and the descriptions which layouts there are.
             schema["properties"]
                 .get_mut("layout")
@@ -209,7 +209,7 @@ impl Surface {
                 .for_each(|own| *own = json!({ "type": "string" }));
             each_part(&mut schema, &|part| {
                 part.shift_remove("description");
-                if has_more && part.contains_key("properties") {
+                if !more.is_empty() && part.contains_key("properties") {
                     part.insert("additionalProperties".into(), true.into());
                 }
             });

@@ -84,8 +84,12 @@ impl Client {
         let request = self.endpoint.key.iter().fold(request, reqwest::RequestBuilder::bearer_auth);
         let listing = match answer_to(request).await {
             Ok(answer) => serde_json::from_slice::<Value>(answer.body()).unwrap_or_default(),
-            Err(error) if error.non_success_status().is_some_and(|status| status != 503) => Value::Null,
-            Err(_) => return Err(()),
+            Err(error) => match (error.non_success_status(), self.endpoint.transport(&error)) {
+                (Some(reqwest::StatusCode::SERVICE_UNAVAILABLE), _) | (None, Error::Failed(_)) => {
+                    return Err(());
+                }
+                _ => Value::Null,
+            },
         };
         Ok(listing["data"][0]["owned_by"].as_str().is_some_and(|owner| ENFORCERS.contains(&owner)))
     }
