@@ -86,3 +86,26 @@ def test_a_qualifier_in_brackets_belongs_to_its_attribute(veduta, countries):
 def test_links_are_followed_to_any_depth(veduta, countries, asked):
     manifest = veduta.make(asked, "--library", countries)
     assert (manifest["status"], set(subjects(manifest))) == ("passed", {"Brunei", "Indonesia", "Thailand"})
+
+
+def test_a_request_that_opens_with_compare_does_not_name_a_comparative_column(veduta, tmp_path):
+    (tmp_path / "lands.csv").write_text(
+        "Name,Area,Area - comparative\nArden,10,small\nBrill,20,large\nCorby,5,tiny"
+    )
+    [block] = veduta.make("Compare the area of Arden and Brill", "--library", "lands.csv")["images"][0][
+        "blocks"
+    ]
+    assert "comparative" not in block["query"]
+
+
+def test_a_shops_name_does_not_make_its_sales_the_goods(veduta, tmp_path):
+    rows = [
+        "2026-01-05,苹果,240",
+        "2026-01-06,草莓,300",
+        "2026-01-07,苹果,200",
+        "2026-01-08,草莓,10",
+        "2026-01-09,苹果,5",
+    ]
+    (tmp_path / "水果店.csv").write_text("\n".join(["日期,商品,销售额", *rows]))
+    made = veduta.make("哪些水果销售额最高", "--library", "水果店.csv")
+    assert made["status"] != "passed" or "SUM" in made["images"][0]["blocks"][0]["query"]

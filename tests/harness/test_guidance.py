@@ -200,6 +200,7 @@ def test_the_call_offered_for_a_faulty_query_gives_what_was_asked(veduta, query,
         ("for tea", "WHERE Goods = 'Tea' GROUP BY 1"),
         ("with over twenty units", "WHERE Units > 20 GROUP BY 1"),
         ("in March 2024", "WHERE Day >= '2024-03-01' AND Day < '2024-04-01' GROUP BY 1"),
+        ("in the first quarter", "WHERE quarter(Day) = 1 GROUP BY 1"),
         ("top two", "GROUP BY 1 ORDER BY 2 DESC LIMIT 2"),
     ],
 )
@@ -268,3 +269,41 @@ def test_a_made_up_value_is_sought_and_then_shown_as_missing(veduta):
 def test_a_malformed_call_is_shown_its_form(veduta):
     answer = veduta.step(begin(veduta, BY_SHOP)["run"], "compose", kind="bar", data="q1")
     assert calls_in(answer["observation"])[0]["arguments"].keys() == {"layout", "title", "data"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "query", "said"),
+    [
+        ("net sales by shop name", SUMS | {"summary": "AVG(Net Sales)"}, "SUM(Net Sales) is usual"),
+        ("our 2 best earners, old chap", SUMS | {"columns": ["Net Sales"], "limit": 2}, "This is one figure"),
+    ],
+)
+def test_rows_that_are_combined_in_an_unlikely_way_are_doubted(veduta, asked, query, said):
+    run = begin(veduta, asked)["run"]
+    answer = veduta.step(run, "query", **query)
+    assert said in answer["observation"]
+    assert "Sum of Net Sales by Shop Name" in reading(follow(veduta, run, answer))
+
+
+@pytest.mark.parametrize("mode", ["assisted", "bare"])
+def test_a_page_that_differs_from_the_readers_is_led_to_it_unless_the_mode_is_bare(veduta, mode):
+    run = begin(veduta, BY_SHOP, "--mode", mode)["run"]
+    veduta.step(run, "query", columns=["Goods"], summary="COUNT(*)")
+    answer = veduta.step(run, "compose", layout="bars", title="Goods", data="q1")
+    while "manifest" not in answer:
+        answer = follow(veduta, run, answer)
+    assert answer["manifest"]["status"] == {"assisted": "passed", "bare": "partial"}[mode]
+
+
+def test_figures_in_the_request_are_offered_as_it_gives_them(veduta):
+    run = veduta.start("Pie chart of how we travel: walk 12, bus 9, car 6", "--no-web")
+    shares = [item("walk", fact("Share", "44%", "request"))]
+    offered = follow(veduta, run, veduta.step(run, "compose", layout="pie", title="Travel", items=shares))
+    assert [own["value"] for own in follow(veduta, run, offered)["manifest"]["facts"]] == ["12", "9", "6"]
+
+
+def test_a_subject_and_a_unit_that_were_cut_short_are_offered_whole(veduta):
+    desk = Desk(veduta, {"zoo.md": "# Zoo trip\n\nTickets cost £12 per pupil, and 54 came."})
+    refused = desk.compose(item("Zoo", fact("Ticket cost", "£12")))
+    [shown] = desk.deliver(follow(veduta, desk.run, refused))["facts"]
+    assert (shown["subject"], shown["value"]) == ("Zoo trip", "£12 per pupil")

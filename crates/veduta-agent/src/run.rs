@@ -107,6 +107,15 @@ impl Run {
         }
     }
 
+    /// A run for reading only, as this one will be once its call is recorded.
+    pub(crate) fn seeing(&self, episode: Episode) -> Self {
+        Self {
+            episode,
+            readings: self.readings.clone(),
+            ..Self::open(self.id.clone(), self.harness.clone(), &[])
+        }
+    }
+
     pub fn usage(&self) -> Usage {
         self.till.books().ledger.usage(self.episode.turns.len())
     }

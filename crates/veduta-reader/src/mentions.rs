@@ -5,11 +5,11 @@ use veduta_core::action::Layout;
 use veduta_core::quantity::{self, Notation};
 use veduta_core::text::tokens;
 
-use crate::ask::Ask;
+use crate::ask::{Aggregate, Ask, Test};
 use crate::lexer::Lexeme;
 use crate::lexer::figures::count;
 use crate::term::Term;
-use crate::view::{Place, View};
+use crate::view::{Field, Place, View};
 use crate::words::Word;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -32,6 +32,12 @@ pub struct Mentions {
     /// It picks rows by their place in some order: "the longest", "top".
     pub picks_rank: bool,
     pub sorts: bool,
+    /// The columns that it has a condition on, as far as it was read.
+    pub tested: Vec<String>,
+    /// It asks which, or for each, so one figure is no answer.
+    pub compares: bool,
+    /// The columns whose names say how their rows combine, where the request does not: true for a sum, false for a mean.
+    pub conventions: Vec<(String, bool)>,
     /// It has a word for combining rows: "total", "how many".
     pub combines: bool,
     /// The kind of chart that it names.
@@ -55,7 +61,7 @@ impl Mentions {
                 _ => Default::default(),
             };
             let fields = fields.into_iter().map(|at| &view.fields[at]);
-            let mention = |field: &crate::view::Field| Mention {
+            let mention = |field: &Field| Mention {
                 words: request[lexeme.span.clone()].to_owned(),
                 table: field.table.name.clone(),
                 column: field.column.name.clone(),
@@ -67,6 +73,10 @@ impl Mentions {
             lexemes.iter().filter_map(|own| if let Term::Word(word) = own.term { Some(word) } else { None })
         };
         let is_time = |own: &Lexeme| matches!(&own.term, Term::Figure(figure) if figure.when.is_some());
+        let says_how =
+            words().any(|word| matches!(word, Word::Sum | Word::Mean | Word::Altogether | Word::Per));
+        let convention =
+            |field: &Field| Some((field.column.name.clone(), field.convention()? == Aggregate::Sum));
         let all = tokens(request);
         let spelt = (0..all.len()).filter_map(|at| count(&all[at..])).map(|(_, count)| count as f64);
         let written = quantity::find_all(request, Notation::DecimalPoint);
@@ -85,6 +95,20 @@ impl Mentions {
                 use Word::{Altogether, Count, CountDifferent, Mean, Median, Sum, SumOfMoney};
                 matches!(word, Altogether | Count | CountDifferent | Mean | Median | Sum | SumOfMoney)
             }),
+            tested: ask
+                .tests
+                .iter()
+                .flat_map(Test::fields)
+                .map(|at| view.fields[at].column.name.clone())
+                .collect(),
+            compares: ask.rank.is_some()
+                || words().any(|word| {
+                    matches!(word, Word::By | Word::Each | Word::Split | Word::Versus | Word::Compare)
+                })
+                || all
+                    .iter()
+                    .any(|token| ["which", "who", "哪", "谁", "每", "各"].contains(&token.folded.as_str())),
+            conventions: view.fields.iter().filter(|_| !says_how).filter_map(convention).collect(),
             sorts: ask.sort.is_some() || ask.rank.is_some(),
             layout: ask.look.kind.or(ask.look.layout),
             picture: picture_kind(request),

@@ -14,7 +14,7 @@ use super::{Checking, ROWS, Shown};
 use crate::Failure;
 use crate::reading::Reading;
 
-const KIND: &str = "The chart is of the kind asked for";
+pub const KIND: &str = "The chart is of the kind asked for";
 const EMPHASIS: &str = "What was to stand out does";
 
 fn other_kind(plan: &Plan, drawn: Layout) -> Option<String> {

@@ -17,13 +17,14 @@ use veduta_reader::edits::Step;
 use veduta_reader::{Plan, scene};
 use veduta_typeset::Page;
 
+pub use self::blocks::KIND;
 pub use self::rows::Shown;
 use crate::builtin::by_hand;
 use crate::check::VISION_EDGE;
 use crate::reading::sentences;
 use crate::{Failure, Run};
 
-const ROWS: &str = "The rows are the ones asked for";
+pub const ROWS: &str = "The rows are the ones asked for";
 
 const CLAIMS: &str = "The title and captions say no more than the data do";
 

@@ -7,6 +7,7 @@ use veduta_core::evidence::{ImageId, PictureKind, ResultId};
 use veduta_core::fact::Missing;
 use veduta_core::lexicon::concepts;
 use veduta_core::text::name_key;
+use veduta_core::work::Carrier;
 use veduta_reader::{Part, Plan};
 use veduta_table::query::Answer;
 use veduta_table::{Kind, Table, Value};
@@ -231,6 +232,15 @@ fn board(episode: &Episode, plan: &Plan, found: &[Found]) -> Compose {
 }
 
 pub async fn next(run: &Run, whole: &Plan) -> Result<Call, Failure> {
+    step(run, whole, run.episode.own_carriers().last()).await
+}
+
+/// The same, whatever other pages have been composed.
+pub async fn towards_page(run: &Run, whole: &Plan) -> Result<Call, Failure> {
+    step(run, whole, None).await
+}
+
+async fn step(run: &Run, whole: &Plan, composed: Option<&Carrier>) -> Result<Call, Failure> {
     let (episode, mut found, mut none) = (&run.episode, Vec::<Found>::new(), String::new());
     for plan in whole.plans() {
         let mut all = None;
@@ -258,7 +268,7 @@ pub async fn next(run: &Run, whole: &Plan) -> Result<Call, Failure> {
     let Some(first) = found.first() else {
         return Ok(give_up([none.as_str()].into_iter().chain(remarks(whole)).join(" ")));
     };
-    let Some(carrier) = episode.own_carriers().last() else {
+    let Some(carrier) = composed else {
         let mut wanted = Vec::new();
         for Found { plan, answer, .. } in &found {
             let (subjects, kind) =

@@ -60,7 +60,11 @@ fn is_asked(episode: &Episode, mentions: &Mentions, restriction: &Restriction) -
         Value::Blank => true,
     };
     match restriction {
-        Restriction::Condition(literals) => literals.iter().any(is_backed),
+        Restriction::Condition(text, literals) => {
+            let is_tested =
+                |column: &String| contains_phrase(&text.replace('_', " "), &column.replace('_', " "));
+            literals.iter().any(is_backed) || mentions.tested.iter().any(is_tested)
+        }
         Restriction::Limit(count) => mentions.picks_rank || is_number(*count),
     }
 }

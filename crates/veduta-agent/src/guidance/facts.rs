@@ -1,11 +1,14 @@
 //! Claims that the gate refused, cited as their sources write them.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use veduta_core::action::{Call, Claim, Compose, SearchText};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{Passage, PassageId};
 use veduta_core::gate::Gate;
 use veduta_core::quantity::{self, Notation};
+use veduta_core::text::{contains_phrase, tokens};
 
 /// More than this are a list, and no lead.
 const FEW_PAGES: usize = 8;
@@ -19,7 +22,15 @@ fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Optio
             let found = quantity::find_all(&field.text, passage.notation).into_iter();
             let same =
                 found.filter(|own| figure.as_ref().is_some_and(|figure| figure.rounds(own.quantity.value)));
-            same.map(|own| &field.text[own.span]).collect_vec()
+            // A unit may run on in words: "£12 per pupil".
+            let with_words = |span: Range<usize>| {
+                let ends = tokens(&field.text[span.end..])
+                    .into_iter()
+                    .take(3)
+                    .map(move |own| span.end + own.span.end);
+                std::iter::once(span.end).chain(ends).map(move |end| &field.text[span.start..end])
+            };
+            same.flat_map(|own| with_words(own.span)).collect_vec()
         });
         let cited = |value: &str| Claim {
             value: Some(value.to_owned()),
@@ -42,10 +53,20 @@ pub fn unread<'a>(passages: impl Iterator<Item = &'a Passage> + Clone) -> Vec<&'
 
 /// For a page with refused claims: the same with them cited rightly, a search for them, or at last the page without them.
 pub fn instead(episode: &Episode, call: Compose) -> Option<Call> {
+    let passages = &episode.evidence.passages;
     let (gate, mut mended) =
         (Gate::new(episode, call.items.iter().map(|item| item.subject.as_str())), call.clone());
     let mut lacking = Vec::new();
     for item in &mut mended.items {
+        let is_refused = item.facts.iter().any(|claim| gate.check(&item.subject, claim).is_err());
+        let titles = passages
+            .iter()
+            .map(|passage| &passage.title)
+            .filter(|title| contains_phrase(title, &item.subject));
+        // "Zoo" for the page "Zoo trip".
+        if let Ok(title) = titles.filter(|_| is_refused).unique().exactly_one() {
+            item.subject.clone_from(title);
+        }
         for claim in item.facts.iter_mut().filter(|claim| gate.check(&item.subject, claim).is_err()) {
             *claim = recite(episode, &gate, &item.subject, claim).unwrap_or_else(|| {
                 lacking.push((item.subject.clone(), claim.label.clone()));
@@ -53,7 +74,6 @@ pub fn instead(episode: &Episode, call: Compose) -> Option<Call> {
             });
         }
     }
-    let passages = &episode.evidence.passages;
     let pages = unread(passages.iter());
     // A subject with no page of its own may stand for one that a passage names.
     let queries = lacking.iter().flat_map(|(subject, label)| {
@@ -66,8 +86,15 @@ pub fn instead(episode: &Episode, call: Compose) -> Option<Call> {
     let made =
         searches.flat_map(|turn| turn.played.call.arguments["queries"].as_array()).flatten().collect_vec();
     let queries = queries.unique().filter(|query| !made.iter().any(|own| **own == **query)).collect_vec();
-    match queries.is_empty() || !episode.tools().contains(&"search_text") {
-        true => (mended != call).then(|| mended.into()),
+    match queries.is_empty()
+        || !super::has_trait(episode, "pages")
+        || !episode.tools().contains(&"search_text")
+    {
+        true => {
+            let has_values =
+                mended.items.iter().flat_map(|item| &item.facts).any(|claim| claim.value.is_some());
+            (mended != call && has_values).then(|| mended.into())
+        }
         false => Some(SearchText { queries }.into()),
     }
 }

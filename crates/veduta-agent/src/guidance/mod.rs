@@ -9,15 +9,22 @@ use veduta_core::action::{Action, Call, Compose, Finish, Item, Job, Layout, Sear
 use veduta_core::episode::Episode;
 use veduta_core::event::{Event, Observation};
 use veduta_core::evidence::{PictureKind, ResultId};
-use veduta_reader::scene;
+use veduta_core::work::Carrier;
+use veduta_reader::{given, scene};
 
 use crate::Run;
-use crate::builtin::repair;
+use crate::brief::{KIND, ROWS};
+use crate::builtin::{from_tables, repair};
 use crate::effects::Effects;
 use crate::surface::{Surface, layout_name, written};
 use crate::tools::{compose, query};
 
 const MAX_PICTURED: usize = 20;
+
+fn is_new(episode: &Episode, call: &Call) -> bool {
+    let call = written(call);
+    episode.turns.iter().all(|turn| written(&turn.played.call) != call)
+}
 
 pub fn has_trait(episode: &Episode, name: &str) -> bool {
     episode.holdings.iter().any(|holdings| holdings.traits.contains(name))
@@ -121,10 +128,40 @@ fn pictured(episode: &Episode) -> Option<Call> {
     episode.evidence.pictures.iter().any(|own| own.kind == PictureKind::Found).then(|| call.into())
 }
 
+/// Its latest page is not the one that the reader makes of the request, and it has been told so.
+fn is_led(episode: &Episode) -> bool {
+    let differs = |page: &Carrier| {
+        page.brief.iter().any(|check| check.failed() && [ROWS, KIND].contains(&check.text.as_str()))
+    };
+    episode.assisted() && episode.own_carriers().last().is_some_and(differs)
+}
+
+/// The next call towards the reader's own page.
+async fn as_read(run: &Run, now: &Episode) -> Option<Call> {
+    if !is_led(now) {
+        return None;
+    }
+    let call = match with_own_figures(now) {
+        Some(page) => page.into(),
+        None => {
+            let (plan, seen) = (run.near_reading().await.ok()?.whole()?, run.seeing(now.clone()));
+            from_tables::towards_page(&seen, plan).await.ok()?
+        }
+    };
+    (call.tool != "finish" && is_new(now, &call)).then_some(call)
+}
+
+/// The reader's page for figures that the request itself gives.
+fn with_own_figures(episode: &Episode) -> Option<Compose> {
+    let given = given::read(episode.requests()[0])?.revised(&episode.requests()).ok()?;
+    (episode.assisted() && given.gaps.is_empty() && !given.is_diagram())
+        .then(|| given.pages.into_iter().next())?
+}
+
 /// What to add to the observation of a call that ran.
 pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
     let tool = run.episode.turns.last().filter(|_| effects.observation.ok)?.played.call.tool.as_str();
-    if tool == "query" {
+    if tool == "query" && !is_led(&run.episode) {
         return Box::pin(after_query(run, effects)).await;
     }
     if ["search_text", "read_page"].contains(&tool) {
@@ -137,7 +174,7 @@ pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
             format!("Pages named here, to search if the request is about them: {}.", pages.join("; "))
         });
     }
-    let mut now = ["compose", "search_images", "plan", "paint", "reflect"]
+    let mut now = ["query", "compose", "search_images", "plan", "paint", "reflect"]
         .contains(&tool)
         .then(|| run.episode.clone())?;
     effects
@@ -145,6 +182,11 @@ pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
         .iter()
         .chain(&[Event::Observed(effects.observation.clone())])
         .for_each(|event| now.apply(event));
+    if let Some(call) = Box::pin(as_read(run, &now)).await {
+        let keeps = Finish { images: now.best_so_far(), ..Finish::default() }.into();
+        effects.observation.choices = vec![call.clone(), keeps];
+        return Some(format!("To draw the request as it reads: {}", written(&call)));
+    }
     let lacks_pictures =
         has_trait(&now, "wants_pictures") && !now.settings.has_painter && now.revision.is_none();
     let facts = now
@@ -156,10 +198,10 @@ pub async fn after(run: &Run, effects: &mut Effects<'_>) -> Option<String> {
         ("search_images", None) if lacks_pictures && !effects.observation.pictures.is_empty() => {
             return Some("To show them, compose with \"with_pictures\":true.".into());
         }
-        ("search_images", None) => None,
+        ("search_images", None) | ("query", _) => None,
         (_, Some(facts)) => search_for(run, facts.iter().map(|fact| fact.subject.as_str()).collect())
             .await
-            .or_else(|| pictured(&now).filter(|call| now.turns.iter().all(|turn| turn.played.call != *call)))
+            .or_else(|| pictured(&now).filter(|call| is_new(&now, call)))
             .or_else(|| next(&now)),
         _ => next(&now),
     };
@@ -188,11 +230,9 @@ fn redrawn(run: &Run, call: &Compose) -> Option<Compose> {
 /// A refusal, with the nearest call that would be taken, or else an example of the form.
 pub async fn refusal(run: &Run, why: String) -> Observation {
     let episode = &run.episode;
-    let is_new = |call: &Call| {
-        episode.admit(call).is_ok() && episode.turns.iter().all(|turn| turn.played.call != *call)
-    };
-    if let Some(call) = nearest(run).await.filter(is_new) {
-        let text = format!("{why}\nThis would be taken: {}", written(&call));
+    let may_be_made = |call: &Call| episode.admit(call).is_ok() && is_new(episode, call);
+    if let Some(call) = nearest(run).await.filter(may_be_made) {
+        let text = format!("{why}\nThe nearest call: {}", written(&call));
         return Observation { choices: vec![call], ..Observation::refusal(text) };
     }
     let malformed =
@@ -209,6 +249,7 @@ async fn nearest(run: &Run) -> Option<Call> {
         Ok(Action::Query(query)) => {
             Box::pin(queries::instead(run, &query::sql_of(run, query).await.ok()??)).await?
         }
+        Ok(Action::Compose(_)) if let Some(page) = with_own_figures(episode) => page.into(),
         Ok(Action::Compose(call)) if call.data.is_some() => redrawn(run, &call)?.into(),
         Ok(Action::Compose(call)) => facts::instead(episode, call)?,
         Ok(Action::Paint(paint)) if episode.plan.is_empty() && episode.settings.has_painter => {

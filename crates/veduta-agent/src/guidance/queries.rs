@@ -6,11 +6,11 @@ use veduta_reader::{Mention, Mentions};
 use veduta_table::period::Grain;
 use veduta_table::query::selection::Test;
 use veduta_table::query::{Answer, Context, mend, quoted};
-use veduta_table::{Kind, Table, names};
+use veduta_table::{Column, Kind, Table, names};
 
 use super::asked::unasked;
 use crate::Run;
-use crate::holdings::link_columns;
+use crate::holdings::{link_columns, shown};
 use crate::surface::written;
 use crate::tools::query::columns::{COUNT, NO_SUMMARY};
 use crate::tools::{compose, query};
@@ -166,8 +166,9 @@ impl Ran<'_> {
             [] => Doubt::new("These rows repeat, so count them.", [self.with_summary(COUNT.into())]),
             [at] => {
                 let measure = answer.columns[at].source.as_ref()?;
-                let mended =
-                    ["SUM", "AVG"].map(|function| self.with_summary(format!("{function}({measure})")));
+                let is_mean = self.mentions.conventions.contains(&(measure.clone(), false));
+                let mended = if is_mean { ["AVG", "SUM"] } else { ["SUM", "AVG"] }
+                    .map(|function| self.with_summary(format!("{function}({measure})")));
                 Doubt::new(
                     "Each group has many rows, so take their SUM, or their AVG if they do not add up.",
                     mended,
@@ -200,6 +201,38 @@ impl Ran<'_> {
                 format!("{name} is a measure, and no group. Add it up, or leave it out to count rows."),
                 [self.with_summary(format!("SUM({name})")), without],
             ),
+        })
+    }
+
+    /// One figure, where the request compares.
+    fn ungrouped(&self) -> Option<Doubt> {
+        let is_one = self.query.sql.is_none() && self.answer.columns.iter().all(|column| column.is_summary);
+        let table =
+            self.table.filter(|_| is_one && (self.mentions.compares || self.query.limit.is_some()))?;
+        let by = |column: &Column| Query { columns: vec![column.name.clone()], ..self.query.clone() };
+        let is_group = |column: &&Column| {
+            column.ty.kind == Kind::Text
+                && self.query.conditions.iter().all(|own| own.column != column.name || own.values.len() > 1)
+        };
+        let groups = shown(table, "", self.mentions).into_iter().filter(is_group).collect_vec();
+        let why = format!(
+            "This is one figure. To compare, add the column that the request means: {}.",
+            groups.iter().map(|own| &own.name).join(" or ")
+        );
+        (!groups.is_empty()).then(|| Doubt {
+            may_stand: self.query.limit.is_none(),
+            ..Doubt::new(why, groups.into_iter().map(by))
+        })
+    }
+
+    /// A mean of what adds up, or a sum of what does not, where the request asks for neither.
+    fn against_convention(&self) -> Option<Doubt> {
+        let summary = self.query.summary.as_deref()?;
+        self.mentions.conventions.iter().find_map(|(column, adds)| {
+            let [usual, other] = if *adds { ["SUM", "AVG"] } else { ["AVG", "SUM"] }
+                .map(|function| format!("{function}({column})"));
+            let why = format!("The request does not ask for {other}, and {usual} is usual.");
+            (summary == other).then(|| Doubt::new(why, [self.with_summary(usual)]))
         })
     }
 
@@ -287,10 +320,12 @@ pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
         restricted(run, query, &sql, mentions).await,
         ungrouped,
         ran.left_out(),
+        ran.ungrouped(),
         ran.unnamed(),
         ran.unstepped(),
         ran.unsummed(),
         ran.unbinned(),
+        ran.against_convention(),
     ];
     doubts.into_iter().flatten().find(|doubt| !doubt.mended.iter().any(|own| was_made(&own.clone().into())))
 }

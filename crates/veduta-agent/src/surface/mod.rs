@@ -15,6 +15,7 @@ use minijinja::Environment;
 use serde_json::{Value, json};
 use veduta_core::action::{Call, Layout, TOOLS};
 use veduta_core::episode::Episode;
+use veduta_core::page::Block;
 use veduta_core::text::Language;
 use veduta_models::chat::Tool;
 
@@ -28,7 +29,8 @@ const REMEMBERED: usize = 256;
 /// Taken to hold where nothing is known of a run, as in a list of tools for any run.
 const OF_ANY_RUN: [&str; 7] = ["open", "tables", "pages", "pictures", "inputs", "set", "chinese"];
 /// Those that the instructions test.
-const TESTED: [&str; 10] = [
+const TESTED: [&str; 11] = [
+    "given",
     "tables",
     "pages",
     "pictures",
@@ -51,12 +53,21 @@ pub struct Surface {
 
 /// As a model is to write it where it has no other way to call.
 pub fn written(call: &Call) -> String {
+    as_reply(call).to_string()
+}
+
+fn as_reply(call: &Call) -> Value {
     fn tidy(value: &mut Value) {
         match value {
             Value::Object(fields) => {
                 fields.retain(|name, own| {
                     name == "images" || own.as_array().is_none_or(|list| !list.is_empty())
                 });
+                fields
+                    .get_mut("layout")
+                    .into_iter()
+                    .filter(|own| **own == "chart")
+                    .for_each(|own| *own = "line".into());
                 fields.values_mut().for_each(tidy);
             }
             Value::Array(entries) => entries.iter_mut().for_each(tidy),
@@ -65,7 +76,7 @@ pub fn written(call: &Call) -> String {
     }
     let mut call = json!({ "name": call.tool, "arguments": call.arguments });
     tidy(&mut call);
-    call.to_string().replace(r#""layout":"chart""#, r#""layout":"line""#)
+    call
 }
 
 /// To a model any chart is a `chart`, so that layout goes by its other name.
@@ -78,7 +89,12 @@ fn traits_of(episode: &Episode) -> BTreeSet<String> {
     let earlier = || episode.revision.iter().flat_map(|revision| &revision.pictures);
     let parts = earlier().flat_map(|image| episode.parts(*image));
     let pages = parts.filter_map(|part| Some(&episode.carrier(part)?.page)).collect_vec();
+    let blocks = || pages.iter().flat_map(|page| &page.blocks);
     let own = [
+        (
+            "emphasis",
+            blocks().any(|own| !own.highlight.is_empty() || own.line.is_some() || !own.options.is_empty()),
+        ),
         ("assisted", episode.assisted()),
         ("painter", settings.has_painter),
         ("vision", settings.has_vision),
@@ -91,8 +107,8 @@ fn traits_of(episode: &Episode) -> BTreeSet<String> {
         ("board", pages.iter().any(|page| page.blocks.len() > 1)),
         ("code", pages.iter().any(|page| page.code().is_some())),
     ];
-    let is_revised = |form: &&Form| {
-        pages.iter().flat_map(|page| &page.blocks).any(|block| {
+    let form_of = |block: &Block| {
+        FORMS.iter().find(|form| {
             block.layout.is_some_and(|layout| form.layouts.contains(&layout))
                 && block.result().is_some() == form.arguments().any(|own| own.get("data").is_some())
         })
@@ -100,7 +116,7 @@ fn traits_of(episode: &Episode) -> BTreeSet<String> {
     let own = own.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name.to_owned());
     let held =
         episode.holdings.as_ref().map_or(OF_ANY_RUN.map(str::to_owned).into(), |own| own.traits.clone());
-    let revised = FORMS.iter().filter(is_revised).map(Form::cued);
+    let revised = blocks().filter_map(form_of).map(Form::cued);
     let tools = episode.tools().into_iter().map(|tool| format!("has_{tool}"));
     own.chain(held).chain(revised).chain(tools).collect()
 }

@@ -43,7 +43,10 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
         )
     };
     let (equal, unequal) = (["is", "is_not"], ["at_least", "at_most", "above", "below"]);
-    let free = json!({ "type": "string", "maxLength": 40 });
+    let both = |value: Value| {
+        vec![condition(&equal, list(value.clone(), MAX_COLUMNS)), condition(&unequal, list(value, 1))]
+    };
+    let period = json!({ "type": "string", "pattern": "^[0-9]{4}(-(Q[1-4]|[0-9]{2}(-[0-9]{2})?))?$" });
     match column.ty.kind {
         Kind::Text | Kind::Date(Grain::Named) => {
             let values = candidates(column, mentions, reasons);
@@ -54,8 +57,20 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
         }
         Kind::YesNo => vec![condition(&equal[..1], list(one_of(["yes", "no"]), 1))],
         Kind::Picture => Vec::new(),
-        _ if mentions.numbers.is_empty() && !mentions.picks_time => Vec::new(),
-        _ => vec![condition(&equal, list(free.clone(), MAX_COLUMNS)), condition(&unequal, list(free, 1))],
+        Kind::Date(_) if mentions.picks_time || !mentions.numbers.is_empty() => both(period),
+        Kind::Date(_) => Vec::new(),
+        _ if mentions.numbers.is_empty() => Vec::new(),
+        _ => {
+            // A year may have two digits in the table, and a figure be given in its thousands.
+            let forms = |number: &f64| {
+                [
+                    *number,
+                    number / column.ty.scale,
+                    if (1900.0..2100.0).contains(number) { number % 100.0 } else { *number },
+                ]
+            };
+            both(one_of(mentions.numbers.iter().flat_map(forms).map(|number| number.to_string()).unique()))
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use veduta_table::query::Answer;
 
 use super::fields::each_part;
 use super::forms::{Form, whole_schema};
-use super::{Surface, layout_name, queries};
+use super::{Surface, as_reply, layout_name, queries};
 use crate::guidance::has_trait;
 use crate::tools::compose;
 use crate::{Failure, Run};
@@ -147,7 +147,7 @@ impl Choices<'_> {
 fn bounded(part: &mut Map<String, Value>) {
     part.shift_remove("description");
     match part.get("type").and_then(Value::as_str) {
-        Some("string") if !part.contains_key("enum") => {
+        Some("string") if !part.contains_key("enum") && !part.contains_key("pattern") => {
             part.entry("maxLength").or_insert(MAX_TEXT.into());
         }
         Some("array") => {
@@ -190,7 +190,7 @@ pub async fn schema_of_reply(run: &Run, surface: &Surface) -> Result<Value, Fail
     let last = episode.turns.last().and_then(|turn| turn.observation.as_ref());
     // A small model draws whatever has run, however it was doubted.
     if let Some(choices) = last.map(|seen| &seen.choices).filter(|choices| !choices.is_empty()) {
-        let only = |call: &Call| exactly(&json!({ "name": call.tool, "arguments": call.arguments }));
+        let only = |call: &Call| exactly(&as_reply(call));
         return Ok(json!({ "anyOf": choices.iter().map(only).collect_vec() }));
     }
     let seen = episode.turns.iter().rev().filter_map(|turn| turn.observation.as_ref()?.results.last()).next();
@@ -204,6 +204,9 @@ pub async fn schema_of_reply(run: &Run, surface: &Surface) -> Result<Value, Fail
         let mut schema = form.fields().cut(whole_schema(&form.tool).clone());
         choices.narrow(form, &mut schema, "").then_some((form.tool.as_str(), schema))
     };
+    // Blocks need not have data, and a small model would set out words in place of looking anything up.
+    let has_evidence = !episode.evidence.results.is_empty() || !episode.evidence.passages.is_empty();
+    let forms = forms.filter(|form| form.topic != "blocks" || has_evidence || tables.list.is_empty());
     let is_by_columns =
         |form: &&Form| !tables.list.is_empty() && form.arguments().any(|own| own.get("columns").is_some());
     let (by_columns, others): (Vec<_>, Vec<_>) = forms.partition(is_by_columns);

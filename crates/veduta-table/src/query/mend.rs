@@ -209,8 +209,8 @@ pub fn with_groups_shown(sql: &str) -> Option<String> {
 /// What picks some rows and not others.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Restriction {
-    /// One of the conditions that `AND` joins in `WHERE` or `HAVING`, by its literals.
-    Condition(Vec<Value>),
+    /// One of the conditions that `AND` joins in `WHERE` or `HAVING`, as it is written and by its literals.
+    Condition(String, Vec<Value>),
     Limit(f64),
 }
 
@@ -240,7 +240,7 @@ pub fn without(sql: &str, keeps: impl Fn(&Restriction) -> bool) -> Option<(Vec<S
         let (kept, others): (Vec<_>, Vec<_>) =
             clause.take().into_iter().flat_map(conjuncts).partition(|own| {
                 let literals = literals(&own.to_string());
-                literals.is_empty() || keeps(&Restriction::Condition(literals))
+                literals.is_empty() || keeps(&Restriction::Condition(own.to_string(), literals))
             });
         dropped.extend(others.iter().map(ToString::to_string));
         *clause = kept.into_iter().reduce(|left, right| ast::Expr::BinaryOp {

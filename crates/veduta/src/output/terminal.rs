@@ -13,6 +13,7 @@ use veduta_core::bidi;
 use veduta_core::episode::Episode;
 use veduta_core::event::Event;
 use veduta_core::ledger::Usage;
+use veduta_core::outcome::Status;
 use veduta_core::text::clip;
 use veduta_core::unique;
 use veduta_core::work::Verdict;
@@ -151,6 +152,9 @@ pub fn summary(record: &Record, manifest: &Value) -> String {
                 .filter(|check| check.verdict != Verdict::Pass)
                 .map(|check| format!("  {check}")),
         );
+        // Where nothing vouches for the rows, the user has to.
+        let drawn = delivery.drawn.iter().filter(|_| outcome.status != Status::Passed);
+        lines.extend(drawn.map(|drawn| format!("  draws: {}", drawn.reading)));
         lines.extend(delivery.notes.iter().map(|note| format!("  note: {note}")));
         let layers = delivery.layers.iter().sorted_by_key(|layer| layer.number);
         lines.extend(layers.map(|layer| {

@@ -98,6 +98,9 @@ fn selection(table: &Table, query: &Query) -> Result<Selection, String> {
     };
     let filters = query.conditions.iter().map(|own| {
         let values = own.values.iter().unique().cloned().map(Value::Text).collect();
+        if term(table, &own.column)?.step.is_some() {
+            return Err("a condition takes a whole date and a period, such as \"2025-Q1\"; for a part of a date, give `sql`".to_owned());
+        }
         Ok::<_, String>(Filter { column: column(table, &own.column)?.name.clone(), test: own.test, values })
     });
     Ok(Selection {
