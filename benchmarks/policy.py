@@ -117,16 +117,26 @@ class Bench:
         print(f"median {statistics.median(row['seconds'] for row in rows):.0f} s")
         print(malformed(rows))
 
-    def ablation(self) -> None:
+    def ablation(self, count: int | None) -> None:
         cases, tasks = lines(REQUESTS / "facts" / "requests.jsonl"), self.results / "tasks.jsonl"
         with tasks.open("w") as out:
-            for number, case in enumerate(cases):
+            for number, case in enumerate(cases[:count]):
                 world = {"library": [str(self.libraries[case["library"]])]}
                 task = {"id": str(number), "request": case["request"], "count": 1, "world": world}
-                print(json.dumps(task), file=out)
+                print(json.dumps(task | {"checklists": checklists(case)}), file=out)
         for arm, options in ARMS.items():
             file = self.results / f"{arm}.jsonl"
-            play = ["--policy", self.spec, "--group", "1", "--concurrency", "1", "--reward", "weagent"]
+            play = [
+                "--policy",
+                self.spec,
+                "--group",
+                "1",
+                "--concurrency",
+                "1",
+                "--reward",
+                "weagent",
+                "--no-web",
+            ]
             self.veduta(
                 "rollout", tasks, "-o", file, *play, "--max-turns", "8", "--max-paints", "1", *options
             )
@@ -137,6 +147,15 @@ class Bench:
                 f"all in {sum(map(all, found))} of {len(found)} tasks,",
                 malformed([calls(events) for _, events in rows]),
             )
+
+
+def checklists(case: Json) -> Json:
+    """A rollout is kept only if it can be scored. That score is not the one reported."""
+    found = [{"retrieved": {"subject": subject, "answer": value}} for subject, value in case["facts"]]
+    given = [
+        {"states": {"subject": subject, "value": value, "rivals": []}} for subject, value in case["facts"]
+    ]
+    return {"process": [{"test": test} for test in found], "input": [{"test": test} for test in given]}
 
 
 def delivered(case: Json, events: list[Json]) -> list[bool]:
@@ -155,12 +174,13 @@ def main() -> None:
     parser.add_argument("suite", choices=["loose", "pages", "ablation"])
     parser.add_argument("results", type=Path)
     parser.add_argument("--library", type=Path, action="append", default=[])
+    parser.add_argument("--count", type=int, help="of the ablation's tasks")
     given = parser.parse_args()
     given.results.mkdir(parents=True, exist_ok=True)
     libraries = [path.resolve() for path in given.library]
     bench = Bench(given.binary.resolve(), given.spec, given.results.resolve(), libraries)
     if given.suite == "ablation":
-        bench.ablation()
+        bench.ablation(given.count)
     else:
         bench.made(given.suite)
 

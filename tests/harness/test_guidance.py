@@ -210,6 +210,13 @@ def test_a_condition_that_was_asked_for_is_not_doubted(veduta, asked, clause):
     assert answer["ok"] and not calls_in(answer["observation"])
 
 
+def test_a_step_that_the_request_names_is_offered_for_a_date(veduta):
+    started = begin(veduta, "net sales by month")
+    assert '"month" = month(Day)' in started["instructions"]
+    by_day = veduta.step(started["run"], "query", columns=["Day"], summary="SUM(Net Sales)")
+    assert "Rows: 12" in follow(veduta, started["run"], by_day)["observation"]
+
+
 def test_a_query_that_is_made_again_is_not_doubted_again(veduta):
     run, query = begin(veduta, BY_SHOP)["run"], SUMS | {"columns": ["Shop Name", "Goods"]}
     assert [bool(calls_in(veduta.step(run, "query", **query)["observation"])) for _ in range(2)] == [
@@ -257,6 +264,12 @@ def test_a_miscopied_value_is_offered_as_its_source_has_it(veduta):
     refused = desk.compose(item("Arden", fact("Height", "42 m")), item("Brill", fact("Height", "1700")))
     facts = desk.deliver(follow(veduta, desk.run, refused))["facts"]
     assert [own["value"] for own in facts] == ["42 m", "1,700 m"]
+
+
+def test_a_value_from_memory_is_offered_as_its_page_has_it(veduta):
+    desk = Desk(veduta, {"a.md": "# Arden\n\n- Height: 42 m\n- Width: 7 m\n"})
+    offered = follow(veduta, desk.run, desk.compose(item("Arden", fact("Height", "138 ft"))))
+    assert [own["value"] for own in desk.deliver(offered)["facts"]] == ["42 m"]
 
 
 def test_a_made_up_value_is_sought_and_then_shown_as_missing(veduta):

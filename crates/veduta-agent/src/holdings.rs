@@ -176,7 +176,7 @@ pub fn names_rows(table: &Table, mentions: &Mentions) -> bool {
 fn meaning(mention: &Mention) -> (String, String) {
     let values =
         mention.values.iter().take(SHOWN_VALUES).map(|value| quoted(&clip(value, 80), '\'')).join(", ");
-    let column = mention.column.clone();
+    let column = mention.stepped.as_ref().unwrap_or(&mention.column).clone();
     (mention.words.clone(), if values.is_empty() { column } else { format!("{values} in {column}") })
 }
 
@@ -225,7 +225,7 @@ impl Run {
         let is_named = has_near && !mentions.named.is_empty();
         let is_scene = episode.settings.has_painter
             && !wants_data(&request)
-            && !is_named
+            && mentions.named.is_empty()
             && pages.is_empty()
             && !has_figures;
         let (shared, words, own) = (reading.clone(), request.clone(), mentions.clone());

@@ -4,6 +4,8 @@ use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::quantity::{self, Notation};
 use veduta_core::text::tokens;
+use veduta_table::Kind;
+use veduta_table::period::Grain;
 
 use crate::ask::{Aggregate, Ask, Test};
 use crate::lexer::Lexeme;
@@ -19,6 +21,8 @@ pub struct Mention {
     pub column: String,
     /// The cells that the words name, where they name no column.
     pub values: Vec<String>,
+    /// The column, cut to the step that the words give: "month(Date)".
+    pub stepped: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -32,6 +36,8 @@ pub struct Mentions {
     /// It picks rows by their place in some order: "the longest", "top".
     pub picks_rank: bool,
     pub sorts: bool,
+    /// It has a word such as "over" or "at most".
+    pub bounds: bool,
     /// The columns that it has a condition on, as far as it was read.
     pub tested: Vec<String>,
     /// It asks which, or for each, so one figure is no answer.
@@ -60,12 +66,21 @@ impl Mentions {
                 }
                 _ => Default::default(),
             };
+            let step = match lexeme.term {
+                Term::Word(Word::Year | Word::YearByYear) => Some((Grain::Year, "year")),
+                Term::Word(Word::Quarter) => Some((Grain::Quarter, "quarter")),
+                Term::Word(Word::Month) => Some((Grain::Month, "month")),
+                _ => None,
+            };
             let fields = fields.into_iter().map(|at| &view.fields[at]);
             let mention = |field: &Field| Mention {
                 words: request[lexeme.span.clone()].to_owned(),
                 table: field.table.name.clone(),
                 column: field.column.name.clone(),
                 values: values.clone(),
+                stepped: step
+                    .filter(|(grain, _)| matches!(field.column.ty.kind, Kind::Date(own) if own > *grain))
+                    .map(|(_, step)| format!("{step}({})", field.column.name)),
             };
             fields.filter(|field| field.place != Place::Elsewhere).map(mention).collect_vec()
         };
@@ -79,6 +94,8 @@ impl Mentions {
             |field: &Field| Some((field.column.name.clone(), field.convention()? == Aggregate::Sum));
         let all = tokens(request);
         let spelt = (0..all.len()).filter_map(|at| count(&all[at..])).map(|(_, count)| count as f64);
+        // "One" and "一" are seldom numbers.
+        let spelt = spelt.filter(|count| *count > 1.0);
         let written = quantity::find_all(request, Notation::DecimalPoint);
         Self {
             table: Some(view.table.name.clone()),
@@ -109,6 +126,10 @@ impl Mentions {
                     .iter()
                     .any(|token| ["which", "who", "哪", "谁", "每", "各"].contains(&token.folded.as_str())),
             conventions: view.fields.iter().filter(|_| !says_how).filter_map(convention).collect(),
+            bounds: words().any(|word| {
+                use Word::{Above, AtLeast, AtMost, Below, OrLess, OrMore, Than};
+                matches!(word, Above | AtLeast | AtMost | Below | OrLess | OrMore | Than)
+            }),
             sorts: ask.sort.is_some() || ask.rank.is_some(),
             layout: ask.look.kind.or(ask.look.layout),
             picture: picture_kind(request),

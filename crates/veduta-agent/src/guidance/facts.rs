@@ -6,12 +6,14 @@ use itertools::Itertools;
 use veduta_core::action::{Call, Claim, Compose, SearchText};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{Passage, PassageId};
-use veduta_core::gate::Gate;
+use veduta_core::gate::{Gate, source_label};
+use veduta_core::lexicon::{concepts, is_generic};
 use veduta_core::quantity::{self, Notation};
-use veduta_core::text::{contains_phrase, tokens};
+use veduta_core::text::{contains_phrase, split_bracket, tokens};
 
 /// More than this are a list, and no lead.
 const FEW_PAGES: usize = 8;
+const MAX_VALUE_BYTES: usize = 120;
 
 /// The same words or the same figure, in any passage that gives it for the subject.
 fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Option<Claim> {
@@ -40,7 +42,26 @@ fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Optio
         };
         std::iter::once(value).chain(alike).map(cited).collect_vec()
     });
-    candidates.find(|own| gate.check(subject, own).is_ok())
+    let passes = |own: &Claim| gate.check(subject, own).is_ok();
+    candidates.find(passes).or_else(|| under_label(episode, subject, claim).filter(passes))
+}
+
+/// What the subject's own page gives under that label, where only one key is nearest to it.
+fn under_label(episode: &Episode, subject: &str, claim: &Claim) -> Option<Claim> {
+    let wanted = concepts(&claim.label);
+    let own = episode.evidence.passages.iter().enumerate().filter(|(_, passage)| passage.is_about(subject));
+    let fields = own.flat_map(|(at, passage)| {
+        passage.fields.iter().filter(|field| field.text.len() <= MAX_VALUE_BYTES).map(move |field| {
+            let mut label = concepts(&source_label(&passage.headings, field));
+            label.retain(|concept| !is_generic(concept));
+            (at, field, label)
+        })
+    });
+    let alike = fields
+        .filter(|(_, _, label)| !label.is_empty() && label.iter().all(|concept| wanted.contains(concept)));
+    let (at, field, _) = alike.max_set_by_key(|(_, _, label)| label.len()).into_iter().exactly_one().ok()?;
+    let (value, source) = (split_bracket(&field.text).0.to_owned(), PassageId::from_index(at).to_string());
+    Some(Claim { label: claim.label.clone(), value: Some(value), source: Some(source), ..Claim::default() })
 }
 
 /// The few pages that some passages name, and that none is from.

@@ -97,12 +97,13 @@ impl Ran<'_> {
         };
         let is_own =
             |own: &&Mention| self.is_of_request() && self.table.is_some_and(|table| table.name == own.table);
-        let Mention { words, column, values, .. } =
+        let Mention { words, column, values, stepped, .. } =
             self.mentions.named.iter().filter(is_own).find(is_unused)?;
         let by_columns = Some(self.query).filter(|query| query.sql.is_none());
         if values.is_empty() {
             let with = |query: &Query| Query {
-                columns: [&query.columns[..], std::slice::from_ref(column)].concat(),
+                columns: [&query.columns[..], std::slice::from_ref(stepped.as_ref().unwrap_or(column))]
+                    .concat(),
                 ..query.clone()
             };
             return Some(Doubt::new(
@@ -236,8 +237,20 @@ impl Ran<'_> {
         })
     }
 
-    /// More days than a chart can tell apart.
+    /// Days, where the request names a longer step or a chart could not tell them apart.
     fn unstepped(&self) -> Option<Doubt> {
+        for own in self.mentions.named.iter().filter(|_| !self.mentions.picks_time) {
+            if let Some((at, stepped)) =
+                self.query.columns.iter().position(|name| *name == own.column).zip(own.stepped.clone())
+            {
+                let mut query = self.query.clone();
+                query.columns[at] = stepped;
+                return Some(Doubt::new(
+                    format!("The request says \"{}\", and this has each date.", own.words),
+                    [query],
+                ));
+            }
+        }
         let columns = &self.answer.columns;
         let is_daily = |at: &usize| {
             matches!(columns[*at].ty.kind, Kind::Date(grain) if grain > Grain::Month)

@@ -57,7 +57,7 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
         }
         Kind::YesNo => vec![condition(&equal[..1], list(one_of(["yes", "no"]), 1))],
         Kind::Picture => Vec::new(),
-        Kind::Date(_) if mentions.picks_time || !mentions.numbers.is_empty() => both(period),
+        Kind::Date(_) if mentions.picks_time => both(period),
         Kind::Date(_) => Vec::new(),
         _ if mentions.numbers.is_empty() => Vec::new(),
         _ => {
@@ -69,7 +69,10 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
                     if (1900.0..2100.0).contains(number) { number % 100.0 } else { *number },
                 ]
             };
-            both(one_of(mentions.numbers.iter().flat_map(forms).map(|number| number.to_string()).unique()))
+            let mut tests = both(one_of(
+                mentions.numbers.iter().flat_map(forms).map(|number| number.to_string()).unique(),
+            ));
+            tests.split_off(usize::from(mentions.bounds && mentions.numbers.iter().all_equal()))
         }
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use veduta_core::action::{Link, Order, Query};
 use veduta_core::text::Language;
 use veduta_table::query::quoted;
-use veduta_table::query::selection::{Filter, Selection, Sorting, Step, Summary, Term};
+use veduta_table::query::selection::{Filter, Selection, Sorting, Step, Summary, Term, Test};
 use veduta_table::{Column, Form, Kind, Table, Value, names};
 
 pub const NO_SUMMARY: &str = "none";
@@ -103,14 +103,18 @@ fn selection(table: &Table, query: &Query) -> Result<Selection, String> {
         }
         Ok::<_, String>(Filter { column: column(table, &own.column)?.name.clone(), test: own.test, values })
     });
-    Ok(Selection {
-        table: table.name.clone(),
-        groups,
-        measures,
-        filters: veduta_core::unique(filters.try_collect::<_, Vec<_>, _>()?),
-        order,
-        limit: query.limit,
-    })
+    // No row is two things at once, so either was meant.
+    let either =
+        |mut a: Filter, b: Filter| match a.test == Test::Is && (&a.column, a.test) == (&b.column, b.test) {
+            true => {
+                a.values = veduta_core::unique([a.values, b.values].concat());
+                Ok(a)
+            }
+            false => Err((a, b)),
+        };
+    let filters =
+        veduta_core::unique(filters.try_collect::<_, Vec<_>, _>()?).into_iter().coalesce(either).collect();
+    Ok(Selection { table: table.name.clone(), groups, measures, filters, order, limit: query.limit })
 }
 
 pub fn links_of<'a>(pages: &Table, tables: &'a [Arc<Table>]) -> Option<&'a Table> {
