@@ -51,6 +51,14 @@ def test_only_what_would_be_taken_can_be_said(veduta, held):
         assert not allows(held, turn, never), never
 
 
+def test_the_number_of_a_top_few_is_a_limit_and_no_condition(veduta, held):
+    top = {"columns": ["Shop Name"], "summary": "SUM(Net Sales)", "limit": 2}
+    play(veduta, held, [call("query", **top), BARS, FINISH], request="the two shops with the most net sales")
+    assert not allows(
+        held, 0, call("query", **top, where=[{"column": "Units", "test": "is", "values": ["2"]}])
+    )
+
+
 def test_help_widens_what_can_be_said(veduta, held):
     sql = call("query", sql="SELECT `Shop Name`, SUM(`Net Sales`) FROM till GROUP BY 1")
     assert play(veduta, held, [call("help", topic="sql"), sql, BARS, FINISH])["status"] == "passed"

@@ -9,7 +9,6 @@ use veduta_core::evidence::{ImageId, Picture};
 use veduta_core::settings::Scope;
 use veduta_models::chat::Tool;
 
-use crate::guidance::has_trait;
 use crate::surface::Surface;
 
 macro_rules! files {
@@ -92,7 +91,7 @@ pub fn opening(episode: &Episode) -> String {
             "holdings": episode.holdings.clone().unwrap_or_default(),
             "brief": settings.brief.iter().map(|own| &own.words).collect::<Vec<_>>(),
             "inputs": episode.inputs().into_iter().map(line).collect::<Vec<_>>(),
-            "size": (!has_trait(episode, "on_table") && settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()),
+            "size": (!episode.has_trait("on_table") && settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()),
             "count": settings.count,
             "scope": scope, "edited": episode.edited(),
             "revision": revision,

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::episode::Episode;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Holdings {
@@ -17,4 +19,10 @@ pub struct Holdings {
     pub layout: Option<String>,
     /// What is true of the sources and the request, by the names that the prompts test.
     pub traits: BTreeSet<String>,
+}
+
+impl Episode {
+    pub fn has_trait(&self, name: &str) -> bool {
+        self.holdings.iter().any(|holdings| holdings.traits.contains(name))
+    }
 }

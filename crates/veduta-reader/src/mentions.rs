@@ -14,6 +14,8 @@ use crate::term::Term;
 use crate::view::{Field, Place, View};
 use crate::words::Word;
 
+const MAX_RANKED: f64 = 50.0;
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Mention {
     pub words: String,
@@ -55,6 +57,13 @@ pub struct Mentions {
 }
 
 impl Mentions {
+    /// The numbers that a condition may have: not the one in "the three largest".
+    pub fn figures(&self) -> Vec<f64> {
+        let is_count =
+            |number: &f64| self.picks_rank && !self.bounds && number.fract() == 0.0 && *number <= MAX_RANKED;
+        self.numbers.iter().copied().filter(|number| !is_count(number)).collect()
+    }
+
     pub(crate) fn of(request: &str, view: &View, lexemes: &[Lexeme], ask: &Ask) -> Self {
         let named = |lexeme: &Lexeme| {
             let (fields, values) = match &lexeme.term {
@@ -131,7 +140,7 @@ impl Mentions {
                 matches!(word, Above | AtLeast | AtMost | Below | OrLess | OrMore | Than)
             }),
             sorts: ask.sort.is_some() || ask.rank.is_some(),
-            layout: ask.look.kind.or(ask.look.layout),
+            layout: ask.look.kind.or(ask.look.layout).filter(|layout| *layout != Layout::Profile),
             picture: picture_kind(request),
             has_unknown: lexemes.iter().any(|own| own.term == Term::Unknown),
         }

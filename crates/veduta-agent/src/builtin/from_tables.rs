@@ -195,7 +195,7 @@ fn finish(episode: &Episode, plan: &Plan, found: &[Found], images: Vec<ImageId>)
 
 /// The result of a query of this run, none if it was refused, or else the call that is still to be made.
 fn asked(run: &Run, sql: &str) -> Result<Option<ResultId>, Box<Call>> {
-    let call = Call::from(Query::of(sql.to_owned()));
+    let call = Call::from(Query::of(sql));
     super::answer_to(&run.episode, &call)
         .map(|seen| seen.results.first().copied())
         .ok_or_else(|| Box::new(call))

@@ -192,7 +192,7 @@ pub fn understand(run: &Run) -> Option<Result<Pages, String>> {
 
 /// A query's result in this run, or the call if it is still to be made.
 pub fn result_of(episode: &Episode, sql: &str) -> Result<ResultId, Box<Call>> {
-    let query = Call::from(Query::of(sql.to_owned()));
+    let query = Call::from(Query::of(sql));
     answer_to(episode, &query).and_then(|seen| seen.results.first().copied()).ok_or_else(|| Box::new(query))
 }
 

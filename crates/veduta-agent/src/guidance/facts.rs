@@ -107,10 +107,7 @@ pub fn instead(episode: &Episode, call: Compose) -> Option<Call> {
     let made =
         searches.flat_map(|turn| turn.played.call.arguments["queries"].as_array()).flatten().collect_vec();
     let queries = queries.unique().filter(|query| !made.iter().any(|own| **own == **query)).collect_vec();
-    match queries.is_empty()
-        || !super::has_trait(episode, "pages")
-        || !episode.tools().contains(&"search_text")
-    {
+    match queries.is_empty() || !episode.has_trait("pages") || !episode.tools().contains(&"search_text") {
         true => {
             let has_values =
                 mended.items.iter().flat_map(|item| &item.facts).any(|claim| claim.value.is_some());

@@ -38,7 +38,11 @@ pub static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
 
 impl Form {
     pub fn is_cued_by(&self, request: &str) -> bool {
-        self.cues.split(", ").any(|cue| !cue.is_empty() && contains_phrase(request, cue))
+        let lower = request.to_lowercase();
+        // The cheap test first, since every episode of a rollout is asked.
+        self.cues
+            .split(", ")
+            .any(|cue| !cue.is_empty() && lower.contains(cue) && contains_phrase(request, cue))
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = Value> {

@@ -59,7 +59,7 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
         Kind::Picture => Vec::new(),
         Kind::Date(_) if mentions.picks_time => both(period),
         Kind::Date(_) => Vec::new(),
-        _ if mentions.numbers.is_empty() => Vec::new(),
+        _ if mentions.figures().is_empty() => Vec::new(),
         _ => {
             // A year may have two digits in the table, and a figure be given in its thousands.
             let forms = |number: &f64| {
@@ -70,7 +70,7 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
                 ]
             };
             let mut tests = both(one_of(
-                mentions.numbers.iter().flat_map(forms).map(|number| number.to_string()).unique(),
+                mentions.figures().iter().flat_map(forms).map(|number| number.to_string()).unique(),
             ));
             tests.split_off(usize::from(mentions.bounds && mentions.numbers.iter().all_equal()))
         }

@@ -11,7 +11,6 @@ use veduta_table::query::Answer;
 use super::fields::each_part;
 use super::forms::{Form, whole_schema};
 use super::{Surface, as_reply, layout_name, queries};
-use crate::guidance::has_trait;
 use crate::tools::compose;
 use crate::{Failure, Run};
 
@@ -49,8 +48,8 @@ impl Choices<'_> {
         let has_data = form.arguments().all(|own| own.get("data").is_some());
         // Words over a painting are the request's own.
         let is_lettering = form.layouts == [Layout::Poster]
-            && has_trait(episode, "on_scene")
-            && has_trait(episode, "wording")
+            && episode.has_trait("on_scene")
+            && episode.has_trait("wording")
             && episode.revision.is_none();
         match (form.tool.as_str(), path) {
             ("compose", "layout") => {
@@ -75,7 +74,7 @@ impl Choices<'_> {
                 let passages = (0..evidence.passages.len()).map(|at| PassageId::from_index(at).to_string());
                 let inspected = evidence.inspections.iter().map(|own| own.image.to_string());
                 let request =
-                    (has_trait(episode, "given") || episode.revision.is_some()).then(|| REQUEST.to_owned());
+                    (episode.has_trait("given") || episode.revision.is_some()).then(|| REQUEST.to_owned());
                 texts(passages.chain(inspected).chain(request))
             }
             ("paint", "jobs.slot") => {
@@ -109,7 +108,7 @@ impl Choices<'_> {
     fn most(&self, form: &Form, path: &str) -> Option<usize> {
         let episode = self.episode;
         let is_one =
-            episode.settings.edit.is_some() || has_trait(episode, "on_scene") && !has_trait(episode, "set");
+            episode.settings.edit.is_some() || episode.has_trait("on_scene") && !episode.has_trait("set");
         match (form.tool.as_str(), path) {
             ("plan", "slots") => Some(1)
                 .filter(|_| is_one && episode.revision.is_none() && episode.settings.count.unwrap_or(1) == 1),

@@ -1,11 +1,11 @@
-//! What to tell a query's author: the nearest query that runs, and what one that ran has or lacks against the request's words.
+//! What a query that ran has or lacks against the request's words, and the queries that would mend it.
 
 use itertools::Itertools;
 use veduta_core::action::{Call, Condition, Layout, Link, Query};
 use veduta_reader::{Mention, Mentions};
 use veduta_table::period::Grain;
 use veduta_table::query::selection::Test;
-use veduta_table::query::{Answer, Context, mend, quoted};
+use veduta_table::query::{Answer, mend, quoted};
 use veduta_table::{Column, Kind, Table, names};
 
 use super::asked::unasked;
@@ -324,8 +324,7 @@ pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
     let tables = &run.near_reading().await.ok()?.tables.list;
     let table =
         tables.iter().find(|table| Some(&table.name) == mentions.table.as_ref()).map(|table| &**table);
-    let ran =
-        Ran { query, answer, mentions, table: table.filter(|_| !super::has_trait(episode, "cued_blocks")) };
+    let ran = Ran { query, answer, mentions, table: table.filter(|_| !episode.has_trait("cued_blocks")) };
     let ungrouped = mend::with_groups_shown(&sql)
         .map(|shown| Doubt::new("It groups by a column that it does not select.", [Query::of(shown)]));
     let doubts = [
@@ -341,24 +340,4 @@ pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
         ran.against_convention(),
     ];
     doubts.into_iter().flatten().find(|doubt| !doubt.mended.iter().any(|own| was_made(&own.clone().into())))
-}
-
-pub async fn instead(run: &Run, sql: &str) -> Option<Call> {
-    let (tables, request) = (&run.near_reading().await.ok()?.tables.list, run.episode.user_words());
-    let earlier = query::earlier(&run.episode);
-    let context = Context { tables, earlier: &earlier, request: &request, language: run.episode.language() };
-    let bare = unasked(run, sql).await.map(|(_, bare)| bare);
-    let candidates = bare
-        .iter()
-        .map(String::as_str)
-        .chain([sql])
-        .flat_map(|own| mend::mended(own, context))
-        .unique()
-        .collect_vec();
-    for candidate in candidates {
-        if query::answer_to(run, &candidate).await.is_ok_and(|answer| !answer.rows.is_empty()) {
-            return Some(Query::of(candidate).into());
-        }
-    }
-    None
 }
