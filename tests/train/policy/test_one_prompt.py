@@ -5,6 +5,7 @@ import json
 import pytest
 from support import tiny_models
 from support.lab import Lab
+from support.server import Reply
 from veduta_train.errors import WrongCall
 from veduta_train.policy.conversation import Format, call_of, text_of
 from veduta_train.policy.demonstrations import read_set, tokens_of
@@ -61,15 +62,14 @@ def test_veduta_asks_a_served_model_with_the_tokens_of_its_training(demonstratio
     ]
     assert text_of(due[0]) == text_of(replies(row)[0])
     choice = {"index": 0, "finish_reason": "tool_calls"}
-    model = serve(
-        lambda _: {
-            "id": "1",
-            "object": "chat.completion",
-            "created": 0,
-            "model": "m",
-            "choices": [choice | {"message": due.pop(0)}],
-        }
-    )
+
+    def respond(request):
+        if request.method == "GET":
+            return Reply(status=404)
+        head = {"id": "1", "object": "chat.completion", "created": 0, "model": "m"}
+        return head | {"choices": [choice | {"message": due.pop(0)}]}
+
+    model = serve(respond)
     options = ["--group", 1, "--pixels", "--policy", f"compat:m@{model.url}/v1"]
     veduta("rollout", "task.jsonl", *options, "-o", "served.jsonl")
     assert not due
