@@ -9,7 +9,7 @@ use veduta_core::lexicon::concepts;
 use veduta_core::quantity::written;
 use veduta_core::text::{Language, clip};
 use veduta_reader::scene::{self, Scene};
-use veduta_reader::{Mention, Mentions, given, wants_data};
+use veduta_reader::{Mention, Mentions, given, is_links, wants_data};
 use veduta_sources::tables::Tables;
 use veduta_table::query::mend::name;
 use veduta_table::query::quoted;
@@ -116,12 +116,6 @@ pub fn bearing<'a>(tables: &'a Tables, mentions: &Mentions) -> Vec<&'a Table> {
     let has_room = |table: &&Table| {
         columns += table.columns.len().min(SHOWN_COLUMNS);
         is_wanted(table) || columns <= SHOWN_COLUMNS
-    };
-    let is_links = |table: &Table| {
-        tables
-            .list
-            .iter()
-            .any(|pages| links_of(pages, &tables.list).is_some_and(|own| own.name == table.name))
     };
     let all = tables.list.iter().map(|table| &**table).filter(|table| !is_links(table));
     all.sorted_by_key(|table| (table.name != main, !is_wanted(table))).take_while(has_room).collect()

@@ -12,7 +12,7 @@ use super::asked::unasked;
 use crate::Run;
 use crate::holdings::{link_columns, shown};
 use crate::surface::written;
-use crate::tools::query::columns::{COUNT, NO_SUMMARY};
+use crate::tools::query::columns::{COUNT, NO_SUMMARY, is_nearly_unique};
 use crate::tools::{compose, query};
 
 /// A column of no more different numbers, such as years or sizes, sorts rows into groups.
@@ -67,7 +67,7 @@ impl Ran<'_> {
     fn names_rows(&self, column: &str) -> bool {
         let many = |table: &Table| {
             let naming = table.naming_column().map(|at| &table.columns[at]);
-            naming.is_some_and(|own| own.name == column && own.values.len() * 3 > table.rows * 2)
+            naming.is_some_and(|own| own.name == column && is_nearly_unique(own, table))
         };
         self.table.is_some_and(many)
     }

@@ -32,6 +32,11 @@ fn column<'a>(table: &'a Table, wanted: &str) -> Result<&'a Column, String> {
     })
 }
 
+/// Most rows have a value of their own in it.
+pub fn is_nearly_unique(column: &Column, table: &Table) -> bool {
+    column.values.len() * 3 > table.rows * 2
+}
+
 fn applied(text: &str) -> Option<(&str, &str)> {
     text.trim().strip_suffix(')')?.split_once('(').map(|(function, argument)| (function.trim(), argument))
 }
@@ -67,7 +72,7 @@ fn selection(table: &Table, query: &Query) -> Result<Selection, String> {
         groups.retain(|group| group.column.as_ref() != Some(&link.by));
     }
     // In "models by origin" the names are what is counted, and no groups.
-    let names_rows = |group: &Term| of(group).is_some_and(|own| own.values.len() * 3 > table.rows * 2);
+    let names_rows = |group: &Term| of(group).is_some_and(|own| is_nearly_unique(own, table));
     if measures.iter().any(|measure| measure.column.is_none()) && !groups.iter().all(names_rows) {
         groups.retain(|group| !names_rows(group));
     }
