@@ -109,3 +109,4 @@ def test_a_shops_name_does_not_make_its_sales_the_goods(veduta, tmp_path):
     (tmp_path / "水果店.csv").write_text("\n".join(["日期,商品,销售额", *rows]))
     made = veduta.make("哪些水果销售额最高", "--library", "水果店.csv")
     assert made["status"] != "passed" or "SUM" in made["images"][0]["blocks"][0]["query"]
+    assert veduta.make("水果店各商品的销售额", "--library", "水果店.csv")["status"] == "passed"

@@ -319,8 +319,6 @@ impl<'a> View<'a> {
             .chain(title)
             .map(str::to_owned)
             .collect_vec();
-        // The rows of "水果店" are its sales, and no fruit.
-        nouns.retain(|noun| self.has_names() || !noun.ends_with(['店', '铺', '馆', '厂']));
         // Where bare years head the columns, the table is named for its measure.
         let is_named_for_measure = self.has_names()
             && self

@@ -139,8 +139,13 @@ impl Columns {
         all.retain(|token| token.kind != Kind::Mark);
         all.truncate(MAX_NAME_TOKENS);
         let index = self.names.len();
-        let mut key =
-            |key: String, tokens: Range<usize>| self.keys.entry(key).or_default().push((index, mask(tokens)));
+        // The rows of "水果店" are a shop's, and no fruit.
+        let needs_end = field.is_none() && name.ends_with(['店', '铺', '馆', '厂']);
+        let mut key = |key: String, tokens: Range<usize>| {
+            if !needs_end || tokens.end == all.len() {
+                self.keys.entry(key).or_default().push((index, mask(tokens)));
+            }
+        };
         for (at, token) in all.iter().enumerate() {
             let run = all[at..].iter().take_while(|next| next.kind == token.kind).count();
             let longest = run.min(if token.kind == Kind::Han { 8 } else { 2 });
