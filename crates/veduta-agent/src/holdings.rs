@@ -29,7 +29,7 @@ const NAMED_TABLES: usize = 30;
 const NAMED_PAGES: usize = 20;
 
 /// The names that share most with the request, best first.
-fn related<'a>(request: &str, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+pub fn related<'a>(request: &str, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
     let wanted = concepts(request);
     let score = move |name: &'a str| {
         let own = concepts(&names::in_words(name));

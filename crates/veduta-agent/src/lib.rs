@@ -8,6 +8,7 @@ mod effects;
 mod guidance;
 mod harness;
 mod holdings;
+mod interview;
 mod layers;
 mod model_policy;
 mod press;

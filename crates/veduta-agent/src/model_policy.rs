@@ -15,7 +15,7 @@ use veduta_models::{Calls, Error};
 
 use crate::surface::{Surface, schema_of_reply};
 use crate::till::halt_for;
-use crate::{Failure, Policy, Run, prompts};
+use crate::{Failure, Policy, Run, interview, prompts};
 
 pub const PREVIEW_EDGE: u32 = 768;
 const MAX_TOKENS: u64 = 8192;
@@ -29,8 +29,14 @@ impl Run {
         self.harness.for_model(&self.episode.evidence.picture(image)?.blob, PREVIEW_EDGE).await
     }
 
-    pub async fn ask_policy(&self, model: &dyn Chat, request: &Request) -> Result<Reply, Failure> {
-        Ok(self.ask(Role::Policy, model, "policy", request).await?.map_err(halt)?)
+    /// Within a turn, one `purpose` is answered only once.
+    pub async fn ask_policy(
+        &self,
+        model: &dyn Chat,
+        purpose: &str,
+        request: &Request,
+    ) -> Result<Reply, Failure> {
+        Ok(self.ask(Role::Policy, model, purpose, request).await?.map_err(halt)?)
     }
 }
 
@@ -137,6 +143,11 @@ impl Policy for ModelPolicy {
     async fn decide(&self, run: &Run) -> Result<Move, Failure> {
         if run.episode.turns_without_gain() >= PATIENCE {
             return Err(Halt::Stalled(PATIENCE).into());
+        }
+        if self.model.calls().await == Calls::Schema
+            && let Some(played) = interview::next(run, &*self.model).await?
+        {
+            return Ok(played);
         }
         let ask = async || run.ask(Role::Policy, &*self.model, "policy", &self.request(run).await?).await;
         let mut answer = ask().await?;

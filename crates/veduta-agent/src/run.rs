@@ -13,6 +13,7 @@ use veduta_core::settings::{Caps, Settings};
 use veduta_reader::Mentions;
 use veduta_table::query::Answer;
 
+use crate::interview::Answers;
 use crate::reading::Reading;
 use crate::till::Till;
 use crate::words::Surveys;
@@ -69,6 +70,7 @@ pub struct Run {
     /// Of the library, and of the web.
     pub(crate) readings: (OnceCell<Arc<Reading>>, OnceCell<Arc<Reading>>),
     pub(crate) mentions: OnceCell<Mentions>,
+    pub(crate) answers: Answers,
     pub(crate) surveys: Surveys,
 }
 
@@ -103,6 +105,7 @@ impl Run {
             distrust: OnceCell::new(),
             readings: Default::default(),
             mentions: OnceCell::new(),
+            answers: Answers::default(),
             surveys: Surveys::default(),
         }
     }
@@ -138,8 +141,13 @@ impl Run {
     }
 
     /// A model's signed reasoning holds only under the opening that it saw.
-    fn has_replies(&self) -> bool {
+    pub(crate) fn has_replies(&self) -> bool {
         self.episode.turns.iter().any(|turn| turn.played.reply.is_some())
+    }
+
+    /// Its calls so far come from a model's answers to closed questions.
+    pub(crate) fn is_interviewed(&self) -> bool {
+        self.answers.count() > 0 && !self.has_replies()
     }
 
     fn halt(&mut self, halt: Halt) -> Stored<()> {

@@ -38,7 +38,7 @@ pub use claims::unbacked_words;
 pub use demands::{Demands, requirements};
 pub use edits::standing;
 pub use listed::read;
-pub use mentions::{Mention, Mentions};
+pub use mentions::{Mention, Mentions, is_of_pictures};
 pub use plan::{Gap, Part, Plan};
 pub use topic::{Topic, wants_data};
 use veduta_table::Table;

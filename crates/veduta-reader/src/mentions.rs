@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::quantity::{self, Notation};
-use veduta_core::text::tokens;
+use veduta_core::text::{Token, tokens};
 use veduta_table::Kind;
 use veduta_table::period::Grain;
 
@@ -15,6 +15,7 @@ use crate::view::{Field, Place, View};
 use crate::words::Word;
 
 const MAX_RANKED: f64 = 50.0;
+const LOOSE_WORDS: usize = 2;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Mention {
@@ -54,6 +55,13 @@ pub struct Mentions {
     pub picture: Option<&'static str>,
     /// Some word means nothing here, and so may mean anything.
     pub has_unknown: bool,
+    /// So many do that the rest are no guide.
+    pub is_loose: bool,
+    /// It has a word for a mean.
+    pub averages: bool,
+    pub says_each: bool,
+    /// "No pictures", "skip the flags".
+    pub declines_pictures: bool,
 }
 
 impl Mentions {
@@ -102,14 +110,10 @@ impl Mentions {
         let convention =
             |field: &Field| Some((field.column.name.clone(), field.convention()? == Aggregate::Sum));
         let all = tokens(request);
-        let spelt = (0..all.len()).filter_map(|at| count(&all[at..])).map(|(_, count)| count as f64);
-        // "One" and "一" are seldom numbers.
-        let spelt = spelt.filter(|count| *count > 1.0);
-        let written = quantity::find_all(request, Notation::DecimalPoint);
+        let unknown = lexemes.iter().filter(|own| own.term == Term::Unknown).count();
         Self {
             table: Some(view.table.name.clone()),
             named: lexemes.iter().flat_map(named).unique().collect(),
-            numbers: written.into_iter().map(|own| own.quantity.value).chain(spelt).collect(),
             picks_time: lexemes.iter().any(is_time)
                 || words()
                     .any(|word| matches!(word, Word::Latest | Word::ThisYear | Word::LastYear | Word::Last)),
@@ -141,24 +145,50 @@ impl Mentions {
             }),
             sorts: ask.sort.is_some() || ask.rank.is_some(),
             layout: ask.look.kind.or(ask.look.layout).filter(|layout| *layout != Layout::Profile),
-            picture: picture_kind(request),
-            has_unknown: lexemes.iter().any(|own| own.term == Term::Unknown),
+            has_unknown: unknown > 0,
+            is_loose: unknown >= LOOSE_WORDS,
+            averages: words().any(|word| word == Word::Mean) && !words().any(|word| word == Word::Sum),
+            says_each: words().any(|word| word == Word::Each),
+            ..Self::without_table(request)
         }
     }
 
     /// Where there is no table to read it against.
     pub(crate) fn without_table(request: &str) -> Self {
-        Self { picture: picture_kind(request), has_unknown: true, ..Self::default() }
+        let (all, written) = (tokens(request), quantity::find_all(request, Notation::DecimalPoint));
+        let spelt = (0..all.len()).filter_map(|at| count(&all[at..])).map(|(_, count)| count as f64);
+        // "One" and "一" are seldom numbers.
+        let spelt = spelt.filter(|count| *count > 1.0);
+        let picture = (0..all.len()).find_map(|at| Some((at, roles(&all[at..]).find_map(picture_kind)?)));
+        let declines_pictures = picture.is_some_and(|(at, _)| {
+            (at.saturating_sub(2)..at)
+                .flat_map(|at| roles(&all[at..]))
+                .any(|own| matches!(own, Word::No | Word::Not))
+        });
+        Self {
+            numbers: written.into_iter().map(|own| own.quantity.value).chain(spelt).collect(),
+            picture: picture.filter(|_| !declines_pictures).map(|(_, kind)| kind),
+            declines_pictures,
+            has_unknown: true,
+            ..Self::default()
+        }
     }
 }
 
-fn picture_kind(request: &str) -> Option<&'static str> {
-    let all = tokens(request);
-    let roles = (0..all.len()).flat_map(|at| crate::words::at(&all[at..])).flat_map(|(_, roles)| roles);
-    roles.into_iter().find_map(|role| match role {
+fn roles(tokens: &[Token]) -> impl Iterator<Item = Word> {
+    crate::words::at(tokens).flat_map(|(_, roles)| roles).copied()
+}
+
+fn picture_kind(word: Word) -> Option<&'static str> {
+    match word {
         Word::Flag => Some("flag"),
         Word::Logo => Some("logo"),
         Word::Picture => Some("picture"),
         _ => None,
-    })
+    }
+}
+
+/// Whether some words ask for a picture, flag or logo.
+pub fn is_of_pictures(words: &str) -> bool {
+    Mentions::without_table(words).picture.is_some() || crate::words::mentions("portrait", words)
 }

@@ -15,6 +15,7 @@ use crate::Failure;
 use crate::reading::Reading;
 
 pub const KIND: &str = "The chart is of the kind asked for";
+pub const PICTURES: &str = "The pictures that were asked for are shown";
 const EMPHASIS: &str = "What was to stand out does";
 
 fn other_kind(plan: &Plan, drawn: Layout) -> Option<String> {
@@ -194,6 +195,14 @@ impl Checking<'_> {
                 EMPHASIS,
                 lacks_emphasis(wanted, &self.carrier.page.blocks),
             ));
+        }
+        // `builtin` names those that it did not find.
+        if whole.pictures.flatten().is_some()
+            && whole.lists_subjects()
+            && self.run.episode.has_trait("pictures")
+        {
+            let lacks = self.carrier.shows.is_empty().then(|| "it has none".to_owned());
+            checks.push(Check::by(Checker::Code, PICTURES, lacks));
         }
         let given = whole
             .parts

@@ -57,7 +57,7 @@ fn calls(episode: &Episode, tool: &str) -> usize {
 }
 
 /// What this run's own `call` was told, if it has been made.
-fn answer_to<'a>(episode: &'a Episode, call: &Call) -> Option<&'a Observation> {
+pub(crate) fn answer_to<'a>(episode: &'a Episode, call: &Call) -> Option<&'a Observation> {
     episode.turns.iter().find(|turn| turn.played.call == *call)?.observation.as_ref()
 }
 

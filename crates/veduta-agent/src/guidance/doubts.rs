@@ -317,7 +317,7 @@ pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
     let (episode, mentions) = (&run.episode, run.mentions().await.ok()?);
     let (last, earlier) = episode.turns.split_last()?;
     let was_made = |call: &Call| earlier.iter().any(|turn| turn.played.call == *call);
-    if was_made(&last.played.call) || episode.revision.is_some() {
+    if was_made(&last.played.call) || episode.revision.is_some() || run.is_interviewed() {
         return None;
     }
     let sql = query::sql_of(run, query.clone()).await.ok()??;

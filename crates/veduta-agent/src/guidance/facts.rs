@@ -16,7 +16,7 @@ const FEW_PAGES: usize = 8;
 const MAX_VALUE_BYTES: usize = 120;
 
 /// The same words or the same figure, in any passage that gives it for the subject.
-fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Option<Claim> {
+pub fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Option<Claim> {
     let value = claim.value.as_deref()?;
     let figure = quantity::find_all(value, Notation::DecimalPoint).into_iter().next().map(|own| own.quantity);
     let mut candidates = episode.evidence.passages.iter().enumerate().flat_map(|(at, passage)| {
@@ -98,7 +98,9 @@ pub fn instead(episode: &Episode, call: Compose) -> Option<Call> {
     let pages = unread(passages.iter());
     // A subject with no page of its own may stand for one that a passage names.
     let queries = lacking.iter().flat_map(|(subject, label)| {
-        let is_page = pages.contains(&subject.as_str()) || pages.is_empty();
+        let is_page = pages.contains(&subject.as_str())
+            || pages.is_empty()
+            || passages.iter().any(|own| own.is_about(subject));
         if is_page { vec![subject.as_str()] } else { pages.clone() }
             .into_iter()
             .map(move |name| format!("{name} {label}"))

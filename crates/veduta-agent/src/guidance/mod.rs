@@ -10,6 +10,8 @@ mod steps;
 use veduta_core::action::Call;
 use veduta_core::episode::Episode;
 
+pub use self::as_read::is_led;
+pub use self::facts::recite;
 pub use self::refusals::refusal;
 pub use self::steps::after;
 use crate::surface::written;

@@ -6,6 +6,7 @@ mod fields;
 mod forms;
 mod queries;
 mod reply;
+pub mod schema;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -22,6 +23,7 @@ use veduta_models::chat::Tool;
 use self::fields::{Fields, each_part, outline_lists};
 pub use self::forms::FORMS;
 use self::forms::{Form, whole_schema};
+pub use self::queries::{candidates, figures_in, steps_of};
 pub use self::reply::schema_of_reply;
 use crate::prompts;
 

@@ -9,7 +9,7 @@ use veduta_sources::tables::Tables;
 use veduta_table::period::Grain;
 use veduta_table::{Column, Kind, Table};
 
-use super::reply::object;
+use super::schema::{self, object, one_of};
 use crate::guidance::asked::reasons;
 use crate::holdings::{bearing, link_columns, names_rows, shown};
 use crate::tools::query::columns::{COUNT, NO_SUMMARY, SUMMARIES};
@@ -19,16 +19,34 @@ const FEW_VALUES: usize = 40;
 const MAX_COLUMNS: usize = 12;
 const MAX_CONDITIONS: usize = 4;
 
-fn one_of<T: Into<Value>>(choices: impl IntoIterator<Item = T>) -> Value {
-    json!({ "type": "string", "enum": Value::from_iter(choices) })
+fn list(entry: Value, most: usize) -> Value {
+    schema::list(entry, 1..=most)
 }
 
-fn list(entry: Value, most: usize) -> Value {
-    json!({ "type": "array", "items": entry, "minItems": 1, "maxItems": most })
+/// The column, and for dates each longer step.
+pub fn steps_of(column: &Column) -> Vec<String> {
+    let steps: &[&str] = match column.ty.kind {
+        Kind::Date(grain) if grain > Grain::Month => &["year", "quarter", "month", "week", "weekday"],
+        Kind::Date(Grain::Month) => &["year", "quarter"],
+        _ => &[],
+    };
+    steps.iter().map(|step| format!("{step}({})", column.name)).chain([column.name.clone()]).collect()
+}
+
+/// The request's figures, as a column may have them: a year in two digits, or an amount in thousands.
+pub fn figures_in(column: &Column, mentions: &Mentions) -> Vec<String> {
+    let forms = |number: f64| {
+        [
+            number,
+            number / column.ty.scale,
+            if (1900.0..2100.0).contains(&number) { number % 100.0 } else { number },
+        ]
+    };
+    mentions.figures().into_iter().flat_map(forms).map(|number| number.to_string()).unique().collect()
 }
 
 /// The values that the request or a source may have picked.
-fn candidates<'a>(column: &'a Column, mentions: &'a Mentions, reasons: &str) -> Vec<&'a str> {
+pub fn candidates<'a>(column: &'a Column, mentions: &'a Mentions, reasons: &str) -> Vec<&'a str> {
     let named = mentions.named.iter().filter(|own| own.column == column.name).flat_map(|own| &own.values);
     let may_be_meant = mentions.has_unknown && column.values.len() <= FEW_VALUES;
     let is_given =
@@ -61,17 +79,7 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
         Kind::Date(_) => Vec::new(),
         _ if mentions.figures().is_empty() => Vec::new(),
         _ => {
-            // A year may have two digits in the table, and a figure be given in its thousands.
-            let forms = |number: &f64| {
-                [
-                    *number,
-                    number / column.ty.scale,
-                    if (1900.0..2100.0).contains(number) { number % 100.0 } else { *number },
-                ]
-            };
-            let mut tests = both(one_of(
-                mentions.figures().iter().flat_map(forms).map(|number| number.to_string()).unique(),
-            ));
+            let mut tests = both(one_of(figures_in(column, mentions)));
             tests.split_off(usize::from(mentions.bounds && mentions.numbers.iter().all_equal()))
         }
     }
@@ -81,14 +89,6 @@ fn conditions(column: &Column, mentions: &Mentions, reasons: &str) -> Vec<Value>
 fn of_table(table: &Table, tables: &Tables, episode: &Episode, mentions: &Mentions) -> Vec<Value> {
     let (request, reasons) = (episode.user_words(), reasons(episode));
     let columns = shown(table, &request, mentions);
-    let terms = |column: &&Column| {
-        let steps: &[&str] = match column.ty.kind {
-            Kind::Date(grain) if grain > Grain::Month => &["year", "quarter", "month", "week", "weekday"],
-            Kind::Date(Grain::Month) => &["year", "quarter"],
-            _ => &[],
-        };
-        steps.iter().map(|step| format!("{step}({})", column.name)).chain([column.name.clone()]).collect_vec()
-    };
     let measures = columns.iter().filter(|column| column.ty.kind.is_measure());
     let functions = SUMMARIES.iter().map(|(name, _)| name).filter(|name| **name != "COUNT");
     let summaries =
@@ -97,7 +97,7 @@ fn of_table(table: &Table, tables: &Tables, episode: &Episode, mentions: &Mentio
     let summaries =
         summaries.chain([COUNT.to_owned()]).filter(|_| mentions.combines || !names_rows(table, mentions));
     let mut plain = object(json!({
-        "columns": list(one_of(columns.iter().flat_map(terms)), MAX_COLUMNS),
+        "columns": list(one_of(columns.iter().flat_map(|column| steps_of(column))), MAX_COLUMNS),
         "summary": one_of(summaries.chain([NO_SUMMARY.to_owned()])),
     }));
     let by = link_columns(table, tables, &request, mentions);

@@ -10,6 +10,7 @@ use veduta_table::query::Answer;
 
 use super::fields::each_part;
 use super::forms::{Form, whole_schema};
+use super::schema::object;
 use super::{Surface, as_reply, layout_name, queries};
 use crate::tools::compose;
 use crate::{Failure, Run};
@@ -156,11 +157,6 @@ fn bounded(part: &mut Map<String, Value>) {
         }
         _ => {}
     }
-}
-
-pub fn object(fields: Value) -> Value {
-    let required = fields.as_object().into_iter().flat_map(Map::keys).collect_vec();
-    json!({ "type": "object", "properties": fields, "required": required, "additionalProperties": false })
 }
 
 /// The schema that only `value` fits. With `const`, a grammar would fix its spacing too.

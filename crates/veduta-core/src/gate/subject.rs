@@ -7,6 +7,8 @@ use crate::lexicon::is_function_word;
 use crate::quantity;
 use crate::text::{Kind, Token, clip, contains_phrase, find_phrase, name_key, tokens};
 
+const PRONOUNS: [&str; 4] = ["she", "he", "it", "they"];
+
 struct Name {
     span: Range<usize>,
     ours: bool,
@@ -42,6 +44,9 @@ pub fn owns(
     let is_paired = text.contains("respectively") || text.contains("分别");
     names.retain(|name| is_paired || !is_bystander(text, &words, &name.span, &value));
     let named = names.iter().any(|name| name.ours);
+    if named || passage.is_about(subject) {
+        names.retain(|name| is_paired || name.ours || !is_circumstance(&words, &name.span, &value));
+    }
     if named || is_list_of_names(&field.text, passage) {
         names.extend(unknown_name(text, &words, &value, &names, named));
     }
@@ -208,6 +213,42 @@ fn is_bystander(text: &str, words: &[Token], name: &Range<usize>, value: &Range<
             true => previous.is_some_and(|word| matches!(word.folded.as_str(), "than" | "unlike" | "比")),
             false => has_own_figure || !previous.is_some_and(|word| is_break(text, word)),
         }
+}
+
+/// "Born on Skye in 1968", "built by Orsk, she carries 620": a name that only says where or by whom, after which the
+/// sentence goes on about its subject.
+fn is_circumstance(words: &[Token], name: &Range<usize>, value: &Range<usize>) -> bool {
+    let is_among = |word: &Token, all: &[&str]| all.contains(&word.folded.as_str());
+    let mut before = words.iter().rev().filter(|word| word.span.end <= name.start && word.folded != "the");
+    let is_governed =
+        before.next().is_some_and(|word| is_among(word, &["on", "in", "at", "by", "under", "near", "from"]))
+            && before
+                .next()
+                .is_some_and(|word| word.kind == Kind::Word && !is_among(word, &["and", "but", "while"]));
+    let mut between = words.iter().filter(|word| name.end <= word.span.start && word.span.end <= value.start);
+    let is_time = |word: &Token| is_among(word, &["in", "since", "until"]);
+    let opens_with_pronoun = words.first().is_some_and(|word| is_among(word, &PRONOUNS));
+    let goes_on = match (between.next(), between.next()) {
+        (Some(comma), Some(next))
+            if comma.folded == "," && opens_with_pronoun && is_among(next, &["with", "and"]) =>
+        {
+            return true;
+        }
+        (Some(comma), Some(next)) if comma.folded == "," => {
+            is_among(next, &PRONOUNS) || next.folded.ends_with("ed") && between.next().is_some_and(is_time)
+        }
+        (Some(next), _) => is_time(next),
+        _ => false,
+    };
+    // In "the toll on Skye in 2020 was 5" the place still owns the figure.
+    let has_copula = || {
+        let mut between =
+            words.iter().filter(|word| name.end <= word.span.start && word.span.end <= value.start);
+        between.by_ref().take_while(|word| !is_among(word, &PRONOUNS) && word.folded != "and").any(|word| {
+            is_among(word, &["is", "are", "was", "were", ":", "reached", "stood", "rose", "fell"])
+        })
+    };
+    is_governed && goes_on && !has_copula()
 }
 
 /// Breaks crossed first, so that in "Germany 25%, USA 9%" each figure goes to the name before it.

@@ -37,7 +37,7 @@ impl Policy for CompactPolicy {
             tell(run, &mut messages, transcript.answer(turn)).await?;
         }
         let request = Request { messages, max_tokens: MAX_TOKENS, ..Request::default() };
-        let reply = run.ask_policy(&*self.0, &request).await?;
+        let reply = run.ask_policy(&*self.0, "policy", &request).await?;
         let kept = json!({ "compact": reply.text, "message": reply.message });
         Ok(Move { reply: Some(kept), ..compact::expand(&run.episode, &reply.text) })
     }

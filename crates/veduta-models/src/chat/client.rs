@@ -349,3 +349,10 @@ impl Chat for Client {
         self.decode(response?, Quote { reply_tokens, ..self.quote(request) }, cost)
     }
 }
+
+impl Message {
+    /// Words that the model is to take for its own, as in an example.
+    pub fn said(text: &str) -> Self {
+        Self::Assistant(serde_json::json!(message::Message::assistant(text)))
+    }
+}

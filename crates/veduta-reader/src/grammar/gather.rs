@@ -107,6 +107,8 @@ impl Grammar<'_> {
         match word {
             By | Each | Per | Versus | With | Have | HaveAny | From | To if has_channel => {}
             By => lead.how = if lead.how == Use::Each { Use::Each } else { Use::By },
+            // "The total area of each" is no sum of them all.
+            Each if !is_chinese && matches!(after, [] | [W(Stop), ..]) => ask.rows = Some(Use::Each),
             Each | Per => lead.how = Use::Each,
             Versus => (lead.how, ask.is_comparison) = (Use::Versus, true),
             To if matches!(before, [.., Amount(_) | W(Count)])

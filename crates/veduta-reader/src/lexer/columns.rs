@@ -284,6 +284,10 @@ impl Columns {
         if left_out == 0 {
             return Some(u32::from(name.generic & !covered != 0) + if name.is_han { pieces - 1 } else { 0 });
         }
+        // In "total population" the first word is no reason to read "Sex ratio total population".
+        if covered & first == 0 && covered & name.generic != 0 && (covered & name.telling).count_ones() == 1 {
+            return None;
+        }
         if name.field.is_none() && name.is_han {
             let is_telling = said.len() > 1 || covered & (head | first) != 0;
             return (is_telling && pieces == 1 && !words::is_grammar(said)).then_some(if said.len() > 1 {

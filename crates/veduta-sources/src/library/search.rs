@@ -54,7 +54,9 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
             hits = matching(index, &groups, false)?;
             hits.truncate(RESULTS / 2);
         }
-        found.extend(hits.into_iter().take(if answered { 2 } else { RESULTS }));
+        // A name alone also asks what other pages say of it.
+        let room = if wanted.is_empty() { RESULTS / 2 } else { 2 };
+        found.extend(hits.into_iter().take(if answered { room } else { RESULTS }));
     }
     Ok(unique(found))
 }

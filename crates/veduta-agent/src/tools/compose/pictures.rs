@@ -26,7 +26,13 @@ pub fn add(run: &Run, call: &mut Compose) -> Result<(), Failure> {
                 .to_owned()
                 .into());
         }
-        for subject in subjects(&run.rows_of(id)?).into_iter().filter(|subject| found(subject).is_some()) {
+        let mut answer = run.rows_of(id)?;
+        // A ranking leaves out the rows that have no figure.
+        let measure = answer.columns.iter().position(|column| column.ty.kind.is_measure());
+        if let Some(at) = measure.filter(|_| call.layout == Some(Layout::Ranking)) {
+            answer.rows.retain(|row| !row[at].is_blank());
+        }
+        for subject in subjects(&answer).into_iter().filter(|subject| found(subject).is_some()) {
             if call.items.iter().all(|item| item.subject != subject) {
                 call.items.push(Item { subject: subject.to_owned(), ..Item::default() });
             }
