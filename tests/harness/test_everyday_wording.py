@@ -110,3 +110,11 @@ def test_a_shops_name_does_not_make_its_sales_the_goods(veduta, tmp_path):
     made = veduta.make("哪些水果销售额最高", "--library", "水果店.csv")
     assert made["status"] != "passed" or "SUM" in made["images"][0]["blocks"][0]["query"]
     assert veduta.make("水果店各商品的销售额", "--library", "水果店.csv")["status"] == "passed"
+
+
+@pytest.mark.parametrize("asked", ["total area of each", "Compare Arden and Brill by total area"])
+def test_total_does_not_lead_to_a_longer_name_or_sum_what_is_asked_of_each(veduta, tmp_path, asked):
+    rows = ["Town,Area,Total parks and regional trails", "Arden,40,2", "Brill,25,3"]
+    (tmp_path / "towns.csv").write_text("\n".join(rows))
+    made = veduta.make(asked, "--library", "towns.csv")
+    assert {(fact["subject"], fact["value"]) for fact in made["facts"]} == {("Arden", "40"), ("Brill", "25")}

@@ -24,6 +24,9 @@ CASES = [
     ("Arden", "Arden is old. Brill is 17 m tall.", "17 m", "Brill", "Arden"),
     ("Arden", "Arden is 42 m tall, while Brill reaches 17 m.", "17 m", "Brill", "Arden"),
     ("Arden", "It stands 42 m tall, twice the height of Brill.", "42 m", "Arden", "Brill"),
+    ("Arden", "The toll on Brill in 2020 was $12.", "$12", "Brill", "Arden"),
+    ("Arden", "On Brill in winter there are 40 seals.", "40 seals", "Brill", "Arden"),
+    ("Arden", "It lies near Brill, home to 760 people.", "760 people", "Brill", "Arden"),
     ("South Arden", "South Arden is 42 m tall.", "42 m", "South Arden", "Arden"),
     ("河流", "长江全长6300公里，黄河全长5464公里。", "5464公里", "黄河", "长江"),
     ("河流", "长江全长6300公里，黄河全长5464公里。", "6300公里", "长江", "黄河"),
@@ -82,3 +85,19 @@ def test_a_picture_stays_with_the_subject_that_shows_it(veduta, subject, allowed
     desk = Desk(veduta, files)
     desk.must("search_images", queries=["Arden"])
     assert desk.compose(item(subject, image="i1"), layout="sheet")["ok"] == allowed
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("She was born on Brill in 1968.", "1968"),
+        ("Arden is a yard on Brill, opened in 1954.", "1954"),
+        ("Launched by Brill in 1998, she cruises at 16 knots.", "16 knots"),
+        ("She sails under the flag of Brill, with room for 74 cars.", "74 cars"),
+        ("He built Brill and held it for 44 years, until his death in 1131.", "1131"),
+    ],
+)
+def test_a_name_in_passing_does_not_take_a_value_from_the_pages_subject(veduta, text, value):
+    desk = Desk(veduta, {"page.md": f"# Arden\n\n{text}\n"})
+    answer = desk.compose(item("Arden", fact("Figure", value)), item("Brill"))
+    assert answer["ok"], answer["observation"]

@@ -37,6 +37,10 @@ def call(tool, /, **arguments):
     return Say(calls=[(tool, arguments)])
 
 
+def answer(**fields):
+    return Say(json.dumps(fields))
+
+
 GIVE_UP = call("finish", images=[], message="Nothing to draw.")
 
 
@@ -461,7 +465,8 @@ class Held:
     def write(self, say, calls, signature):
         if schema := self.schema_in(self.heard[-1].body):
             jsonschema.Draft202012Validator.check_schema(schema)
-            [reply] = [{"name": tool, "arguments": given} for _, tool, given in calls] or [simplest(schema)]
+            replies = [{"name": tool, "arguments": given} for _, tool, given in calls]
+            [reply] = replies or [json.loads(say.text) if say.text.startswith("{") else simplest(schema)]
             require(jsonschema.Draft202012Validator(schema).is_valid(reply), f"The grammar forbids {reply}.")
             say, calls = Say(json.dumps(reply)), []
         return super().write(say, calls, signature)

@@ -60,6 +60,8 @@ pub struct Mentions {
     /// It has a word for a mean.
     pub averages: bool,
     pub says_each: bool,
+    /// The first end of a scale that it names is the low one: "fewest first", "lowest to highest".
+    pub starts_low: bool,
     /// "No pictures", "skip the flags".
     pub declines_pictures: bool,
 }
@@ -159,6 +161,7 @@ impl Mentions {
         let spelt = (0..all.len()).filter_map(|at| count(&all[at..])).map(|(_, count)| count as f64);
         // "One" and "一" are seldom numbers.
         let spelt = spelt.filter(|count| *count > 1.0);
+        let words = || (0..all.len()).flat_map(|at| roles(&all[at..]));
         let picture = (0..all.len()).find_map(|at| Some((at, roles(&all[at..]).find_map(picture_kind)?)));
         let declines_pictures = picture.is_some_and(|(at, _)| {
             (at.saturating_sub(2)..at)
@@ -169,6 +172,13 @@ impl Mentions {
             numbers: written.into_iter().map(|own| own.quantity.value).chain(spelt).collect(),
             picture: picture.filter(|_| !declines_pictures).map(|(_, kind)| kind),
             declines_pictures,
+            starts_low: words().find_map(is_low).unwrap_or_default(),
+            sorts: words().any(|word| matches!(word, Word::Rank | Word::Sort)),
+            layout: words().find_map(|word| match word {
+                Word::Bars => Some(Layout::Bars),
+                Word::Pie => Some(Layout::Pie),
+                _ => None,
+            }),
             has_unknown: true,
             ..Self::default()
         }
@@ -177,6 +187,16 @@ impl Mentions {
 
 fn roles(tokens: &[Token]) -> impl Iterator<Item = Word> {
     crate::words::at(tokens).flat_map(|(_, roles)| roles).copied()
+}
+
+/// "Oldest" and "fastest" say nothing until their measure is known.
+fn is_low(word: Word) -> Option<bool> {
+    match word {
+        Word::Ascending => Some(true),
+        Word::Descending => Some(false),
+        Word::Most(quality) if quality.targets().next() == Some("*") => Some(quality.is_low),
+        _ => None,
+    }
 }
 
 fn picture_kind(word: Word) -> Option<&'static str> {

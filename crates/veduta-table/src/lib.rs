@@ -12,6 +12,7 @@ pub mod names;
 pub mod period;
 pub mod quantity;
 pub mod query;
+pub mod spelling;
 mod table;
 pub mod text;
 pub mod unit;

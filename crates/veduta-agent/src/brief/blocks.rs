@@ -15,7 +15,7 @@ use crate::Failure;
 use crate::reading::Reading;
 
 pub const KIND: &str = "The chart is of the kind asked for";
-pub const PICTURES: &str = "The pictures that were asked for are shown";
+const PICTURES: &str = "The pictures that were asked for are shown";
 const EMPHASIS: &str = "What was to stand out does";
 
 fn other_kind(plan: &Plan, drawn: Layout) -> Option<String> {

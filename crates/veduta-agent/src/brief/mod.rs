@@ -17,7 +17,7 @@ use veduta_reader::edits::Step;
 use veduta_reader::{Plan, scene};
 use veduta_typeset::Page;
 
-pub use self::blocks::{KIND, PICTURES};
+pub use self::blocks::KIND;
 pub use self::rows::Shown;
 use crate::builtin::by_hand;
 use crate::check::VISION_EDGE;

@@ -7,13 +7,13 @@ use veduta_reader::given;
 
 use super::is_new;
 use crate::Run;
-use crate::brief::{KIND, PICTURES, ROWS};
+use crate::brief::{KIND, ROWS};
 use crate::builtin::from_tables;
 
 /// Its latest page is not the one that the reader makes of the request, and it has been told so.
 pub fn is_led(episode: &Episode) -> bool {
     let differs = |page: &Carrier| {
-        page.brief.iter().any(|check| check.failed() && [ROWS, KIND, PICTURES].contains(&check.text.as_str()))
+        page.brief.iter().any(|check| check.failed() && [ROWS, KIND].contains(&check.text.as_str()))
     };
     episode.assisted() && episode.own_carriers().last().is_some_and(differs)
 }

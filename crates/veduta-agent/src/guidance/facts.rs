@@ -1,49 +1,69 @@
 //! Claims that the gate refused, cited as their sources write them.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use itertools::Itertools;
+use unicode_segmentation::UnicodeSegmentation;
 use veduta_core::action::{Call, Claim, Compose, SearchText};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{Passage, PassageId};
 use veduta_core::gate::{Gate, source_label};
 use veduta_core::lexicon::{concepts, is_generic};
-use veduta_core::quantity::{self, Notation};
+use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::text::{contains_phrase, split_bracket, tokens};
+use veduta_table::spelling;
 
 /// More than this are a list, and no lead.
 const FEW_PAGES: usize = 8;
 const MAX_VALUE_BYTES: usize = 120;
 
-/// The same words or the same figure, in any passage that gives it for the subject.
+/// The ways in which a sentence may give `figure`, the shortest of each first.
+fn writings<'a>(sentence: &'a str, figure: &Quantity, notation: Notation) -> Vec<&'a str> {
+    let digits = quantity::find_all(sentence, notation).into_iter().map(|own| (own.span, own.quantity));
+    let same = digits.chain(spelling::find_all(sentence)).filter(|(_, own)| figure.rounds(own.value));
+    // A unit may run on in words: "£12 per pupil".
+    let with_words = |(span, _): (Range<usize>, _)| {
+        let ends = tokens(&sentence[span.end..]).into_iter().take(3).map(move |own| span.end + own.span.end);
+        std::iter::once(span.end).chain(ends).map(move |end| &sentence[span.start..end])
+    };
+    same.flat_map(with_words).collect()
+}
+
+/// The same words or the same figure, in any passage that gives it for the subject. A figure may stand for several
+/// things on a page, so the sentence that shares most with the label is tried first.
 pub fn recite(episode: &Episode, gate: &Gate, subject: &str, claim: &Claim) -> Option<Claim> {
-    let value = claim.value.as_deref()?;
+    let (value, wanted) = (claim.value.as_deref()?, concepts(&claim.label));
     let figure = quantity::find_all(value, Notation::DecimalPoint).into_iter().next().map(|own| own.quantity);
-    let mut candidates = episode.evidence.passages.iter().enumerate().flat_map(|(at, passage)| {
-        let alike = passage.fields.iter().flat_map(|field| {
-            let found = quantity::find_all(&field.text, passage.notation).into_iter();
-            let same =
-                found.filter(|own| figure.as_ref().is_some_and(|figure| figure.rounds(own.quantity.value)));
-            // A unit may run on in words: "£12 per pupil".
-            let with_words = |span: Range<usize>| {
-                let ends = tokens(&field.text[span.end..])
-                    .into_iter()
-                    .take(3)
-                    .map(move |own| span.end + own.span.end);
-                std::iter::once(span.end).chain(ends).map(move |end| &field.text[span.start..end])
-            };
-            same.flat_map(|own| with_words(own.span)).collect_vec()
-        });
-        let cited = |value: &str| Claim {
-            value: Some(value.to_owned()),
-            source: Some(PassageId::from_index(at).to_string()),
-            display: None,
-            ..claim.clone()
-        };
-        std::iter::once(value).chain(alike).map(cited).collect_vec()
-    });
+    let (figure, mut candidates) = (figure.or_else(|| spelling::parse(value)), Vec::new());
+    for (at, passage) in episode.evidence.passages.iter().enumerate() {
+        candidates.push((contains_phrase(&passage.text(), value).then_some(0), at, value));
+        for field in &passage.fields {
+            for sentence in field.text.unicode_sentences() {
+                let said = concepts(&format!("{} {sentence}", source_label(&passage.headings, field)));
+                let shared = wanted.iter().filter(|own| !is_generic(own) && said.contains(own)).count();
+                let all = figure.iter().flat_map(|figure| writings(sentence, figure, passage.notation));
+                // A bare number is no sum of money, unless the sentence is on its subject.
+                let is_like = |own: &&str| {
+                    shared > 0
+                        || own.starts_with(char::is_alphanumeric)
+                        || !value.starts_with(char::is_alphanumeric)
+                };
+                let own =
+                    contains_phrase(sentence, value).then_some(value).into_iter().chain(all.filter(is_like));
+                candidates.extend(own.map(|own| (Some(shared), at, own)));
+            }
+        }
+    }
+    let cited = |(_, at, value): (_, usize, &str)| Claim {
+        value: Some(value.to_owned()),
+        source: Some(PassageId::from_index(at).to_string()),
+        display: None,
+        ..claim.clone()
+    };
     let passes = |own: &Claim| gate.check(subject, own).is_ok();
-    candidates.find(passes).or_else(|| under_label(episode, subject, claim).filter(passes))
+    let mut likeliest = candidates.into_iter().sorted_by_key(|(shared, ..)| Reverse(*shared)).map(cited);
+    likeliest.find(passes).or_else(|| under_label(episode, subject, claim).filter(passes))
 }
 
 /// What the subject's own page gives under that label, where only one key is nearest to it.

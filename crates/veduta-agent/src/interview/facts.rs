@@ -12,7 +12,7 @@ use veduta_core::text::{capitalised, clip};
 use veduta_table::query::mend::name;
 use veduta_table::query::quoted;
 use veduta_table::query::selection::Test;
-use veduta_table::{Column, Table};
+use veduta_table::{Column, Table, Value};
 
 use super::wanted::{MAX_SUBJECTS, Subjects, Wanted};
 use super::{Interview, Pause, Step};
@@ -34,6 +34,8 @@ struct Gathered {
     labels: Vec<String>,
     /// Its first fact is a number for each subject.
     can_rank: bool,
+    /// What the page itself will not say that it lacks.
+    missing: Vec<Missing>,
 }
 
 /// Of columns that differ only in their year, the one that the request names, or else the latest.
@@ -94,7 +96,14 @@ impl Interview<'_> {
         let columns = std::iter::once(&naming.name).chain(&labels).cloned().collect();
         let (order, limit) = (wanted.keep.order, wanted.keep.limit);
         let (id, answer) = self.rows(Query { columns, conditions, order, limit, ..Query::default() })?;
+        let cells = answer.rows.iter().cartesian_product(1..answer.columns.len());
+        let blank = |(row, at): (&Vec<Value>, usize)| {
+            row[at]
+                .is_blank()
+                .then(|| Missing { subject: row[0].to_string(), label: answer.columns[at].name.clone() })
+        };
         Ok(Gathered {
+            missing: cells.filter_map(blank).take(MAX_SUBJECTS).collect(),
             page: Compose { data: Some(id), ..Compose::default() },
             subjects: compose::subjects(&answer).into_iter().map(str::to_owned).collect(),
             labels,
@@ -132,18 +141,16 @@ impl Interview<'_> {
         if items.iter().flat_map(|item| &item.facts).all(|claim| claim.value.is_none()) {
             return Err(Pause::HandOver);
         }
-        let is_number = |item: &Item| {
-            gate.check(&item.subject, &item.facts[0])
-                .is_ok_and(|own| own.is_some_and(|own| own.quantity.is_some()))
-        };
-        let (can_rank, labels) =
-            (items.iter().all(is_number), facts.iter().map(|own| capitalised(own)).collect());
-        Ok(Gathered { page: Compose { items, ..Compose::default() }, subjects, labels, can_rank })
+        let unit = |item: &Item| Some(gate.check(&item.subject, &item.facts[0]).ok()??.quantity?.unit);
+        let given = items.iter().filter(|item| item.facts[0].value.is_some());
+        let can_rank = given.map(unit).all_equal_value().is_ok_and(|only| only.is_some());
+        let (labels, missing) = (facts.iter().map(|own| capitalised(own)).collect(), Vec::new());
+        Ok(Gathered { page: Compose { items, ..Compose::default() }, subjects, labels, can_rank, missing })
     }
 
     pub(super) async fn page(&self, (subjects, wanted): (Subjects, Wanted)) -> Step<()> {
         let (episode, mentions) = (&self.run.episode, self.mentions);
-        let Gathered { mut page, subjects, labels, can_rank } = match (subjects, self.naming()) {
+        let Gathered { mut page, subjects, labels, can_rank, mut missing } = match (subjects, self.naming()) {
             (Subjects::Rows(conditions), _) => self.of_table(&wanted, conditions).await?,
             (Subjects::Named(values), _) if values.is_empty() => return Err(Pause::HandOver),
             (Subjects::Named(values), Some(naming))
@@ -154,9 +161,14 @@ impl Interview<'_> {
             }
             (Subjects::Named(names), _) => self.of_pages(&wanted, names).await?,
         };
-        let is_ranked = can_rank
-            && labels.len() == 1
-            && (wanted.keep.order.is_some() || subjects.len() > TITLED_SUBJECTS);
+        let is_ordered = subjects.len() > 1 && (wanted.keep.order.is_some() || mentions.sorts);
+        let is_ranked = can_rank && labels.len() == 1 && (is_ordered || subjects.len() > TITLED_SUBJECTS);
+        if mentions.sorts && is_ordered && !can_rank {
+            let label = episode
+                .language()
+                .pick("an order, as its values are not like numbers", "排序，因为其值不是同类数字");
+            missing.push(Missing { subject: labels[0].clone(), label: label.into() });
+        }
         let usual = match subjects.len() {
             1 => Layout::Profile,
             _ if is_ranked => Layout::Ranking,
@@ -164,9 +176,16 @@ impl Interview<'_> {
         };
         let is_asked = |own: &Layout| mentions.picture.is_none() && can_rank && own.is_plot();
         let layout = mentions.layout.filter(is_asked).unwrap_or(usual);
-        let is_by_name = layout != Layout::Ranking && subjects.len() <= TITLED_SUBJECTS;
+        if let Some(asked) = mentions.layout.filter(|own| own.is_plot() && !can_rank) {
+            missing.push(Missing { subject: labels[0].clone(), label: asked.to_string() });
+        }
+        let is_by_name = subjects.len() == 1 || labels.len() > 1 && subjects.len() <= TITLED_SUBJECTS;
         page.title = if is_by_name { &subjects } else { &labels }.join(episode.language().pick(", ", "、"));
-        (page.layout, page.order) = (Some(layout), wanted.keep.order.filter(|_| is_ranked));
+        page.layout = Some(layout);
+        if can_rank && is_ordered && page.data.is_none() {
+            page.sort_by = Some(labels[0].clone());
+        }
+        page.order = wanted.keep.order.filter(|_| can_rank && (is_ranked || page.sort_by.is_some()));
 
         let has_room = !layout.is_plot() && subjects.len() <= MAX_SUBJECTS;
         let mut unpictured = subjects.iter().collect_vec();
@@ -185,8 +204,7 @@ impl Interview<'_> {
             return Ok(());
         }
         let lacking = unpictured.into_iter().cartesian_product(mentions.picture);
-        let missing =
-            lacking.map(|(own, kind)| Missing { subject: own.clone(), label: kind.to_owned() }).collect();
+        missing.extend(lacking.map(|(own, kind)| Missing { subject: own.clone(), label: kind.to_owned() }));
         self.made(Finish { images, missing, message: None }).map(drop)
     }
 }

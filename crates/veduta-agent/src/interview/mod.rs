@@ -115,7 +115,10 @@ impl<'a> Interview<'a> {
                 && named.iter().all(|own| naming.values.contains(own))
         });
         if let Some((table, naming)) = of_subjects {
-            return self.page(self.among_rows(table, naming).await?).await;
+            // A few pages can all be shown, with their links both ways.
+            let is_few = table.form == Form::Pages && table.rows <= prose::MAX_PAGES;
+            let found = if is_few { self.among_prose().await } else { self.among_rows(table, naming).await };
+            return self.page(found?).await;
         }
         let has_only_pages = self.table.is_none() && self.own_catalogs().next().is_some();
         if has_only_pages || !named.is_empty() && !episode.has_trait("on_table") {

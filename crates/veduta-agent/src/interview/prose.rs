@@ -12,7 +12,7 @@ use super::wanted::{MAX_PHRASE, MAX_SUBJECTS, Subjects, Wanted};
 use super::{Interview, Pause, Step};
 use crate::surface::schema::{list, one_of, text};
 
-const MAX_PAGES: usize = 12;
+pub const MAX_PAGES: usize = 12;
 const MAX_LINE_CHARS: usize = 400;
 
 #[derive(Deserialize)]
@@ -37,13 +37,34 @@ fn named_in<'a>(passages: impl Iterator<Item = &'a &'a Passage>) -> impl Iterato
 }
 
 impl Interview<'_> {
+    /// Every page, where there is room for them all.
+    async fn few_titles(&self) -> Vec<String> {
+        let mut titles = Vec::new();
+        for catalog in self.own_catalogs().collect_vec() {
+            for own in catalog.collections().await.unwrap_or_default().iter().take(MAX_PAGES + 1) {
+                let members = catalog.members(&own.id, MAX_PAGES + 1).await.unwrap_or_default();
+                titles.extend(members.into_iter().map(|own| own.title));
+            }
+        }
+        if titles.len() <= MAX_PAGES { titles } else { Vec::new() }
+    }
+
     pub(super) async fn among_prose(&self) -> Step<(Subjects, Wanted)> {
         let named = self.named_pages();
         let mut found =
             self.search(if named.is_empty() { vec![self.request.to_owned()] } else { named.to_vec() })?;
         let led_to = named_in(found.iter().filter(|own| named.is_empty() || named.contains(&own.title)));
+        let all = if named.is_empty() { self.few_titles().await } else { Vec::new() };
         let titles = found.iter().map(|own| &own.title);
-        let near = named.iter().chain(led_to).chain(titles).unique().take(MAX_PAGES).cloned().collect_vec();
+        let near = named
+            .iter()
+            .chain(led_to)
+            .chain(titles)
+            .chain(&all)
+            .unique()
+            .take(MAX_PAGES)
+            .cloned()
+            .collect_vec();
         let unread =
             near.iter().filter(|title| found.iter().all(|own| own.title != **title)).cloned().collect_vec();
         if !unread.is_empty() {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use veduta_core::action::Condition;
+use veduta_core::action::{Condition, Order};
 
 use super::keep::{self, Keep, chosen};
 use super::{Interview, Pause, Step};
@@ -48,7 +48,10 @@ impl Interview<'_> {
         let shown = format!("{pages}\nRequest: {}", self.request);
         let Answer { subjects, mut facts, keep } = self.ask(name, shown, object(fields)).await?;
         facts.retain(|fact| !fact.trim().is_empty() && !veduta_reader::is_of_pictures(fact));
-        let keep = *chosen(&keeps, &keep).filter(|_| !facts.is_empty()).ok_or(Pause::HandOver)?;
+        let mut keep = *chosen(&keeps, &keep).filter(|_| !facts.is_empty()).ok_or(Pause::HandOver)?;
+        if self.mentions.starts_low && (keep.order.is_some() || self.mentions.sorts) {
+            keep.order = Some(Order::Ascending);
+        }
         Ok((subjects, Wanted { facts: veduta_core::unique(facts), keep }))
     }
 }

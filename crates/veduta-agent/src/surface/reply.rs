@@ -202,6 +202,14 @@ pub async fn schema_of_reply(run: &Run, surface: &Surface) -> Result<Value, Fail
     // Blocks need not have data, and a small model would set out words in place of looking anything up.
     let has_evidence = !episode.evidence.results.is_empty() || !episode.evidence.passages.is_empty();
     let forms = forms.filter(|form| form.topic != "blocks" || has_evidence || tables.list.is_empty());
+    // Nor does it look facts up unless it must, where it could paint them from memory.
+    let is_of_facts =
+        !["on_scene", "given"].iter().any(|name| episode.has_trait(name)) && episode.settings.edit.is_none();
+    let must_search = is_of_facts
+        && episode.turns.is_empty()
+        && episode.revision.is_none()
+        && surface.offered.iter().any(|form| form.tool == "search_text");
+    let forms = forms.filter(|form| form.tool != "plan" || !must_search);
     let is_by_columns =
         |form: &&Form| !tables.list.is_empty() && form.arguments().any(|own| own.get("columns").is_some());
     let (by_columns, others): (Vec<_>, Vec<_>) = forms.partition(is_by_columns);

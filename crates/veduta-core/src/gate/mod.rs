@@ -127,7 +127,8 @@ impl<'a> Gate<'a> {
             field.key.as_deref().or(passage.headings.last().map(String::as_str)).and_then(unit::in_header);
         let mut notes: Vec<String> =
             label::mismatch(passage, field, span, subject, label).into_iter().collect();
-        let quantity = quantity::parse(written, passage.notation, column.as_ref().map(|column| &column.2));
+        let quantity = quantity::parse(written, passage.notation, column.as_ref().map(|column| &column.2))
+            .or_else(|| veduta_table::spelling::parse(written));
         if let Some((_, unit, _)) = column.filter(|_| notes.is_empty() && quantity.is_some())
             && !contains_phrase(label, unit)
             && !contains_phrase(written, unit)

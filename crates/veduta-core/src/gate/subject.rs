@@ -228,6 +228,10 @@ fn is_circumstance(words: &[Token], name: &Range<usize>, value: &Range<usize>) -
     let mut between = words.iter().filter(|word| name.end <= word.span.start && word.span.end <= value.start);
     let is_time = |word: &Token| is_among(word, &["in", "since", "until"]);
     let opens_with_pronoun = words.first().is_some_and(|word| is_among(word, &PRONOUNS));
+    let is_verb = |word: &Token| {
+        word.folded.ends_with("ed")
+            || is_among(word, &["has", "had", "held", "kept", "ran", "led", "won", "spent"])
+    };
     let goes_on = match (between.next(), between.next()) {
         (Some(comma), Some(next))
             if comma.folded == "," && opens_with_pronoun && is_among(next, &["with", "and"]) =>
@@ -237,6 +241,7 @@ fn is_circumstance(words: &[Token], name: &Range<usize>, value: &Range<usize>) -
         (Some(comma), Some(next)) if comma.folded == "," => {
             is_among(next, &PRONOUNS) || next.folded.ends_with("ed") && between.next().is_some_and(is_time)
         }
+        (Some(and), Some(next)) if opens_with_pronoun && and.folded == "and" && is_verb(next) => return true,
         (Some(next), _) => is_time(next),
         _ => false,
     };

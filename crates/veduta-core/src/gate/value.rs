@@ -65,7 +65,7 @@ fn cuts(text: &str, span: &Range<usize>, number: &Located, label: &str) -> bool 
         return false;
     }
     let ends_whole = rest.is_empty()
-        || (guessed_unit && (is_year || named_by_label()))
+        || (guessed_unit && (is_year || named_by_label() || rest.trim_start().starts_with("people")))
         || (is_year && rest.trim() == "年");
     span.start > number.span.start || !ends_whole
 }

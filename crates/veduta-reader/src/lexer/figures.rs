@@ -4,6 +4,7 @@ use itertools::Itertools;
 use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::text::{Kind, Token};
 use veduta_table::period::{Dated, Grain, MONTHS, Period, WEEKDAYS, calendar_position};
+use veduta_table::spelling::{place_in, spelt};
 use veduta_table::unit;
 
 use super::{Tag, Text};
@@ -12,51 +13,7 @@ use crate::term::{Figure, Term};
 use crate::view::View;
 use crate::words::{self, Word};
 
-const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
-const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 const PLACES: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
-const SCALES: [(&str, f64); 10] = [
-    ("hundred", 1e2),
-    ("thousand", 1e3),
-    ("million", 1e6),
-    ("billion", 1e9),
-    ("dozen", 12.0),
-    ("十", 10.0),
-    ("百", 1e2),
-    ("千", 1e3),
-    ("万", 1e4),
-    ("亿", 1e8),
-];
-
-fn place_in(words: &str, word: &str) -> Option<f64> {
-    words.split(' ').position(|own| own == word).map(|at| at as f64)
-}
-
-/// Each start of `tokens` that spells a number, with its length and value.
-pub fn spelt(tokens: &[Token]) -> Vec<(usize, f64)> {
-    let (mut found, mut closed, mut section, mut digit) = (Vec::new(), 0.0, 0.0, None::<f64>);
-    for (token, length) in tokens.iter().zip(1..) {
-        let word = token.folded.as_str();
-        let small = place_in(SMALL, word)
-            .or(place_in("零 一 二 三 四 五 六 七 八 九", word))
-            .or((word == "两").then_some(2.0));
-        let scale = SCALES.iter().find(|(own, _)| *own == word).map(|(_, scale)| *scale);
-        match (small.or(place_in(TENS, word).map(|at| at * 10.0 + 20.0)), scale, digit) {
-            (Some(next), _, None | Some(0.0)) => digit = Some(next),
-            (Some(next @ ..10.0), _, Some(tens @ 20.0..)) if tens % 10.0 == 0.0 => digit = Some(tens + next),
-            (_, Some(scale), _) if length > 1 || word == "十" => {
-                let closes = scale >= 1e4 || word == "thousand";
-                let own =
-                    if closes { section + digit.take().unwrap_or(0.0) } else { digit.take().unwrap_or(1.0) };
-                (closed, section) =
-                    if closes { (closed + own * scale, 0.0) } else { (closed, section + own * scale) };
-            }
-            _ => break,
-        }
-        found.push((length, closed + section + digit.unwrap_or(0.0)));
-    }
-    found
-}
 
 /// A small whole number at the start of `tokens`, with its length.
 pub fn count(tokens: &[Token]) -> Option<(usize, usize)> {

@@ -30,8 +30,10 @@ pub fn fill(sheet: &mut Sheet, episode: &Episode, layout: Layout, grid: &Grid, m
     // Small print that every value of a column shares is said once, at its head.
     let shared: Vec<Vec<&String>> = (0..grid.labels.len())
         .map(|column| {
+            // A lone value's would seem to speak of the others too.
+            let is_lone = grid.rows.len() > 1 && grid.column(column).count() == 1;
             grid.column(column)
-                .take(1)
+                .take(usize::from(!is_lone))
                 .flat_map(|fact| &fact.notes)
                 .filter(|note| grid.column(column).all(|fact| fact.notes.contains(note)))
                 .collect()
