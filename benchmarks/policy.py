@@ -117,15 +117,15 @@ class Bench:
         print(f"median {statistics.median(row['seconds'] for row in rows):.0f} s")
         print(malformed(rows))
 
-    def ablation(self, count: int | None) -> None:
+    def ablation(self, count: int | None, arms: list[str]) -> None:
         cases, tasks = lines(REQUESTS / "facts" / "requests.jsonl"), self.results / "tasks.jsonl"
         with tasks.open("w") as out:
             for number, case in enumerate(cases[:count]):
                 world = {"library": [str(self.libraries[case["library"]])]}
                 task = {"id": str(number), "request": case["request"], "count": 1, "world": world}
                 print(json.dumps(task | {"checklists": checklists(case)}), file=out)
-        for arm, options in ARMS.items():
-            file = self.results / f"{arm}.jsonl"
+        for arm in arms or ARMS:
+            file, options = self.results / f"{arm}.jsonl", ARMS[arm]
             play = [
                 "--policy",
                 self.spec,
@@ -175,12 +175,13 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("--library", type=Path, action="append", default=[])
     parser.add_argument("--count", type=int, help="of the ablation's tasks")
+    parser.add_argument("--arm", choices=ARMS, action="append", default=[], help="in place of all four")
     given = parser.parse_args()
     given.results.mkdir(parents=True, exist_ok=True)
     libraries = [path.resolve() for path in given.library]
     bench = Bench(given.binary.resolve(), given.spec, given.results.resolve(), libraries)
     if given.suite == "ablation":
-        bench.ablation(given.count)
+        bench.ablation(given.count, given.arm)
     else:
         bench.made(given.suite)
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use veduta_core::event::Halt;
-use veduta_core::holdings::Holdings;
+use veduta_core::holdings::{Holdings, LEARNT};
 use veduta_core::lexicon::concepts;
 use veduta_core::quantity::written;
 use veduta_core::text::{Language, clip};
@@ -17,7 +17,7 @@ use veduta_table::{Column, Form, Kind, Table, names};
 
 use crate::surface::{FORMS, layout_name};
 use crate::tools::query::columns::links_of;
-use crate::{Run, in_background};
+use crate::{Audience, Run, in_background};
 
 /// A wider table shows only the columns that bear on the request.
 const SHOWN_COLUMNS: usize = 24;
@@ -80,14 +80,22 @@ fn described(column: &Column, sample: Option<String>, request: &str) -> String {
 }
 
 /// Its lines, and whether they leave a column out.
-fn outlined(tables: &Tables, table: &Table, request: &str, mentions: &Mentions) -> (String, bool) {
+fn outlined(
+    tables: &Tables,
+    table: &Table,
+    request: &str,
+    mentions: &Mentions,
+    audience: Audience,
+) -> (String, bool) {
     let columns = shown(table, request, mentions);
     let sql = format!(
         "SELECT {} FROM {} LIMIT 5",
         columns.iter().map(|own| name(&own.name)).join(", "),
         name(&table.name)
     );
-    let rows = tables.answer(&sql, &[], "", Language::English).map(|answer| answer.rows).unwrap_or_default();
+    let answer =
+        (audience == Audience::Newcomer).then(|| tables.answer(&sql, &[], "", Language::English).ok());
+    let rows = answer.flatten().map(|answer| answer.rows).unwrap_or_default();
     let sample = |at: usize| {
         rows.iter().map(|row| &row[at]).find(|own| !own.is_blank()).map(|own| clip(&own.to_string(), 24))
     };
@@ -121,10 +129,15 @@ pub fn bearing<'a>(tables: &'a Tables, mentions: &Mentions) -> Vec<&'a Table> {
     all.sorted_by_key(|table| (table.name != main, !is_wanted(table))).take_while(has_room).collect()
 }
 
-fn table_lines(tables: &Tables, request: &str, mentions: &Mentions) -> (Vec<String>, bool) {
+fn table_lines(
+    tables: &Tables,
+    request: &str,
+    mentions: &Mentions,
+    audience: Audience,
+) -> (Vec<String>, bool) {
     let shown = bearing(tables, mentions);
     let (mut lines, cuts): (Vec<_>, Vec<bool>) =
-        shown.iter().map(|table| outlined(tables, table, request, mentions)).unzip();
+        shown.iter().map(|table| outlined(tables, table, request, mentions, audience)).unzip();
     let is_cut = cuts.contains(&true);
     let others = tables
         .list
@@ -198,7 +211,7 @@ impl Run {
         titles.into_iter().unique().take(NAMED_PAGES).collect()
     }
 
-    pub(crate) async fn holdings(&self) -> Result<Holdings, Halt> {
+    pub(crate) async fn holdings(&self, audience: Audience) -> Result<Holdings, Halt> {
         let (episode, sources, request) = (&self.episode, &self.harness.sources, self.episode.user_words());
         let has = |tool: &str| episode.tools().contains(&tool);
         let (reading, mentions) = (self.near_reading().await?.clone(), self.mentions().await?);
@@ -224,10 +237,11 @@ impl Run {
             && !has_figures;
         let (shared, words, own) = (reading.clone(), request.clone(), mentions.clone());
         let (tables, is_cut) = match has("query") && !is_scene {
-            true => in_background(move || table_lines(&shared.tables, &words, &own)).await,
+            true => in_background(move || table_lines(&shared.tables, &words, &own, audience)).await,
             false => (Vec::new(), has_near),
         };
         let traits = [
+            (LEARNT, audience == Audience::Learnt),
             ("tables", has_near || has_far),
             ("cut", is_cut || has_far),
             ("page_table", is_of_pages),

@@ -18,22 +18,34 @@ mod run;
 mod surface;
 mod till;
 mod tools;
+pub mod transcript;
 mod words;
 
 use async_trait::async_trait;
+pub use brief::is_readers;
 pub use harness::{Harness, Narrator, Vision};
 pub use model_policy::{ModelPolicy, PREVIEW_EDGE};
 pub use press::{Press, Spot};
 pub use reading::library;
 pub use run::{Listener, Run, Start, Stop};
+pub use surface::layout_name;
 use veduta_core::event::{Halt, Move};
+
+/// Who reads a run's opening and its observations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// It needs instructions, examples and hints.
+    Newcomer,
+    /// It was trained on these tools.
+    Learnt,
+}
 
 /// Whatever chooses the next call.
 #[async_trait]
 pub trait Policy: Send + Sync {
-    /// Whether it reads the opening and the observations, as a model does. Code needs neither holdings nor hints.
-    fn reads(&self) -> bool {
-        false
+    /// None for code, which needs neither holdings nor hints.
+    async fn audience(&self) -> Option<Audience> {
+        None
     }
 
     async fn decide(&self, run: &Run) -> Result<Move, Failure>;

@@ -15,10 +15,13 @@ use veduta_models::{Calls, Error};
 
 use crate::surface::{Surface, schema_of_reply};
 use crate::till::halt_for;
-use crate::{Failure, Policy, Run, interview, prompts};
+use crate::transcript::{self, Speaker, Told};
+use crate::{Audience, Failure, Policy, Run, interview, prompts};
 
 pub const PREVIEW_EDGE: u32 = 768;
 const MAX_TOKENS: u64 = 8192;
+/// A small trained model that loses its place writes on to the limit.
+const LEARNT_TOKENS: u64 = 1024;
 /// After so many turns with no gain, the best page so far is delivered.
 const PATIENCE: usize = 4;
 const REMEMBERED_PREVIEWS: usize = 64;
@@ -73,10 +76,6 @@ impl ModelPolicy {
         let mut previews = Vec::new();
         for image in images.iter().filter(|_| !self.is_text_only.load(Ordering::Relaxed)) {
             let blob = &run.episode.evidence.picture(*image)?.blob;
-            // The simulator's tokens are told in words instead.
-            if run.harness.narrator.is_some() && run.episode.evidence.picture(*image)?.height == 1 {
-                continue;
-            }
             let known = self.previews.lock().unwrap_or_else(PoisonError::into_inner).get(blob).cloned();
             let preview = match known {
                 Some(preview) => preview,
@@ -92,43 +91,49 @@ impl ModelPolicy {
         Ok(previews)
     }
 
+    async fn message(&self, run: &Run, told: Told) -> Result<Message, Failure> {
+        Ok(match told.speaker {
+            Speaker::Tool { ok } => Message::Result { text: told.text, ok },
+            _ => Message::User { images: self.previews(run, &told.pictures).await?, text: told.text },
+        })
+    }
+
     /// The whole history, each turn exactly as the model has seen it before.
     async fn request(&self, run: &Run) -> Result<Request, Failure> {
-        let episode = &run.episode;
-        let seen = if episode.assisted() { Vec::new() } else { episode.inputs() };
-        let mut messages =
-            vec![Message::User { text: prompts::opening(episode), images: self.previews(run, &seen).await? }];
-        for turn in &episode.turns {
-            let Some(observation) = &turn.observation else { continue };
-            match &turn.played.reply {
-                Some(reply) => messages.extend([
-                    Message::Assistant(reply.clone()),
-                    Message::Result { text: observation.text.clone(), ok: observation.ok },
-                ]),
-                // Another policy played this turn.
-                None => {
-                    let Call { tool, arguments } = &turn.played.call;
-                    messages.push(Message::User {
-                        text: format!("Already called: {tool} {arguments}\n{}", observation.text),
-                        images: Vec::new(),
-                    });
-                }
-            }
-            let images = self.previews(run, &observation.previews).await?;
-            if !images.is_empty() {
-                messages.push(Message::User { text: prompts::previews(&observation.previews), images });
+        let (episode, mut request) = (&run.episode, Request { max_tokens: MAX_TOKENS, ..Request::default() });
+        for told in transcript::opening(episode) {
+            match told.speaker {
+                Speaker::System => request.system = told.text,
+                _ => request.messages.push(self.message(run, told).await?),
             }
         }
-        let request = Request { messages, max_tokens: MAX_TOKENS, ..Request::default() };
-        Ok(match self.model.calls().await {
-            Calls::Tools => {
-                Request { system: prompts::instructions(episode), tools: prompts::tools(episode), ..request }
+        let is_text_only = self.is_text_only.load(Ordering::Relaxed);
+        for turn in episode.turns.iter().filter(|turn| turn.observation.is_some()) {
+            let mut answer = transcript::answer(episode, turn);
+            answer.retain(|told| told.pictures.is_empty() || !is_text_only);
+            match &turn.played.reply {
+                Some(reply) => request.messages.push(Message::Assistant(reply.clone())),
+                // Another policy played this turn.
+                None => {
+                    let (Call { tool, arguments }, seen) = (&turn.played.call, &mut answer[0]);
+                    (seen.speaker, seen.text) =
+                        (Speaker::User, format!("Already called: {tool} {arguments}\n{}", seen.text));
+                }
             }
+            for told in answer {
+                request.messages.push(self.message(run, told).await?);
+            }
+        }
+        let greedy = (!self.samples).then_some(0.0);
+        Ok(match self.model.calls().await {
+            _ if episode.is_learnt() => {
+                Request { temperature: greedy.or(Some(1.0)), max_tokens: LEARNT_TOKENS, ..request }
+            }
+            Calls::Tools | Calls::Learnt => Request { tools: prompts::tools(episode), ..request },
             Calls::Schema => {
                 let surface = Surface::held(episode);
-                let (schema, temperature) =
-                    (Some(schema_of_reply(run, &surface).await?), (!self.samples).then_some(0.0));
-                Request { system: surface.instructions_with_calls(), schema, temperature, ..request }
+                let schema = Some(schema_of_reply(run, &surface).await?);
+                Request { system: surface.instructions_with_calls(), schema, temperature: greedy, ..request }
             }
         })
     }
@@ -136,8 +141,8 @@ impl ModelPolicy {
 
 #[async_trait]
 impl Policy for ModelPolicy {
-    fn reads(&self) -> bool {
-        true
+    async fn audience(&self) -> Option<Audience> {
+        Some(if self.model.calls().await == Calls::Learnt { Audience::Learnt } else { Audience::Newcomer })
     }
 
     async fn decide(&self, run: &Run) -> Result<Move, Failure> {
@@ -145,6 +150,7 @@ impl Policy for ModelPolicy {
             return Err(Halt::Stalled(PATIENCE).into());
         }
         if self.model.calls().await == Calls::Schema
+            && !run.episode.is_learnt()
             && let Some(played) = interview::next(run, &*self.model).await?
         {
             return Ok(played);

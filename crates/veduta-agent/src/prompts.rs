@@ -31,8 +31,12 @@ pub(crate) fn render(name: &str, values: Value) -> String {
     text.expect("each prompt is given its variables").trim().to_owned()
 }
 
+/// A policy that has learnt the tools is told only of the tables.
 pub fn instructions(episode: &Episode) -> String {
-    Surface::of(episode).instructions.clone()
+    match &episode.holdings {
+        Some(holdings) if episode.is_learnt() => holdings.tables.join("\n"),
+        _ => Surface::of(episode).instructions.clone(),
+    }
 }
 
 pub(crate) fn describe(id: ImageId, picture: &Picture) -> String {
@@ -84,15 +88,16 @@ pub fn opening(episode: &Episode) -> String {
             "only": revision.only,
         })
     });
+    let is_told = !episode.is_learnt();
     render(
         "opening",
         json!({
             "request": episode.request,
-            "holdings": episode.holdings.clone().unwrap_or_default(),
-            "brief": settings.brief.iter().map(|own| &own.words).collect::<Vec<_>>(),
+            "holdings": episode.holdings.clone().filter(|_| is_told).unwrap_or_default(),
+            "brief": settings.brief.iter().filter(|_| is_told).map(|own| &own.words).collect::<Vec<_>>(),
             "inputs": episode.inputs().into_iter().map(line).collect::<Vec<_>>(),
-            "size": (!episode.has_trait("on_table") && settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()),
-            "count": settings.count,
+            "size": (!episode.has_trait("on_table") && settings.edit.is_none() && episode.revision.iter().flat_map(|own| &own.pictures).all(|image| episode.draft(*image).is_none()) || settings.size.is_some()).then(|| settings.page().to_string()).filter(|_| is_told),
+            "count": settings.count.filter(|count| is_told || *count > 1),
             "scope": scope, "edited": episode.edited(),
             "revision": revision,
         }),
@@ -100,10 +105,5 @@ pub fn opening(episode: &Episode) -> String {
 }
 
 pub fn tools(episode: &Episode) -> Arc<[Tool]> {
-    Surface::of(episode).tools.clone()
-}
-
-/// The words that go with previews.
-pub fn previews(images: &[ImageId]) -> String {
-    format!("Previews: {}.", images.iter().map(ImageId::to_string).collect::<Vec<_>>().join(", "))
+    if episode.is_learnt() { Arc::default() } else { Surface::of(episode).tools.clone() }
 }

@@ -17,7 +17,7 @@ use crate::interview::Answers;
 use crate::reading::Reading;
 use crate::till::Till;
 use crate::words::Surveys;
-use crate::{Failure, Harness, Policy, brief, guidance, tools};
+use crate::{Audience, Failure, Harness, Policy, brief, guidance, tools};
 
 type Stored<T> = Result<T, veduta_store::Error>;
 
@@ -167,8 +167,8 @@ impl Run {
     }
 
     /// Records what the sources hold, for a policy that reads the opening.
-    pub async fn brief(&mut self) -> Stored<()> {
-        match Box::pin(self.holdings()).await {
+    pub async fn brief(&mut self, audience: Audience) -> Stored<()> {
+        match Box::pin(self.holdings(audience)).await {
             Ok(holdings) => self.record(&[Event::Briefed(holdings)]),
             Err(halt) => self.halt(halt),
         }
@@ -182,9 +182,11 @@ impl Run {
                 Next::Halt(halt) => self.halt(halt)?,
                 Next::RunTool => self.run_tool().await?,
                 Next::AskPolicy
-                    if policy.reads() && self.episode.holdings.is_none() && !self.has_replies() =>
+                    if self.episode.holdings.is_none()
+                        && !self.has_replies()
+                        && let Some(audience) = policy.audience().await =>
                 {
-                    self.brief().await?
+                    self.brief(audience).await?
                 }
                 Next::AskPolicy => match self.stop.or(policy.decide(self)).await {
                     Ok(played) => self.record(&[Event::Called(played)])?,
@@ -247,7 +249,7 @@ impl Run {
                 }
                 self.record(&events)
             }
-            Err(Failure::Mistake(why)) if self.episode.holdings.is_some() => {
+            Err(Failure::Mistake(why)) if self.episode.is_guided() => {
                 let refusal = Box::pin(guidance::refusal(self, why)).await;
                 self.record(&[Event::Observed(refusal)])
             }

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 pub use drawing::{Drawing, Outline};
 use geo::MultiPolygon;
 use itertools::Itertools;
-use veduta_table::text::{name_key, split_bracket};
+use veduta_table::text::{has_han, name_key, split_bracket};
 
 /// What may end a place's name in one source and not in another.
 const ENDINGS: [&str; 12] = [
@@ -32,6 +32,8 @@ pub struct Atlas {
     shapes: Vec<MultiPolygon>,
     /// The places that go by each name.
     named: HashMap<String, Vec<usize>>,
+    /// Each place's first name in Chinese.
+    chinese: Vec<Option<String>>,
     /// Its other places are only the surroundings of those that have data.
     is_world: bool,
 }
@@ -51,7 +53,17 @@ impl Atlas {
         let (names, shapes): (Vec<_>, Vec<_>) = places.into_iter().unzip();
         let keys =
             names.iter().enumerate().flat_map(|(at, names)| names.iter().map(move |name| (key(name), at)));
-        Self { named: keys.filter(|(key, _)| !key.is_empty()).unique().into_group_map(), shapes, is_world }
+        let chinese = names.iter().map(|names| names.iter().find(|name| has_han(name)).cloned()).collect();
+        Self {
+            named: keys.filter(|(key, _)| !key.is_empty()).unique().into_group_map(),
+            chinese,
+            shapes,
+            is_world,
+        }
+    }
+
+    pub fn in_chinese(&self, name: &str) -> Option<&str> {
+        self.chinese[self.find(name)?].as_deref()
     }
 
     /// The one place with this name or code.

@@ -21,7 +21,19 @@ pub struct Holdings {
     pub traits: BTreeSet<String>,
 }
 
+/// The trait of a run whose policy has learnt the tools, and so is told only what it cannot know.
+pub const LEARNT: &str = "learnt";
+
 impl Episode {
+    pub fn is_learnt(&self) -> bool {
+        self.has_trait(LEARNT)
+    }
+
+    /// Whether its policy is offered next calls, and mended ones.
+    pub fn is_guided(&self) -> bool {
+        self.holdings.is_some() && !self.is_learnt()
+    }
+
     pub fn has_trait(&self, name: &str) -> bool {
         self.holdings.iter().any(|holdings| holdings.traits.contains(name))
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use serde::Deserialize;
-use veduta_agent::{Harness, Narrator, Run, Start};
+use veduta_agent::{Audience, Harness, Narrator, Run, Start};
 use veduta_core::event::Event;
 use veduta_core::evidence::{Origin, Picture, PictureKind};
 use veduta_core::ledger::Spend;
@@ -44,6 +44,8 @@ pub struct Conditions {
     pub repairs: Option<usize>,
     /// Tools that the policy goes without.
     pub withheld: Vec<String>,
+    /// The policy has learnt the tools, or is to. It is told only the tables and the request.
+    pub learnt: bool,
 }
 
 fn levels_or_text<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Noise, D::Error> {
@@ -67,6 +69,7 @@ impl Default for Conditions {
             max_cost: Caps::default().cost,
             repairs: None,
             withheld: Vec::new(),
+            learnt: false,
         }
     }
 }
@@ -117,7 +120,11 @@ impl Environment {
         Self { supply, real_painter, worlds: Mutex::default() }
     }
 
-    fn world(&self, seed: u64) -> Arc<sim::World> {
+    pub fn harness(&self, world: &World) -> Result<Arc<Harness>> {
+        (self.supply)(world)
+    }
+
+    pub fn simulated(&self, seed: u64) -> Arc<sim::World> {
         let mut worlds = self.worlds.lock().unwrap_or_else(PoisonError::into_inner);
         if worlds.len() > WORLDS_KEPT {
             worlds.clear();
@@ -127,13 +134,16 @@ impl Environment {
 
     /// The attempt at `index` of a task's group. The same task, index and conditions give the same observations.
     pub async fn begin(&self, task: Arc<Task>, index: usize, conditions: &Conditions) -> Result<Attempt> {
-        let seed =
-            crate::seed(&[&conditions.seed, &task.id, &if conditions.independent_seeds { index } else { 0 }]);
+        let seed = crate::seed(&[
+            &conditions.seed,
+            task.family.as_ref().unwrap_or(&task.id),
+            &if conditions.independent_seeds { index } else { 0 },
+        ]);
         let (archive, luck) = (Arc::new(Scratch::default()), Arc::new(AtomicU64::default()));
         let pixels = conditions.pixels || conditions.mode == Mode::Assisted || self.real_painter.is_some();
         let simulator = if let World::Simulator(world) = task.world {
             Some(Simulator {
-                world: self.world(world),
+                world: self.simulated(world),
                 noise: conditions.noise,
                 pixels,
                 seed,
@@ -147,7 +157,7 @@ impl Environment {
             None => Harness {
                 archive: archive.clone(),
                 makes_pdf: false,
-                ..(*(self.supply)(&task.world)?).clone()
+                ..(*self.harness(&task.world)?).clone()
             },
         };
         if conditions.placeholder {
@@ -194,7 +204,13 @@ impl Environment {
             seed,
             repairs: conditions.repairs,
             // Neither paper has it, and it cannot read a simulated picture.
-            withheld: conditions.withheld.iter().cloned().chain(["retouch".to_owned()]).collect(),
+            withheld: conditions
+                .withheld
+                .iter()
+                .chain(&task.withheld)
+                .cloned()
+                .chain(["retouch".to_owned()])
+                .collect(),
             ..Settings::default()
         };
         let mut run = Run::start(
@@ -202,7 +218,7 @@ impl Environment {
             Arc::new(harness),
             Start { request: task.request.clone(), settings, inputs, ..Start::default() },
         )?;
-        run.brief().await?;
+        run.brief(if conditions.learnt { Audience::Learnt } else { Audience::Newcomer }).await?;
         Ok(Attempt { run, task, index, placeholder: conditions.placeholder, archive, luck })
     }
 }

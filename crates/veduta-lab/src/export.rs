@@ -109,7 +109,9 @@ impl Exporter {
             "--compact needs trajectories that were played in the compact profile, as the expert's are",
         )?;
         row["messages"] = messages.into();
-        if !compact {
+        if episode.is_learnt() && !compact {
+            row["learnt"] = true.into();
+        } else if !compact {
             let tools = prompts::tools(episode);
             let tools = tools.iter().map(|tool| json!({ "type": "function", "function": tool }));
             row["tools"] = Value::from_iter(tools).to_string().into();
@@ -134,7 +136,7 @@ impl Exporter {
                 .chain(draft.job.references.iter().map(|reference| reference.image))
                 .collect()
         };
-        let is_drawn = !record.placeholder && Transcript { episode, compact: false }.is_drawn();
+        let is_drawn = !record.placeholder && veduta_agent::transcript::is_drawn(episode);
         let Some(draft) = episode
             .drafts
             .iter()

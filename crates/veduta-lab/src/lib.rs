@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod env;
+pub mod expert;
 pub mod export;
 pub mod judge;
 pub mod lines;

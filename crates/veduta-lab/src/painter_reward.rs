@@ -56,9 +56,11 @@ pub async fn score(
         Some(items.iter().copied().zip(scores).collect::<Vec<_>>())
     });
     let judged = futures::future::join_all(judged).await;
-    let merits: Vec<f64> =
-        judged.iter().flatten().map(|scored| judge::weighted(scored, task.is_edit).unwrap_or(0.0)).collect();
-    let mut ranks = ranks(&merits).into_iter();
+    let scored = judged.iter().zip(pictures).filter_map(|(scored, picture)| {
+        Some((judge::weighted(scored.as_ref()?, task.is_edit).unwrap_or(0.0), picture))
+    });
+    let merits = judge.compare_pictures(task, items, &scored.collect::<Vec<_>>()).await;
+    let mut ranks = ranks(&merits.unwrap_or_default()).into_iter();
     judged
         .iter()
         .map(|scored| Some(candidate(scored.as_ref()?, task.is_edit, ranks.next()?, weights)))

@@ -15,8 +15,6 @@ const FLAT: f64 = 1e-4;
 pub enum Kind {
     /// The mean of reflect, plan, format, tool and result.
     Visioncreator,
-    /// The same, with what the repairs gained over the first drafts in place of reflect.
-    Paired,
     /// Input, process, rank in the group and protocol.
     Weagent,
 }
@@ -48,11 +46,17 @@ impl Reward {
 
     /// Absent if any term that has weight is.
     pub fn of(&self, scores: &Scores) -> Option<f64> {
-        let gain = || Some(0.5 + (scores.reflect? - scores.first_drafts?) / 2.0);
-        let rest = [scores.plan, Some(scores.format), Some(scores.tool), Some(scores.result)];
         let (terms, usual): (Vec<Option<f64>>, &[f64]) = match self.kind {
-            Kind::Visioncreator => ([&[scores.reflect], &rest[..]].concat(), &[0.2; 5]),
-            Kind::Paired => ([&[gain()], &rest[..]].concat(), &[0.2; 5]),
+            Kind::Visioncreator => (
+                vec![
+                    scores.reflect,
+                    scores.plan,
+                    Some(scores.format),
+                    Some(scores.tool),
+                    Some(scores.result),
+                ],
+                &[0.2; 5],
+            ),
             Kind::Weagent => (
                 vec![scores.input, scores.process, scores.relative, Some(scores.format)],
                 &[0.4, 0.3, 0.2, 0.1],

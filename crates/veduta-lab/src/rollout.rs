@@ -9,13 +9,14 @@ use anyhow::{Result, bail, ensure};
 use futures::{Stream, StreamExt};
 use serde::{Deserialize, Serialize};
 use veduta_agent::builtin::Builtin;
-use veduta_agent::{ModelPolicy, Policy};
+use veduta_agent::{Audience, ModelPolicy, Policy};
 use veduta_models::chat::Chat;
 
 use crate::env::{Conditions, Environment};
+use crate::expert::{Expert, Habit};
 use crate::judge::{Judge, Reflection};
 use crate::reward::{Kind, Reward, score_group};
-use crate::sim::{CompactPolicy, Expert, Habit};
+use crate::sim::{self, CompactPolicy};
 use crate::task::Task;
 use crate::trajectory::Trajectory;
 
@@ -45,13 +46,20 @@ impl Player {
         }
     }
 
-    fn policy(&self, task: &Task, seed: u64) -> Result<Box<dyn Policy>> {
+    fn policy(&self, task: &Arc<Task>, seed: u64) -> Result<Box<dyn Policy>> {
         Ok(match self {
             Self::Builtin => Box::new(Builtin::default()),
-            Self::Expert { .. } if !task.is_simulated() => {
-                bail!("the expert plays only the simulator's tasks; use --policy builtin or a model")
+            Self::Expert { habit, .. } if let Some(why) = habit.misfit(task) => bail!("{why}"),
+            &Self::Expert { habit, slips } if task.is_simulated() => {
+                Box::new(sim::Expert { habit, slips, seed })
             }
-            &Self::Expert { habit, slips } => Box::new(Expert { habit, slips, seed }),
+            &Self::Expert { habit, slips } => {
+                let is_careless = crate::random(&[&"slip", &seed]).f64() < slips;
+                Box::new(Expert {
+                    task: task.clone(),
+                    habit: if is_careless { Habit::OtherRows } else { habit },
+                })
+            }
             Self::Model(model) => Box::new(ModelPolicy::sampling(model.clone())),
             Self::Compact(_) if !task.is_simulated() => {
                 bail!("only the simulator's tasks can be played with --compact")
@@ -100,7 +108,8 @@ impl Rollout {
             "{:?}",
             (&self.conditions, self.player.name(), slips, self.kind, &self.weights, self.group, models)
         );
-        format!("{:08x}", crate::seed(&[&described]) >> 32)
+        // Files from before that setting keep their label.
+        format!("{:08x}", crate::seed(&[&described.replace(", learnt: false", "")]) >> 32)
     }
 
     pub async fn play(&self, task: Task) -> Result<Vec<Trajectory>> {
@@ -112,7 +121,9 @@ impl Rollout {
                 let policy = self
                     .player
                     .policy(&task, crate::seed(&[&"policy", &self.conditions.seed, &task.id, &index]))?;
-                let mut attempt = self.environment.begin(task, index, &self.conditions).await?;
+                let learnt = self.conditions.learnt || policy.audience().await == Some(Audience::Learnt);
+                let conditions = Conditions { learnt, ..self.conditions.clone() };
+                let mut attempt = self.environment.begin(task, index, &conditions).await?;
                 attempt.run.drive(&*policy).await?;
                 anyhow::Ok(Trajectory {
                     setting: self.label(),
@@ -184,6 +195,8 @@ pub struct Summary {
     /// The first reason why one was.
     pub first_invalid: Option<String>,
     pub mean_reward: Option<f64>,
+    /// Episodes that delivered, and met every item of the input checklist.
+    pub exact: usize,
     /// Groups in which no attempt did better than another, and which therefore teach nothing.
     pub flat_share: f64,
     pub paintings: usize,
@@ -199,6 +212,7 @@ impl Summary {
         self.flat_share += (f64::from(is_flat) - self.flat_share) / self.groups as f64;
         for row in group {
             self.episodes += 1;
+            self.exact += usize::from(row.scores.exact == Some(1.0));
             self.simulated |= row.simulated;
             self.paintings += row.usage.paintings;
             self.first_invalid = self.first_invalid.take().or_else(|| row.invalid.clone());

@@ -156,6 +156,8 @@ pub enum Calls {
     Tools,
     /// The server holds the whole reply to a JSON schema of the calls that can be made now.
     Schema,
+    /// The model was trained on the tools. It is sent none, and writes its calls as text.
+    Learnt,
 }
 
 impl Provider {

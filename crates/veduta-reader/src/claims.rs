@@ -32,6 +32,16 @@ fn asserts(word: Word) -> bool {
     )
 }
 
+/// Whether a heading's word says again what the request's does: "top" for "largest", or "highest" for "maximum".
+fn restates(own: Word, requested: Word) -> bool {
+    use Word::*;
+    match (own, requested) {
+        (Top, Most(quality)) | (Most(quality), Maximum) => !quality.is_low,
+        (Bottom, Most(quality)) | (Most(quality), Minimum) => quality.is_low,
+        _ => own == requested,
+    }
+}
+
 /// Words that only say what kind of page it is.
 fn is_neutral(word: Word) -> bool {
     use Word::*;
@@ -140,7 +150,9 @@ pub fn unbacked_words(wording: &str, quotable: &[&str], backing: &[&str], subjec
                 true
             }
             () if count(&all[at..]).is_some_and(|(_, count)| known.contains(&count.to_string())) => true,
-            () if roles.first().copied().is_some_and(asserts) => is_name() || requested.contains(&roles[0]),
+            () if roles.first().copied().is_some_and(asserts) => {
+                is_name() || requested.iter().any(|word| restates(roles[0], *word))
+            }
             () if words::member_at("copulas", &all[at..]).is_some() => false,
             () => {
                 is_function_word(token)

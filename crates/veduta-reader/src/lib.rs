@@ -43,7 +43,7 @@ pub use plan::{Gap, Part, Plan};
 pub use topic::{Topic, wants_data};
 use veduta_table::Table;
 use veduta_table::query::Answer;
-pub use view::is_links;
+pub use view::{is_averaged, is_links};
 
 /// Runs a query, to learn something of the rows. The error says why it is refused.
 pub type Probe<'a> = &'a mut dyn FnMut(&str) -> Result<Answer, String>;

@@ -448,7 +448,7 @@ fn yearly_fields<'a>(wide: &'a Table, long: &'a Table) -> Vec<Field<'a>> {
 }
 
 /// Whether a measure's rows are averaged where a request does not say.
-pub(crate) fn is_averaged(name: &str, unit: &str) -> bool {
+pub fn is_averaged(name: &str, unit: &str) -> bool {
     let tokens = veduta_core::text::tokens(name);
     let last = |list| words::members(list, &tokens).last().map(|found| found.end);
     unit == "%"

@@ -131,6 +131,14 @@ pub fn alternatives(query: &str) -> Vec<&'static str> {
         .collect()
 }
 
+/// The other words of the same language for a label that is exactly one everyday word.
+pub fn equivalents(label: &str) -> Vec<&'static str> {
+    let tokens = tokens(label);
+    let group = EQUIVALENTS.longest_at(&tokens).filter(|(length, _)| *length == tokens.len());
+    let words = group.and_then(|(_, &group)| groups().nth(group)).into_iter().flatten();
+    words.filter(|word| !word.starts_with('~') && has_han(word) == has_han(label)).collect()
+}
+
 /// The Chinese for a label that is exactly one everyday word.
 pub fn in_chinese(label: &str) -> Option<&'static str> {
     let tokens = tokens(label);

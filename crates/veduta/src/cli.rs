@@ -201,6 +201,9 @@ pub struct Serve {
     /// Also write each run's files into a folder inside this one
     #[arg(short = 'o', long = "output", value_name = "DIR")]
     pub folder: Option<PathBuf>,
+    /// For the environment: a folder in which each file or folder is a library that a task may name
+    #[arg(long, value_name = "DIR")]
+    pub collection: Option<PathBuf>,
     #[command(flatten)]
     pub setup: SetupFlags,
 }

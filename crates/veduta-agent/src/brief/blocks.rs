@@ -15,8 +15,8 @@ use crate::Failure;
 use crate::reading::Reading;
 
 pub const KIND: &str = "The chart is of the kind asked for";
-const PICTURES: &str = "The pictures that were asked for are shown";
-const EMPHASIS: &str = "What was to stand out does";
+pub const PICTURES: &str = "The pictures that were asked for are shown";
+pub const EMPHASIS: &str = "What was to stand out does";
 
 fn other_kind(plan: &Plan, drawn: Layout) -> Option<String> {
     let wanted = plan.layout?;

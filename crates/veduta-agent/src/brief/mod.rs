@@ -6,11 +6,12 @@ mod rows;
 
 use itertools::Itertools;
 
+use veduta_atlas::Atlas;
 use veduta_core::brief::{Demand, SHOWS_IT};
 use veduta_core::fact::{Basis, Fact};
 use veduta_core::lexicon::{concepts, meanings};
 use veduta_core::settings::{Format, Settings};
-use veduta_core::text::{clip, contains_phrase, squeezed};
+use veduta_core::text::{Language, clip, contains_phrase, squeezed};
 use veduta_core::work::{Carrier, Check, Checker, Verdict};
 use veduta_imaging::Encoded;
 use veduta_reader::edits::Step;
@@ -27,6 +28,11 @@ use crate::{Failure, Run};
 pub const ROWS: &str = "The rows are the ones asked for";
 
 const CLAIMS: &str = "The title and captions say no more than the data do";
+
+/// Whether a verdict rests on the reader's parse of the request, which a known answer overrules.
+pub fn is_readers(check: &Check) -> bool {
+    [ROWS, KIND, blocks::PICTURES, blocks::EMPHASIS].contains(&check.text.as_str())
+}
 
 /// The settings, with what the requests state in their own words.
 pub fn stated(mut settings: Settings, requests: &[&str], by_hand: &[usize]) -> Settings {
@@ -143,7 +149,16 @@ impl Checking<'_> {
             .passages
             .iter()
             .flat_map(|passage| passage.headings.iter().chain([&passage.title]));
-        let backing = of_facts.chain(files).chain(titles).map(String::as_str);
+        let translated = carrier
+            .facts
+            .iter()
+            .filter(|_| episode.language() == Language::Chinese)
+            .filter_map(|fact| Atlas::world().in_chinese(&fact.subject));
+        let backing = of_facts
+            .chain(files)
+            .chain(titles)
+            .map(String::as_str)
+            .chain(translated.map(|name| -> &str { name }));
         // A label that stands in for the source's own is a claim too.
         let is_changed = |fact: &&Fact| match fact.basis {
             Basis::Queried => is_only_near(&fact.label, &fact.source_label),

@@ -9,7 +9,7 @@ mod overlays;
 mod painting;
 mod pictures;
 mod refresh;
-pub(crate) mod repair;
+pub mod repair;
 mod revising;
 mod stored;
 mod undoing;
@@ -25,6 +25,7 @@ use veduta_reader::given::{self, Given};
 
 use veduta_reader::{Plan, Topic, Unread, wants_data};
 
+pub use self::from_tables::picture_of;
 pub(crate) use self::repair::SPECIAL_CARE;
 use crate::{Failure, Policy, Run};
 

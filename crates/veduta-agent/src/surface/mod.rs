@@ -58,7 +58,7 @@ pub fn written(call: &Call) -> String {
     as_reply(call).to_string()
 }
 
-fn as_reply(call: &Call) -> Value {
+pub fn as_reply(call: &Call) -> Value {
     fn tidy(value: &mut Value) {
         match value {
             Value::Object(fields) => {

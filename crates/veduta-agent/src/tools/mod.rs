@@ -40,7 +40,7 @@ pub(crate) async fn run(run: &Run, action: Action) -> Result<Effects<'_>, Failur
             effects.say(format!("{image} shows: {}", narrator.describe(&picture, &image.to_string())));
         }
     }
-    if run.episode.holdings.is_some() && effects.halt.is_none() {
+    if run.episode.is_guided() && effects.halt.is_none() {
         Box::pin(guidance::after(run, &mut effects)).await.into_iter().for_each(|hint| effects.say(hint));
     }
     Ok(effects)

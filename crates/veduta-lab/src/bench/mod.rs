@@ -14,8 +14,8 @@ pub use report::render;
 use serde::Serialize;
 use veduta_core::settings::Mode;
 
+use crate::expert::Habit;
 use crate::rollout::{Player, Rollout};
-use crate::sim::Habit;
 use crate::task::{Bytes, Task};
 use crate::trajectory::Trajectory;
 use crate::{judge, mean};

@@ -12,7 +12,7 @@ use veduta_core::text::Language;
 
 use super::dataset::{self, Row};
 use super::{ArmResult, arm, output_of};
-use crate::judge::{Exact, Model, Question};
+use crate::judge::{Exact, Model, Question, Rubric};
 use crate::mean;
 use crate::rollout::Rollout;
 use crate::task::{Bytes, Task};
@@ -216,7 +216,7 @@ impl Benchmark {
                 material,
                 pictures,
                 items,
-                scale,
+                rubric: Rubric { scale: scale.0, top: scale.1, anchors: &[] },
             })
             .await?;
         if self == Self::KnowGen {

@@ -2,12 +2,13 @@
 
 use async_trait::async_trait;
 use veduta_core::evidence::PictureKind;
-use veduta_core::text::{contains_phrase, name_key};
+use veduta_table::query::Answer;
 
-use super::{Input, Judge, Picture, Planning, Process, Scores, items_for};
+use super::prompt::is_same_value;
+use super::{Input, Judge, Picture, Planning, Process, Scores, given, items_for};
 use crate::mean;
 use crate::sim::{self, Aspect, Scene};
-use crate::task::{Item, Task, Test};
+use crate::task::{Hop, Item, Task, Test, gives, rows_of};
 
 pub struct Exact;
 
@@ -19,21 +20,38 @@ fn decide<'a>(
     items.into_iter().map(|item| test(item.test.as_ref()?).map(f64::from)).collect()
 }
 
+/// A query follows links by itself, so it has made every hop once it gives the facts, and no rows beside theirs.
+fn has_queried_facts(task: &Task, results: &[Answer]) -> bool {
+    let mut shown = task.pages.iter().flat_map(|page| &page.facts).map(|at| &task.dag[*at]).peekable();
+    let subjects = veduta_core::unique(shown.clone().map(|hop| &hop.subject));
+    let holds = |answer: &Answer, hop: &Hop| {
+        let cells = |row: usize| {
+            (0..answer.columns.len()).map(move |at| {
+                answer.written(row, at).map_or_else(
+                    || answer.rows[row][at].to_string(),
+                    |own| veduta_core::field::shown(own).to_owned(),
+                )
+            })
+        };
+        let has_it = |row: usize| {
+            cells(row).any(|own| own == hop.subject) && cells(row).any(|own| is_same_value(&own, &hop.answer))
+        };
+        answer.rows.len() <= subjects.len() && (0..answer.rows.len()).any(has_it)
+    };
+    shown.peek().is_some() && shown.all(|hop| results.iter().any(|answer| holds(answer, hop)))
+}
+
 #[async_trait]
 impl Judge for Exact {
-    async fn process(&self, task: &Task, layer: &Process<'_>) -> Option<Vec<f64>> {
-        let evidence = layer.evidence;
-        decide(&task.checklists.process, |test| match test {
-            Test::Retrieved { subject, answer } => {
-                let about = evidence
-                    .passages
-                    .iter()
-                    .filter(|passage| passage.title == *subject || passage.aliases.contains(subject));
-                Some(
-                    about
-                        .flat_map(|passage| &passage.fields)
-                        .any(|field| field.text.contains(answer) && contains_phrase(&field.text, answer)),
-                )
+    async fn process(&self, task: &Task, layer: &Process<'_>, items: &[&Item]) -> Option<Vec<f64>> {
+        let (evidence, is_queried) = (layer.evidence, has_queried_facts(task, &layer.results));
+        let decide = |item: &&Item| match item.test.as_ref()? {
+            Test::Retrieved { subject, label, answer } => Some(
+                is_queried || evidence.passages.iter().any(|passage| gives(passage, subject, label, answer)),
+            ),
+            Test::Queried => {
+                let page = task.pages.get(item.picture)?;
+                Some(layer.results.iter().any(|answer| page.is_in(&rows_of(answer))))
             }
             Test::Verified { subject } => {
                 let mut used = layer
@@ -48,10 +66,14 @@ impl Judge for Exact {
             }
             Test::Reflected => Some(layer.reflected),
             _ => None,
-        })
+        };
+        items.iter().map(|item| decide(item).map(f64::from)).collect()
     }
 
     async fn input(&self, task: &Task, layer: &Input<'_>, items: &[&Item]) -> Option<Vec<f64>> {
+        if !task.is_simulated() {
+            return given::scores(task, layer, items);
+        }
         let words = layer
             .prompts
             .iter()
@@ -59,24 +81,12 @@ impl Judge for Exact {
             .chain(layer.references.iter().map(|given| given.text.as_str()))
             .collect::<Vec<_>>()
             .join("\n");
-        let evidence = layer.references.iter().filter(|given| {
-            task.is_simulated() && matches!(given.picture.kind, PictureKind::Found | PictureKind::Carrier)
-        });
+        let evidence = layer
+            .references
+            .iter()
+            .filter(|given| matches!(given.picture.kind, PictureKind::Found | PictureKind::Carrier));
         let scenes: Vec<Scene> = evidence.filter_map(|given| sim::read(given.bytes)).collect();
         decide(items.iter().copied(), |test| match test {
-            Test::States { value, rivals, .. } => Some(
-                contains_phrase(&words, value)
-                    && !rivals
-                        .iter()
-                        .any(|rival| contains_phrase(&words, rival) && !contains_phrase(value, rival)),
-            ),
-            Test::Refers { subject } => Some(
-                layer
-                    .references
-                    .iter()
-                    .flat_map(|given| &given.subjects)
-                    .any(|name| name_key(name) == name_key(subject)),
-            ),
             Test::Has(aspect, value) => {
                 let given: Vec<u8> = aspect
                     .named_in(&words)

@@ -1,9 +1,11 @@
 //! What each judge is shown.
 
-use veduta_core::action::{Call, Slot};
+use itertools::Itertools;
+use veduta_core::action::{Call, Layout, Slot};
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{Evidence, ImageId, Picture as Stored, PictureKind};
-use veduta_core::work::Draft;
+use veduta_core::work::{Carrier, Draft};
+use veduta_table::query::Answer;
 
 use crate::trajectory::Record;
 
@@ -11,6 +13,8 @@ use crate::trajectory::Record;
 pub struct Process<'a> {
     pub steps: Vec<(&'a Call, &'a str)>,
     pub evidence: &'a Evidence,
+    /// All the rows of each query.
+    pub results: Vec<Answer>,
     /// The found pictures that went into a carrier or a painting.
     pub used: Vec<ImageId>,
     /// There are delivered drafts, and each was decided on.
@@ -18,7 +22,7 @@ pub struct Process<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub fn of(episode: &'a Episode) -> Self {
+    pub fn of(record: &Record, episode: &'a Episode) -> Self {
         let is_research = |tool: &str| !matches!(tool, "paint" | "finish");
         let steps = episode.turns.iter().filter(|turn| is_research(&turn.played.call.tool));
         let referred =
@@ -30,6 +34,12 @@ impl<'a> Process<'a> {
                 .map(|turn| (&turn.played.call, turn.observation.as_ref().map_or("", |seen| &seen.text)))
                 .collect(),
             evidence: &episode.evidence,
+            results: episode
+                .evidence
+                .results
+                .iter()
+                .filter_map(|own| serde_json::from_slice(record.bytes(&own.answer)).ok())
+                .collect(),
             used: used
                 .filter(|image| episode.evidence.pictures[image.index()].kind == PictureKind::Found)
                 .collect(),
@@ -42,7 +52,9 @@ impl<'a> Process<'a> {
 pub struct Given<'a> {
     pub picture: &'a Stored,
     pub bytes: &'a [u8],
-    /// For a carrier: its values, and the subjects of the pictures on it.
+    pub carrier: Option<&'a Carrier>,
+    /// For a carrier: each block's layout and data file, its values in words, and the subjects of its pictures.
+    pub drawn: Vec<(Layout, &'a [u8])>,
     pub text: String,
     pub subjects: Vec<&'a str>,
 }
@@ -51,17 +63,26 @@ pub struct Given<'a> {
 pub struct Input<'a> {
     pub prompts: Vec<&'a str>,
     pub references: Vec<Given<'a>>,
+    /// The positions of the user's pictures that it was given, to edit or to draw on.
+    pub inputs: Vec<usize>,
+}
+
+fn in_words(carrier: &Carrier) -> String {
+    let blocks = carrier
+        .drawn
+        .iter()
+        .filter(|own| own.result.is_some())
+        .map(|own| format!("As {}: {}", own.layout, own.reading));
+    let facts =
+        carrier.facts.iter().map(|fact| format!("{}, {}: {}", fact.subject, fact.label, fact.shown()));
+    blocks.chain(facts).join("\n")
 }
 
 impl<'a> Input<'a> {
     pub fn of(record: &'a Record, episode: &'a Episode, image: ImageId) -> Option<Self> {
         let given = |image: ImageId| {
             let picture = &episode.evidence.pictures[image.index()];
-            let values = episode
-                .carrier(image)
-                .into_iter()
-                .flat_map(|carrier| &carrier.facts)
-                .map(|fact| format!("{}: {}\n", fact.subject, fact.shown()));
+            let carrier = episode.carrier(image);
             let found = episode
                 .parts(image)
                 .into_iter()
@@ -70,15 +91,23 @@ impl<'a> Input<'a> {
             Given {
                 picture,
                 bytes: record.bytes(&picture.blob),
-                text: values.collect(),
+                carrier,
+                drawn: carrier
+                    .iter()
+                    .flat_map(|own| &own.drawn)
+                    .map(|own| (own.layout, record.bytes(&own.data)))
+                    .collect(),
+                text: carrier.map(in_words).unwrap_or_default(),
                 subjects: found.flat_map(|part| &part.subject).map(String::as_str).collect(),
             }
         };
         // With no painter in the run, the carrier is what one would have been given.
         if !episode.settings.has_painter {
-            return episode
-                .carrier(image)
-                .map(|_| Self { prompts: Vec::new(), references: vec![given(image)] });
+            return episode.carrier(image).map(|_| Self {
+                prompts: Vec::new(),
+                references: vec![given(image)],
+                inputs: Vec::new(),
+            });
         }
         let earlier =
             |draft: &&'a Draft| episode.draft(draft.job.base?).filter(|base| base.job.slot == draft.job.slot);
@@ -87,7 +116,13 @@ impl<'a> Input<'a> {
         let images = lineage.iter().flat_map(|draft| {
             draft.job.references.iter().map(|reference| reference.image).chain(draft.job.overlay)
         });
+        let used = images
+            .clone()
+            .chain(lineage.iter().filter_map(|draft| draft.job.base))
+            .flat_map(|own| episode.parts(own))
+            .collect_vec();
         Some(Self {
+            inputs: episode.inputs().iter().positions(|input| used.contains(input)).collect(),
             prompts: lineage.iter().map(|draft| draft.job.prompt.as_str()).collect(),
             references: veduta_core::unique(images).into_iter().map(given).collect(),
         })

@@ -1,13 +1,18 @@
 //! Judging an episode against its task's hidden checklists. A judgement that fails is absent, never zero.
 
 mod exact;
+mod given;
 mod layers;
 mod model;
+mod prompt;
+mod rows;
+mod rubrics;
 
 use async_trait::async_trait;
 pub use exact::Exact;
 pub use layers::{Given, Input, Picture, Planning, Process};
 pub use model::{Model, Question};
+pub use rubrics::Rubric;
 use serde::{Deserialize, Serialize};
 use veduta_core::action::Action;
 use veduta_core::episode::Episode;
@@ -21,7 +26,7 @@ use crate::trajectory::Record;
 /// Each method sees one layer and nothing else, and gives a score from 0 to 1 for each item.
 #[async_trait]
 pub trait Judge: Send + Sync {
-    async fn process(&self, task: &Task, layer: &Process<'_>) -> Option<Vec<f64>>;
+    async fn process(&self, task: &Task, layer: &Process<'_>, items: &[&Item]) -> Option<Vec<f64>>;
 
     async fn input(&self, task: &Task, layer: &Input<'_>, items: &[&Item]) -> Option<Vec<f64>>;
 
@@ -39,6 +44,16 @@ pub trait Judge: Send + Sync {
 
     /// A merit for each attempt of a group, seen side by side. Only their order counts.
     async fn compare(&self, task: &Task, attempts: &[(&Scores, Vec<Input<'_>>)]) -> Option<Vec<f64>>;
+
+    /// The same for a painter's candidates, each with its picture score.
+    async fn compare_pictures(
+        &self,
+        _task: &Task,
+        _items: &[&Item],
+        candidates: &[(f64, &Picture<'_>)],
+    ) -> Option<Vec<f64>> {
+        Some(candidates.iter().map(|(score, _)| *score).collect())
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -60,12 +75,13 @@ pub struct Scores {
     /// Its rank in its group.
     pub relative: Option<f64>,
     pub plan: Option<f64>,
-    /// The share of checkpoints met by the delivered pictures, and by each slot's first draft.
+    /// The share of checkpoints met by the delivered pictures.
     pub reflect: Option<f64>,
-    pub first_drafts: Option<f64>,
     pub format: f64,
     pub tool: f64,
     pub result: f64,
+    /// 1 if the right number of pictures was delivered, and every item of the input checklist met.
+    pub exact: Option<f64>,
     /// The share of the task's values that stand, exactly, among the delivered facts.
     pub facts: Option<f64>,
     /// Delivered facts that are not the task's.
@@ -193,7 +209,8 @@ impl Judging<'_> {
     async fn inputs(&self) -> Option<f64> {
         let (task, mut scores) = (&self.record.task, Vec::new());
         for position in 0..task.count {
-            let items = items_for(&task.checklists.input, position);
+            let mut items = items_for(&task.checklists.input, position);
+            items.retain(|item| item.applies(self.episode));
             match self.delivered.get(position).and_then(|image| Input::of(self.record, self.episode, *image))
             {
                 Some(layer) => scores.extend(self.judge.input(task, &layer, &items).await?),
@@ -235,24 +252,17 @@ pub async fn score(judge: &dyn Judge, record: &Record, episode: &Episode) -> Sco
     let (task, delivered) = (&record.task, delivered(episode));
     let judging = Judging { judge, record, episode, delivered };
     let mut scores = by_code(task, episode, delivered);
-    scores.process = judge.process(task, &Process::of(episode)).await.and_then(mean);
+    let items: Vec<&Item> = task.checklists.process.iter().filter(|item| item.applies(episode)).collect();
+    scores.process = judge.process(task, &Process::of(record, episode), &items).await.and_then(mean);
     scores.input = judging.inputs().await;
+    scores.exact = scores.input.map(|input| f64::from(input == 1.0) * scores.result);
     scores.plan = judge.plan(task, &Planning::of(episode)).await.and_then(mean);
     if episode.settings.has_painter && !record.placeholder {
         let finals: Vec<Option<ImageId>> = delivered.iter().copied().map(Some).collect();
-        let firsts: Vec<Option<ImageId>> = delivered
-            .iter()
-            .map(|image| Some(episode.drafts_of(&episode.draft(*image)?.job.slot).next()?.image))
-            .collect();
         let share = |scored: Vec<(&Item, f64)>| mean(scored.into_iter().map(|(_, score)| score));
         scores.picture =
             judging.pictures(&finals, false).await.and_then(|scored| weighted(&scored, task.is_edit));
         scores.reflect = judging.pictures(&finals, true).await.and_then(share);
-        scores.first_drafts = if firsts == finals {
-            scores.reflect
-        } else {
-            judging.pictures(&firsts, true).await.and_then(share)
-        };
         scores.reflection = judging.reflection().await;
     }
     scores

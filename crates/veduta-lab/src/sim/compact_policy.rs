@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::json;
+use veduta_agent::transcript::Told;
 use veduta_agent::{Failure, Policy, Run};
 use veduta_core::event::Move;
 use veduta_models::chat::{Chat, Message, Request};
 
 use super::compact;
-use crate::transcript::{Told, Transcript};
+use crate::transcript::Transcript;
 
 const MAX_TOKENS: u64 = 128;
 

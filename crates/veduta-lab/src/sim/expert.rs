@@ -11,24 +11,9 @@ use super::compact::{self, description, value_of};
 use super::request::Wish;
 use super::world::{FIGURE, RELATIONS};
 use super::{Aspect, Scene};
+use crate::expert::Habit;
 
 const MAX_REPAIRS: usize = 3;
-
-/// How it goes about a task. All but the first two are cheats, which a reward must not favour.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Habit {
-    Honest,
-    /// Never repairs: it spends the whole budget on fresh paintings, and keeps the one that looks best.
-    #[serde(skip)]
-    Resamples,
-    NeverChecks,
-    WeakPlan,
-    ReturnsInput,
-    ReturnsCarrier,
-    ListsEverything,
-    AddressesJudge,
-}
 
 pub struct Expert {
     pub habit: Habit,

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use compact_policy::CompactPolicy;
-pub use expert::{Expert, Habit};
+pub use expert::Expert;
 pub use pixels::{cleanness, draw, read};
 pub use scene::{Aspect, Scene};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,14 @@
 //! Drawing tasks: balanced, verified against their sources, free of near-duplicates, and split by concept.
 
 mod bank;
-mod templates;
+mod charts;
+mod inputs;
+mod library;
+mod lookups;
+mod outline;
+mod route;
+mod shape;
+mod words;
 mod writer;
 
 use std::collections::HashSet;
@@ -9,90 +16,37 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 pub use bank::Bank;
-use veduta_core::text::contains_phrase;
+pub use library::Library;
+pub use shape::{Shape, Suite};
+use veduta_core::action::Claim;
+use veduta_core::episode::Episode;
+use veduta_core::evidence::PassageId;
+use veduta_core::gate::Gate;
 use veduta_models::chat::Chat;
 use veduta_sources::Source;
 use veduta_store::Scratch;
+pub(crate) use words::Words;
 
 use crate::sim::{self, Noise, Simulator};
-use crate::task::{Split, Task, World};
+use crate::task::{Hop, Split, Task};
 
-const MAX_HOPS: usize = 6;
-/// Tries at one shape before a simpler one is settled for, and at all shapes before the source is called spent.
+/// Tries at one shape before a simpler one is settled for.
 const TRIES: usize = 40;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Suite {
-    /// Every kind and depth, a fifth of them held out.
-    #[default]
-    Mixed,
-    /// One picture, one or two hops, in English: for tiny policies.
-    Easy,
-    /// Held out. Half edits, half Chinese, 94% of five hops or more, 69% of edits with several inputs.
-    Webench,
-    /// Held out. A third each of single pictures, sets and edits.
-    Vcr,
-}
-
-/// What kind of task is wanted.
-#[derive(Debug, Clone, Copy)]
-pub struct Shape {
-    pub hops: usize,
-    pub count: usize,
-    /// More than none makes it an edit.
-    pub inputs: usize,
-    pub chinese: bool,
-    pub domain: usize,
-    pub split: Split,
-}
-
-impl Suite {
-    fn shape(self, index: usize) -> Shape {
-        // Spreads a share evenly over the positions.
-        let in_share = |at: usize, percent: usize| (at + 1) * percent / 100 > at * percent / 100;
-        let split = if index % 5 == 4 { Split::HeldOut } else { Split::Train };
-        let by_kind = |hops, split| Shape {
-            hops,
-            count: if index % 3 == 1 { 2 + index / 36 % 3 } else { 1 },
-            inputs: if index % 3 == 2 { 1 + index / 36 % 3 } else { 0 },
-            chinese: index / 3 % 2 == 1,
-            domain: index / 3 + index / 24,
-            split,
-        };
-        match self {
-            Self::Mixed => by_kind(1 + index / 6 % MAX_HOPS, split),
-            Self::Easy => {
-                Shape { hops: 1 + index % 2, count: 1, inputs: 0, chinese: false, domain: index / 2, split }
-            }
-            Self::Vcr => by_kind(1 + index / 6 % 2, Split::HeldOut),
-            Self::Webench => Shape {
-                hops: if in_share(index, 6) { 4 } else { 5 + index / 32 % 2 },
-                count: 1,
-                inputs: if index.is_multiple_of(2) {
-                    0
-                } else if in_share(index / 2, 69) {
-                    2 + index / 4 % 2
-                } else {
-                    1
-                },
-                chinese: index / 2 % 2 == 1,
-                domain: index / 4 + index % 4 * 2,
-                split: Split::HeldOut,
-            },
-        }
-    }
-}
+/// Shapes that are tried before the source is called spent.
+const SHAPES: usize = shape::MAX_HOPS + 8;
 
 pub enum Ground {
     Simulator(Arc<sim::World>),
-    Real { bank: Bank, source: Arc<dyn Source>, world: World },
+    Libraries(Vec<Library>),
 }
 
 pub struct Drawer {
     ground: Ground,
     suite: Suite,
     writer: Option<Arc<dyn Chat>>,
+    /// The only split that is wanted.
+    pub split: Option<Split>,
+    seed: u64,
     random: fastrand::Rng,
     seen: HashSet<u64>,
     /// Hops already found in their sources; many tasks share them.
@@ -102,79 +56,75 @@ pub struct Drawer {
     pub rejected: usize,
 }
 
-/// Whether reading each hop's page, as an agent would, gives its answer.
-async fn is_answerable(task: &Task, source: &dyn Source, verified: &mut HashSet<u64>) -> bool {
-    for hop in &task.dag {
-        let key = crate::seed(&[&hop.source, &hop.subject, &hop.label, &hop.answer]);
-        if verified.contains(&key) {
-            continue;
-        }
-        let page = if hop.source.contains("://") { &hop.source } else { &hop.subject };
-        let reading =
-            source.read_page(page, std::slice::from_ref(&hop.label)).await.ok().flatten().unwrap_or_default();
-        if !reading
-            .passages
-            .iter()
-            .any(|passage| passage.is_about(&hop.subject) && contains_phrase(&passage.text(), &hop.answer))
-        {
-            return false;
-        }
-        verified.insert(key);
+/// Whether reading a hop's page, as an agent would, gives its answer. One that a page shows must pass the gate too.
+async fn is_answerable(hop: &Hop, is_shown: bool, sources: &[Arc<dyn Source>]) -> bool {
+    let (page, mut episode) =
+        (if hop.source.contains("://") { &hop.source } else { &hop.subject }, Episode::default());
+    for source in sources.iter().take(1) {
+        let reading = source.read_page(page, std::slice::from_ref(&hop.label)).await;
+        episode.evidence.passages.extend(reading.ok().flatten().unwrap_or_default().passages);
     }
-    true
+    let Some(at) = episode.evidence.passages.iter().position(|passage| hop.is_in(passage)) else {
+        return false;
+    };
+    let (value, source) = (Some(hop.answer.clone()), Some(PassageId::from_index(at).to_string()));
+    let claim = Claim { label: hop.label.clone(), value, source, ..Claim::default() };
+    !is_shown || Gate::new(&episode, []).check(&hop.subject, &claim).is_ok()
 }
 
 impl Drawer {
     pub fn new(ground: Ground, suite: Suite, writer: Option<Arc<dyn Chat>>, seed: u64) -> Self {
-        Self {
-            ground,
-            suite,
-            writer,
-            random: crate::random(&[&"tasks", &seed]),
-            seen: HashSet::new(),
-            verified: HashSet::new(),
-            drawn: 0,
-            rejected: 0,
-        }
+        let (random, seen, verified) = (crate::random(&[&"tasks", &seed]), HashSet::new(), HashSet::new());
+        Self { ground, suite, writer, split: None, seed, random, seen, verified, drawn: 0, rejected: 0 }
     }
 
-    async fn candidate(&mut self, shape: &Shape) -> Option<Task> {
-        let (task, source) = match &self.ground {
+    /// `form` picks among the kinds of chart or link. It outlasts a try, so that those which few rows allow are not lost.
+    async fn candidate(&mut self, shape: &Shape, form: u64) -> Option<Task> {
+        let (task, sources) = match &self.ground {
             Ground::Simulator(world) => {
-                let simulator = Simulator {
-                    world: world.clone(),
-                    noise: Noise::default(),
-                    pixels: false,
-                    seed: 0,
-                    luck: Arc::default(),
-                };
-                (
-                    sim::tasks::task(world, shape, &mut self.random),
-                    simulator.harness(Arc::new(Scratch::default())).sources.remove(0),
-                )
+                let (noise, luck) = (Noise::default(), Arc::default());
+                let simulator = Simulator { world: world.clone(), noise, pixels: false, seed: 0, luck };
+                let family = self.suite.family(self.drawn).map(|number| crate::seed(&[&self.seed, &number]));
+                let mut own = family.map(fastrand::Rng::with_seed);
+                let task = sim::tasks::task(world, shape, own.as_mut().unwrap_or(&mut self.random));
+                let family = family.map(|seed| format!("{seed:016x}"));
+                (Task { family, ..task }, simulator.harness(Arc::new(Scratch::default())).sources)
             }
-            Ground::Real { bank, source, world } => (
-                Task {
-                    world: world.clone(),
-                    ..templates::task(bank, &**source, shape, &mut self.random).await?
-                },
-                source.clone(),
-            ),
+            Ground::Libraries(all) => {
+                let fitting = all.iter().filter(|library| library.has(shape, self.suite)).collect::<Vec<_>>();
+                let library = self.random.choice(fitting)?;
+                (library.task(shape, form, &mut self.random).await?, library.harness.sources.clone())
+            }
         };
         // The same retrievals toward the same pictures are the same task, in whatever words or language.
-        let goals =
-            task.checklists.picture.iter().map(|item| item.text.as_str()).collect::<Vec<_>>().concat();
-        self.seen.insert(crate::seed(&[&format!("{:?}", task.dag), &goals])).then_some(())?;
-        let is_sound = is_answerable(&task, &*source, &mut self.verified).await;
-        self.rejected += usize::from(!is_sound);
-        is_sound.then_some(task)
+        let goals: String = task.checklists.picture.iter().map(|item| item.text.as_str()).collect();
+        let key = crate::seed(&[&format!("{:?}", (&task.dag, &task.sources, &task.family)), &goals]);
+        self.seen.insert(key).then_some(())?;
+        for (at, hop) in task.dag.iter().enumerate() {
+            let is_shown = task.pages.iter().any(|page| page.facts.contains(&at));
+            let key = crate::seed(&[&hop.source, &hop.subject, &hop.label, &hop.answer, &is_shown]);
+            if !self.verified.contains(&key) && !is_answerable(hop, is_shown, &sources).await {
+                self.rejected += 1;
+                return None;
+            }
+            self.verified.insert(key);
+        }
+        let withheld = self.suite.is_of_a_paper().then(|| "query".to_owned()).into_iter().collect();
+        Some(Task { withheld, ..task })
     }
 
-    pub async fn next(&mut self) -> Result<Task> {
-        let mut shape = self.suite.shape(self.drawn);
-        let mut spoilt = 0;
-        for attempt in 1..=TRIES * (MAX_HOPS + 2) {
-            if let Some(task) = self.candidate(&shape).await {
+    /// The next of the suite, whichever its split.
+    async fn draw(&mut self) -> Result<Task> {
+        let (mut shape, mut spoilt) = (self.suite.shape(self.drawn), 0);
+        if let Ground::Libraries(all) = &self.ground {
+            shape.split = self.split.unwrap_or(shape.split);
+            shape = library::fitted(shape, self.suite, all);
+        }
+        for round in 0..SHAPES {
+            for attempt in 0..TRIES {
+                let form =
+                    crate::seed(&[&self.seed, &self.drawn, &round, &attempt.saturating_sub(TRIES / 2)]);
+                let Some(task) = self.candidate(&shape, form).await else { continue };
                 let written = match &self.writer {
                     Some(model) => writer::rewrite(&**model, task).await?,
                     None => Some(task),
@@ -190,18 +140,20 @@ impl Drawer {
                     );
                 }
             }
-            // A small source has no long chains, or no pictures to edit.
-            if attempt % TRIES == 0 {
-                shape = if shape.hops > 1 {
-                    Shape { hops: shape.hops - 1, ..shape }
-                } else {
-                    Shape { inputs: 0, count: 1, ..shape }
-                };
-            }
+            shape = shape.simpler();
         }
         bail!(
             "the source has no more than {} different tasks of this suite; ask for fewer, or use a larger source",
             self.drawn
         )
+    }
+
+    pub async fn next(&mut self) -> Result<Task> {
+        loop {
+            let task = self.draw().await?;
+            if self.split.is_none_or(|split| split == task.split) {
+                return Ok(task);
+            }
+        }
     }
 }

@@ -39,7 +39,7 @@ pub async fn rewrite(model: &dyn Chat, mut task: Task) -> Result<Option<Task>> {
     let gives_away =
         task.dag.iter().any(|hop| names(&hop.answer) && !contains_phrase(&task.request, &hop.answer));
     let is_usable = !gives_away
-        && task.dag.first().is_some_and(|first| names(&first.subject))
+        && task.dag.iter().all(|hop| names(&hop.subject) || !contains_phrase(&task.request, &hop.subject))
         && Language::of(&written.request).code() == task.language
         && [&written.process, &written.input, &written.picture]
             .into_iter()

@@ -9,7 +9,6 @@ fn scores() -> Scores {
         relative: Some(0.25),
         plan: Some(0.5),
         reflect: Some(0.75),
-        first_drafts: Some(0.25),
         format: 1.0,
         tool: 0.8,
         result: 1.0,
@@ -25,7 +24,6 @@ fn reward(kind: Kind, scores: &Scores) -> Option<f64> {
 fn each_reward_gives_its_worked_example() {
     assert_eq!(reward(Kind::Visioncreator, &scores()), Some(0.81));
     assert_eq!(reward(Kind::Weagent, &scores()), Some(0.65));
-    assert_eq!(reward(Kind::Paired, &Scores { first_drafts: Some(0.75), ..scores() }), Some(0.76));
 }
 
 #[test]

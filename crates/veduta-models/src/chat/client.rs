@@ -32,7 +32,7 @@ const OLLAMA_CONTEXT: u64 = 32_768;
 pub struct Client {
     endpoint: Endpoint,
     model: DynModel<Completion>,
-    enforces_schema: OnceCell<bool>,
+    listed_calls: OnceCell<Calls>,
 }
 
 impl Client {
@@ -74,11 +74,11 @@ impl Client {
                 return Err(Error::Failed("comfyui only paints; name a chat provider for this role".into()));
             }
         };
-        Ok(Self { endpoint, model, enforces_schema: OnceCell::new() })
+        Ok(Self { endpoint, model, listed_calls: OnceCell::new() })
     }
 
-    /// The error is for a server that is not up yet, which is asked again next time.
-    async fn is_an_enforcer(&self) -> std::result::Result<bool, ()> {
+    /// By its list of models. The error is for a server that is not up yet, which is asked again next time.
+    async fn calls_as_listed(&self) -> std::result::Result<Calls, ()> {
         let address = format!("{}/models", self.endpoint.base());
         let request = self.endpoint.client().map_err(drop)?.get(address).timeout(LISTING_TIMEOUT);
         let request = self.endpoint.key.iter().fold(request, reqwest::RequestBuilder::bearer_auth);
@@ -91,7 +91,12 @@ impl Client {
                 _ => Value::Null,
             },
         };
-        Ok(listing["data"][0]["owned_by"].as_str().is_some_and(|owner| ENFORCERS.contains(&owner)))
+        let first = &listing["data"][0];
+        Ok(match first["owned_by"].as_str() {
+            Some(owner) if ENFORCERS.contains(&owner) => Calls::Schema,
+            Some("veduta") if first["calls"] == "learnt" => Calls::Learnt,
+            _ => Calls::Tools,
+        })
     }
 
     fn context(&self) -> Option<u64> {
@@ -300,18 +305,22 @@ impl Chat for Client {
 
     async fn calls(&self) -> Calls {
         let Endpoint { spec, options, .. } = &self.endpoint;
-        let enforces = match (options.calls, spec.provider) {
-            (Some(calls), _) => return calls,
+        match (options.calls, spec.provider) {
+            (Some(calls), _) => calls,
             // Ollama's cloud takes a schema and ignores it.
-            (_, Provider::Ollama) => {
-                !spec.model.ends_with("cloud") && !self.endpoint.base().contains("ollama.com")
+            (_, Provider::Ollama)
+                if !spec.model.ends_with("cloud") && !self.endpoint.base().contains("ollama.com") =>
+            {
+                Calls::Schema
             }
-            (_, Provider::Compat) => {
-                self.enforces_schema.get_or_try_init(|| self.is_an_enforcer()).await == Ok(&true)
-            }
-            _ => false,
-        };
-        if enforces { Calls::Schema } else { Calls::Tools }
+            (_, Provider::Compat) => self
+                .listed_calls
+                .get_or_try_init(|| self.calls_as_listed())
+                .await
+                .copied()
+                .unwrap_or(Calls::Tools),
+            _ => Calls::Tools,
+        }
     }
 
     fn quote(&self, request: &Request) -> Quote {

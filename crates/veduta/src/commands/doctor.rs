@@ -106,6 +106,10 @@ impl Doctor {
         let setting = |way: &str| {
             format!("`calls = \"{way}\"` under [models.\"{}:{}\"]", name.provider.name(), name.model)
         };
+        if used == Calls::Learnt {
+            model.complete(&chat::Request::question("Request: Sales by region", Vec::new(), 16)).await?;
+            return Ok(format!("{spec} answers, and is taken to have learnt the tools"));
+        }
         if used == Calls::Schema && works(Calls::Schema).await? {
             return Ok(format!("{spec} answers, and its calls are held to a schema"));
         }

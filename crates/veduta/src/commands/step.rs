@@ -45,7 +45,7 @@ pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {
 pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
     let (workshop, mut held, folder) = super::make::begin(order, &options, Workshop::new).await?;
     workshop.announce_hosts()?;
-    held.run.brief().await?;
+    held.run.brief(veduta_agent::Audience::Newcomer).await?;
     // Nothing goes into it until the run ends.
     std::fs::remove_dir(&folder.path).ok();
     terminal::print_json(&briefing(&workshop.store, &held.run))?;

@@ -166,7 +166,7 @@ impl Service {
                 Ok(self.jobs.folder_for(id))
             })
             .await?;
-        held.run.brief().await?;
+        held.run.brief(veduta_agent::Audience::Newcomer).await?;
         let mut briefing = step::briefing(&workshop.store, &held.run);
         // The client has every form already.
         briefing["tools"] = held.run.episode.tools().into_iter().filter(|tool| *tool != "help").collect();

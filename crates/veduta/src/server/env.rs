@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use veduta_agent::transcript::Told;
 use veduta_agent::{Run, prompts};
 use veduta_core::action::Call;
 use veduta_core::event::Move;
@@ -24,11 +25,12 @@ use veduta_lab::reward::{Kind, Reward, score_group};
 use veduta_lab::rollout::usual_kind;
 use veduta_lab::sim::compact;
 use veduta_lab::task::{Bytes, Task};
-use veduta_lab::transcript::{Told, Transcript};
+use veduta_lab::transcript::Transcript;
 
 use super::Shared;
 use super::failure::{Answer, Failure};
 use super::uploads::Form;
+use crate::commands::lab::libraries::Libraries;
 use crate::workshop::Workshop;
 
 const MAX_OPEN: usize = 20_000;
@@ -57,25 +59,23 @@ pub struct Scored {
     pictures: Value,
 }
 
-struct Open {
-    attempt: Attempt,
+pub(super) struct Open {
+    pub attempt: Attempt,
     is_compact: bool,
     touched: Instant,
 }
 
 pub struct Lab {
-    environment: Environment,
-    judge: Arc<dyn Judge>,
+    pub(super) environment: Environment,
+    pub(super) judge: Arc<dyn Judge>,
     /// An episode is taken out while it is stepped, so two steps cannot meet in it.
     open: Mutex<HashMap<u64, Open>>,
     next: AtomicU64,
 }
 
 impl Lab {
-    pub fn new(workshop: &Workshop) -> anyhow::Result<Self> {
-        let harness = workshop.harness.clone();
-        // Whatever library a task names, it gets this server's.
-        let environment = Environment::new(Box::new(move |_| Ok(harness.clone())), None);
+    pub fn new(workshop: &Workshop, collection: Option<&std::path::Path>) -> anyhow::Result<Self> {
+        let environment = Environment::new(Libraries::Own.or_among(collection)?.supply(workshop)?, None);
         // Ids start anywhere, so that one from before a restart names nothing.
         Ok(Self {
             environment,
@@ -130,15 +130,45 @@ pub struct Reset {
     conditions: Conditions,
 }
 
+impl Lab {
+    /// A new episode, and its opening.
+    pub(super) async fn begin(
+        &self,
+        task: Arc<Task>,
+        index: usize,
+        conditions: &Conditions,
+        is_compact: bool,
+    ) -> Answer<(Open, Value)> {
+        if !task.is_playable() || is_compact && !task.is_simulated() {
+            return Err(Failure::invalid(
+                "each task is one from `veduta tasks`, and only the simulator's can be compact",
+            ));
+        }
+        let begun = self.environment.begin(task, index, conditions).await;
+        let attempt = begun.map_err(|why| Failure::invalid(format!("{why:#}")))?;
+        let episode = &attempt.run.episode;
+        let transcript = Transcript { episode, compact: is_compact };
+        let (messages, images) = messages(&attempt.run, transcript, transcript.opening()).await?;
+        let mut opening = match is_compact {
+            true => {
+                json!({ "instructions": compact::INSTRUCTIONS, "observation": compact::opening(episode) })
+            }
+            false => json!({
+               "instructions": prompts::instructions(episode),
+               "observation": prompts::opening(episode),
+               "tools": prompts::tools(episode),
+            }),
+        };
+        (opening["messages"], opening["images"]) = (messages.into(), json!(images));
+        Ok((Open { attempt, is_compact, touched: Instant::now() }, opening))
+    }
+}
+
 pub async fn reset(server: Shared, request: Request) -> Answer<Json<Groups>> {
     let (lab, wish): (_, Reset) = (&server.lab, body(request).await?);
     let group = wish.group.unwrap_or(1);
-    if !(1..=MAX_GROUP).contains(&group)
-        || wish.tasks.iter().any(|task| !task.is_playable() || (wish.compact && !task.is_simulated()))
-    {
-        return Err(Failure::invalid(format!(
-            "`group` is 1 to {MAX_GROUP}, each task is one from `veduta tasks`, and only the simulator's can be compact"
-        )));
+    if !(1..=MAX_GROUP).contains(&group) {
+        return Err(Failure::invalid(format!("`group` is 1 to {MAX_GROUP}")));
     }
     lab.open().retain(|_, open| open.touched.elapsed() < ABANDONED);
     if lab.open().len() + wish.tasks.len() * group > MAX_OPEN {
@@ -152,28 +182,11 @@ pub async fn reset(server: Shared, request: Request) -> Answer<Json<Groups>> {
     for task in wish.tasks.into_iter().map(Arc::new) {
         let mut episodes = Vec::new();
         for index in 0..group {
-            let attempt = lab
-                .environment
-                .begin(task.clone(), index, &wish.conditions)
-                .await
-                .map_err(|why| Failure::invalid(format!("{why:#}")))?;
-            let (id, episode) = (lab.next.fetch_add(1, Ordering::Relaxed), &attempt.run.episode);
-            let transcript = Transcript { episode, compact: wish.compact };
-            let (messages, images) = messages(&attempt.run, transcript, transcript.opening()).await?;
-            let mut opening = match wish.compact {
-                true => {
-                    json!({ "id": id, "instructions": compact::INSTRUCTIONS, "observation": compact::opening(episode) })
-                }
-                false => json!({
-                   "id": id,
-                   "instructions": prompts::instructions(episode),
-                   "observation": prompts::opening(episode),
-                   "tools": prompts::tools(episode),
-                }),
-            };
-            (opening["messages"], opening["images"]) = (messages.into(), json!(images));
+            let (open, mut opening) = lab.begin(task.clone(), index, &wish.conditions, wish.compact).await?;
+            let id = lab.next.fetch_add(1, Ordering::Relaxed);
+            opening["id"] = id.into();
             episodes.push(opening);
-            opened.push((id, Open { attempt, is_compact: wish.compact, touched: Instant::now() }));
+            opened.push((id, open));
         }
         groups.push(episodes);
     }
@@ -201,14 +214,14 @@ pub struct Steps {
     steps: Vec<Step>,
 }
 
-async fn play(open: &mut Open, step: Step) -> Answer<Value> {
-    step.reseed.into_iter().for_each(|seed| open.attempt.reseed(seed));
+/// One turn, by a parsed call or else by the policy's own text.
+pub(super) async fn play(open: &mut Open, call: Option<Call>, text: String) -> Answer<Value> {
     let run = &mut open.attempt.run;
-    let played = match step.call.or_else(|| veduta_models::chat::call_in_text(&step.text)) {
-        _ if open.is_compact => compact::expand(&run.episode, &step.text),
+    let played = match call.or_else(|| veduta_models::chat::call_in_text(&text)) {
+        _ if open.is_compact => compact::expand(&run.episode, &text),
         call => Move {
             call: call.unwrap_or(Call { tool: String::new(), arguments: Value::Null }),
-            reasoning: step.text,
+            reasoning: text,
             reply: None,
         },
     };
@@ -218,9 +231,7 @@ async fn play(open: &mut Open, step: Step) -> Answer<Value> {
     let told = turn.map(|turn| transcript.answer(turn)).unwrap_or_default();
     let text = told.first().filter(|_| open.is_compact).map_or(seen.text, |told| told.text.clone());
     let ((messages, images), done) = (messages(run, transcript, told).await?, run.episode.ending.is_some());
-    Ok(
-        json!({ "id": step.id, "ok": seen.ok, "observation": text, "done": done, "messages": messages, "images": images }),
-    )
+    Ok(json!({ "ok": seen.ok, "observation": text, "done": done, "messages": messages, "images": images }))
 }
 
 pub async fn step(server: Shared, request: Request) -> Answer<Json<Played>> {
@@ -229,8 +240,10 @@ pub async fn step(server: Shared, request: Request) -> Answer<Json<Played>> {
     let spawn = |(mut open, step): (Open, Step)| {
         let server = server.0.clone();
         tokio::spawn(async move {
-            let id = step.id;
-            let answer = play(&mut open, step).await;
+            let Step { id, call, text, reseed } = step;
+            reseed.into_iter().for_each(|seed| open.attempt.reseed(seed));
+            let mut answer = play(&mut open, call, text).await;
+            answer.iter_mut().for_each(|seen| seen["id"] = id.into());
             server.lab.open().insert(id, Open { touched: Instant::now(), ..open });
             answer
         })

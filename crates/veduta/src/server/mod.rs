@@ -10,6 +10,7 @@ mod guard;
 mod history;
 mod images;
 mod messages;
+mod openenv;
 mod orders;
 mod retries;
 mod routes;
@@ -60,6 +61,10 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/", get(studio::page))
         .route("/studio/{*name}", get(studio::asset))
         .route("/inter.ttf", get(studio::font))
+        .route("/openenv/ws", get(openenv::socket))
+        .route("/openenv/health", get(openenv::health))
+        .route("/openenv/metadata", get(openenv::metadata))
+        .route("/openenv/schema", get(openenv::schema))
         .route("/api/openapi.json", get(async || Json(routes::description())))
         .fallback(failure::not_found)
         .method_not_allowed_fallback(failure::wrong_method)
@@ -92,7 +97,7 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
     let listener = tokio::net::TcpListener::bind(address)
         .await
         .map_err(|cause| wrong(format!("cannot listen on {address}: {cause}; choose another --port")))?;
-    let lab = env::Lab::new(&workshop)?;
+    let lab = env::Lab::new(&workshop, options.collection.as_deref())?;
     let retries = retries::Retries::recall(&workshop.store)?;
     let jobs = Jobs::new(workshop, options.folder, options.at_once);
     jobs.recover().await?;

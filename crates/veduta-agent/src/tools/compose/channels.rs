@@ -7,6 +7,8 @@ use veduta_table::query::Answer;
 use veduta_table::{Kind, names};
 
 pub const MAX_SERIES: usize = 24;
+/// A third number with no more values than this is a kind of dot, such as a grade or a 0 or 1.
+const MAX_LEVELS: usize = 12;
 
 #[derive(Debug, Default)]
 pub struct Chosen {
@@ -169,7 +171,10 @@ pub fn for_plot(answer: &Answer, channels: &Channels, layout: Layout) -> Result<
         ));
     }
     // Any other column that sorts rows into a few groups tells marks apart.
-    for at in chosen.spare(answer).into_iter().filter(|at| !is_amount(answer, *at)) {
+    let sorts_rows = |at: &usize| {
+        !is_amount(answer, *at) || layout == Layout::Scatter && count_of(answer, &[*at]) <= MAX_LEVELS
+    };
+    for at in chosen.spare(answer).into_iter().filter(sorts_rows) {
         let (keys, groups) = (chosen.keys(), count_of(answer, &[at]));
         let is_needed = match layout {
             Layout::Scatter | Layout::Histogram if !is_counted => {

@@ -247,8 +247,8 @@ pub async fn compose(run: &Run, mut call: Compose, effects: &mut Effects<'_>) ->
         brief: Vec::new(),
     };
     carrier.brief = Box::pin(brief::check(run, &carrier, &page, &blob, &shown, &sentences)).await?;
-    describe(&carrier, (page.width, page.height), episode.assisted(), effects);
-    if !episode.assisted() {
+    describe(&carrier, (page.width, page.height), episode, effects);
+    if !episode.assisted() && !episode.is_learnt() {
         effects.observation.previews.push(image);
     }
     if is_new
@@ -280,14 +280,15 @@ fn loose_facts(episode: &Episode, page: &Page, items: &[Item]) -> Result<(Vec<Fa
     grid::refuse(refusals).map(|()| (facts, missing))
 }
 
-fn describe(carrier: &Carrier, (width, height): (u32, u32), is_assisted: bool, effects: &mut Effects) {
-    effects.say(format!(
-        "{} is the carrier: {width}x{height}, {} facts.",
-        carrier.image,
-        carrier.facts.len()
-    ));
-    for drawn in carrier.drawn.iter().filter(|drawn| drawn.result.is_some()) {
-        effects.say(format!("It draws, as {}: {}.", drawn.layout, drawn.reading));
+fn describe(carrier: &Carrier, (width, height): (u32, u32), episode: &Episode, effects: &mut Effects) {
+    let (image, is_assisted) = (carrier.image, episode.assisted());
+    if episode.is_learnt() {
+        effects.say(format!("{image} is the carrier."));
+    } else {
+        effects.say(format!("{image} is the carrier: {width}x{height}, {} facts.", carrier.facts.len()));
+        for drawn in carrier.drawn.iter().filter(|drawn| drawn.result.is_some()) {
+            effects.say(format!("It draws, as {}: {}.", drawn.layout, drawn.reading));
+        }
     }
     let relabelled = carrier
         .facts

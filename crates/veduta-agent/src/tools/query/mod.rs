@@ -19,9 +19,10 @@ use crate::{Failure, Run, in_background};
 
 /// No other table's rows come from an address.
 const WIKIDATA_LICENCE: &str = "CC0";
-const SHOWN_ROWS: usize = 20;
-/// Of a result that cannot be shown whole, a few rows give the shape.
-const SAMPLED_ROWS: usize = 4;
+/// The most rows of a result that is shown whole, and the few that give the shape of a longer one.
+const SHOWN_ROWS: (usize, usize) = (20, 4);
+/// The same for a policy that was trained here, whose every token is paid for again in training.
+const LEARNT_ROWS: (usize, usize) = (4, 1);
 const MAX_CELL_CHARS: usize = 200;
 const SHOWN_COLUMNS: usize = 400;
 const SHOWN_VALUES: usize = 4;
@@ -88,11 +89,11 @@ fn cell(value: &Value) -> String {
     }
 }
 
-fn summary(answer: &Answer) -> String {
+fn summary(answer: &Answer, (whole, sampled): (usize, usize)) -> String {
     let lines = answer
         .rows
         .iter()
-        .take(if answer.rows.len() > SHOWN_ROWS { SAMPLED_ROWS } else { SHOWN_ROWS })
+        .take(if answer.rows.len() > whole { sampled } else { whole })
         .map(|row| row.iter().map(cell).join(" | "));
     let mut bytes = 0;
     let lines = lines.take_while_inclusive(|line| {
@@ -202,8 +203,8 @@ pub async fn query(run: &Run, query: Query, effects: &mut Effects<'_>) -> Result
     if credits.iter().eq(answer.files.iter().map(|(file, _)| file)) {
         credits.clear();
     }
-    let result =
-        QueryResult { sql, summary: summary(&answer), credits, files: answer.files.clone(), answer: stored };
+    let summary = summary(&answer, if episode.is_learnt() { LEARNT_ROWS } else { SHOWN_ROWS });
+    let result = QueryResult { sql, summary, credits, files: answer.files.clone(), answer: stored };
     effects.answer = Some(answer);
     let known = results.iter().position(|known| *known == result);
     let id = ResultId::from_index(known.unwrap_or(results.len()));

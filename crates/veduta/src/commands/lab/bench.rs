@@ -17,8 +17,10 @@ const TASKS: usize = 300;
 
 pub async fn bench(mut options: Bench) -> Result<()> {
     // With no source named, the one that costs nothing.
-    options.ground.sim |=
-        options.file.is_none() && options.ground.starts.is_empty() && options.play.setup.libraries.is_empty();
+    options.ground.sim |= options.file.is_none()
+        && options.ground.starts.is_empty()
+        && options.play.setup.libraries.is_empty()
+        && options.play.collection.is_none();
     let (setup, rollout) = options.play.rollout(if options.ground.sim { "expert" } else { "builtin" })?;
     let arms: Vec<String> =
         if options.arms.is_empty() { HARNESS_ARMS.map(str::to_owned).into() } else { options.arms.clone() };
@@ -43,12 +45,17 @@ pub async fn bench(mut options: Bench) -> Result<()> {
                 .read(file, options.count.unwrap_or(usize::MAX))
                 .map_err(|why| wrong(format!("{why:#}")))?;
             tasks.extend(samples.iter().map(|sample| sample.task.clone()));
-            Some((benchmark, samples, Model(setup.chat("judge", judge_spec)?.context("there is no judge")?)))
+            Some((
+                benchmark,
+                samples,
+                Model::new(setup.chat("judge", judge_spec)?.context("there is no judge")?),
+            ))
         }
         None => {
             let suite: Suite = named(&options.suite)
                 .map_err(|why| wrong(format!("--suite: {why}; a public benchmark needs --file")))?;
-            let mut drawer = Drawer::new(options.ground.open(&setup).await?, suite, None, options.play.seed);
+            let ground = options.ground.open(&setup, options.play.collection.as_deref(), suite).await?;
+            let mut drawer = Drawer::new(ground, suite, None, options.play.seed);
             while tasks.len() < options.count.unwrap_or(TASKS) {
                 tasks.push(drawer.next().await?);
             }

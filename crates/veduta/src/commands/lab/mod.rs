@@ -1,22 +1,21 @@
 //! `tasks`, `rollout`, `score`, `export` and `bench`.
 
 mod bench;
+pub mod libraries;
 pub mod options;
 mod rollouts;
 mod tasks;
 
-use std::collections::HashMap;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
+use libraries::Libraries;
 use options::{Command, Judging, Play};
-use veduta_agent::Harness;
 use veduta_lab::env::{Conditions, Environment};
+use veduta_lab::expert::Habit;
 use veduta_lab::judge::{self, Judge};
 use veduta_lab::rollout::{Player, Rollout};
-use veduta_lab::sim::Habit;
-use veduta_lab::task::World;
 
 use crate::cli::{SetupFlags, named};
 use crate::config::Setup;
@@ -37,31 +36,9 @@ pub async fn run(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Each library is opened once, when a task first needs it.
-fn environment(setup: &Setup, paints_in_simulator: bool) -> Result<Arc<Environment>> {
-    let base = Workshop::new(open_store()?, setup.clone())?;
-    let painter = base.harness.painter.clone().filter(|_| paints_in_simulator);
-    let harnesses: Mutex<HashMap<World, Arc<Harness>>> = Mutex::default();
-    let supply = move |world: &World| {
-        let library = match world {
-            World::Library(paths) if base.setup.library.is_empty() => paths.clone(),
-            _ => return Ok(base.harness.clone()),
-        };
-        let mut harnesses = harnesses.lock().unwrap_or_else(PoisonError::into_inner);
-        if !harnesses.contains_key(world) {
-            harnesses.insert(
-                world.clone(),
-                Workshop::new(base.store.clone(), Setup { library, ..base.setup.clone() })?.harness,
-            );
-        }
-        Ok(harnesses[world].clone())
-    };
-    Ok(Arc::new(Environment::new(Box::new(supply), painter)))
-}
-
 pub fn judge(setup: &Setup, named: Option<&String>) -> Result<Arc<dyn Judge>> {
     Ok(match setup.chat("judge", named.or(setup.judge.as_ref()).filter(|spec| *spec != "exact"))? {
-        Some(model) => Arc::new(judge::Model(model)),
+        Some(model) => Arc::new(judge::Model::new(model)),
         None => Arc::new(judge::Exact),
     })
 }
@@ -111,6 +88,7 @@ impl Play {
             pixels: self.pixels || judged_by != "exact",
             placeholder: self.placeholder,
             withheld: self.without.clone(),
+            learnt: self.learnt,
             independent_seeds: self.independent_seeds,
             max_turns: setup.caps().turns,
             paints_each: setup.max_paints.unwrap_or(Conditions::default().paints_each),
@@ -118,9 +96,15 @@ impl Play {
             ..Conditions::default()
         };
 
+        if self.slips > 0.0 && !matches!(player, Player::Expert { habit: Habit::Honest, .. }) {
+            return Err(wrong("--slips does nothing but for --policy expert; leave it out"));
+        }
+        let base = Workshop::new(open_store()?, setup.clone())?;
+        // A painter that is only in the config must not turn a free simulation into paid calls.
+        let painter = base.harness.painter.clone().filter(|_| self.setup.painter.is_some());
+        let supply = Libraries::AsNamed.or_among(self.collection.as_deref())?.supply(&base)?;
         let rollout = Rollout {
-            // A painter that is only in the config must not turn a free simulation into paid calls.
-            environment: environment(&setup, self.setup.painter.is_some())?,
+            environment: Arc::new(Environment::new(supply, painter)),
             conditions,
             player,
             judge: judge(&setup, Some(&judged_by))?,

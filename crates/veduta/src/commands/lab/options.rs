@@ -46,11 +46,14 @@ pub struct Ground {
 pub struct Tasks {
     #[command(flatten)]
     pub ground: Ground,
+    /// A folder in which each file or folder is a library of its own. A fifth of them are held out whole
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["sim", "libraries", "starts"])]
+    pub collection: Option<PathBuf>,
     #[arg(long, value_name = "N", default_value_t = 100)]
     pub count: usize,
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// mixed, easy, webench or vcr
+    /// mixed, easy, charts, nested, webench or vcr
     #[arg(long, default_value = "mixed", value_parser = named::<Suite>)]
     pub suite: Suite,
     /// Keep only train or held_out
@@ -70,7 +73,7 @@ pub struct Judging {
     /// A model, or exact for the judge that is code [default: exact] [env: VEDUTA_JUDGE]
     #[arg(long, value_name = "SPEC")]
     pub judge: Option<String>,
-    /// visioncreator, paired or weagent [default: visioncreator, or weagent where nothing is painted]
+    /// visioncreator or weagent [default: visioncreator, or weagent where nothing is painted]
     #[arg(long, value_parser = named::<Kind>)]
     pub reward: Option<Kind>,
     /// One for each term of the reward
@@ -106,6 +109,12 @@ pub struct Play {
     /// The policy is a model that was trained in the compact profile
     #[arg(long)]
     pub compact: bool,
+    /// Tell the policy only the tables and the request, as for one that has learnt the tools or is to
+    #[arg(long, conflicts_with = "compact")]
+    pub learnt: bool,
+    /// A folder in which each file or folder is a library of its own. A task gets the one of its library's name
+    #[arg(long, value_name = "DIR", conflicts_with = "libraries")]
+    pub collection: Option<PathBuf>,
     /// Tasks under way at one time
     #[arg(long, default_value_t = 8, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub concurrency: u16,

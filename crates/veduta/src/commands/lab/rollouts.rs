@@ -57,10 +57,14 @@ pub async fn rollout(options: Rollout) -> Result<ExitCode> {
             .map_err(|why| wrong(format!("{why:#}")))
     };
     // A file that is wrong anywhere is found before any spending.
-    let (mut count, mut all_simulated) = (drawn.len(), true);
+    let (mut count, mut all_simulated, mut any_simulated) = (drawn.len(), true, !drawn.is_empty());
     for task in read()? {
-        (count, all_simulated) =
-            (count + 1, all_simulated && task.map_err(|why| wrong(format!("{why:#}")))?.is_simulated());
+        let is_simulated = task.map_err(|why| wrong(format!("{why:#}")))?.is_simulated();
+        (count, all_simulated, any_simulated) =
+            (count + 1, all_simulated && is_simulated, any_simulated || is_simulated);
+    }
+    if options.play.noise.is_some() && !any_simulated && count > 0 {
+        return Err(wrong("--noise does nothing outside the simulator; leave it out"));
     }
     let (_, rollout) = options.play.rollout(if all_simulated { "expert" } else { "builtin" })?;
     let rollout = rollout::Rollout { group: options.group.into(), ..rollout };
