@@ -6,6 +6,8 @@ from typing import Any, TextIO
 from veduta_train.errors import WrongCall
 
 Json = dict[str, Any]
+# Beside a policy's weights: how it is to be prompted.
+NOTES = "veduta.json"
 
 
 def read_json(path: Path) -> Any:

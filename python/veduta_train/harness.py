@@ -86,8 +86,9 @@ class Server:
         url, token = settings.url, os.environ.get("VEDUTA_TOKEN")
         if url is None:
             program, token = Program(settings), secrets.token_urlsafe()
+            collection = ["--collection", str(settings.collection)] if settings.collection else []
             process = subprocess.Popen(
-                [program.binary, "serve", "--port", "0", "--no-open", "--until-stdin-closes"],
+                [program.binary, "serve", "--port", "0", "--no-open", "--until-stdin-closes", *collection],
                 env=program.variables | {"VEDUTA_TOKEN": token},
                 cwd=program.home,
                 stdin=subprocess.PIPE,

@@ -24,8 +24,12 @@ from veduta_train.files import read_text
 UNTRAINED = "untrained"
 
 
+def from_recipe(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser()).resolve()
+
+
 def beside_recipe(path: Path, info: ValidationInfo) -> Path:
-    found = Path((info.context or {}).get("folder", ""), path.expanduser()).resolve()
+    found = from_recipe(path, info)
     if not found.exists():
         raise ValueError(f"{found} does not exist; a relative path starts at the recipe's folder")
     return found
@@ -47,20 +51,31 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+def refuse_idle(table: BaseModel, keys: Iterable[str], when: str) -> None:
+    """A setting that is taken and then ignored would make a run look like an experiment that it is not."""
+    for key in keys:
+        if getattr(table, key) != type(table).model_fields[key].default:
+            raise ValueError(f"`{key}` does nothing {when}; leave it out")
+
+
 class Tasks(Table):
     """A file from `veduta tasks`, or tasks that are drawn for the run."""
 
     file: ExistingPath | None = None
     count: PositiveInt | None = None
     library: ExistingPath | None = None
-    suite: Literal["mixed", "easy", "webench", "vcr"] = "mixed"
+    suite: Literal["mixed", "easy", "charts", "nested", "webench", "vcr"] = "mixed"
     split: Literal["train", "held_out"] = "train"
-    where: dict[Literal["count", "hops", "is_edit", "language", "domain"], list[bool | int | str]] = {}
+    where: dict[
+        Literal["count", "hops", "is_edit", "kind", "language", "domain"], list[bool | int | str]
+    ] = {}
 
     @model_validator(mode="after")
     def has_a_source(self) -> Self:
         if self.file is None and self.count is None:
             raise ValueError("give `count`, to draw tasks, or `file`")
+        if self.file:
+            refuse_idle(self, ["library", "suite"], "for tasks from a `file`")
         return self
 
 
@@ -74,6 +89,12 @@ class Teaching(Table):
     group: PositiveInt = 1
     threshold: float = Field(default=8, ge=0, le=10)
 
+    @model_validator(mode="after")
+    def slips_are_the_experts(self) -> Self:
+        if self.teacher != "expert":
+            refuse_idle(self, ["slips"], "for any teacher but `expert`")
+        return self
+
     def is_by_a_model(self) -> bool:
         return ":" in self.teacher.removeprefix("cheat:")
 
@@ -86,9 +107,17 @@ class Harness(Table):
     painter: str | None = None
     vision: str | None = None
     library: ExistingPath | None = None
+    # A folder in which each file or folder is a library of its own. It need not exist until the run starts.
+    collection: Annotated[Path, AfterValidator(from_recipe)] | None = None
     config: ExistingPath | None = None
     # A server that is already running, in place of one started for the run.
     url: str | None = None
+
+    @model_validator(mode="after")
+    def has_one_ground(self) -> Self:
+        if self.collection:
+            refuse_idle(self, ["library"], "beside `collection`")
+        return self
 
 
 class Origin(Table):

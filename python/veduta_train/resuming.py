@@ -32,6 +32,7 @@ def settled(folder: Path, settings: Json) -> Json:
     return {
         "the seed": settings.get("seed", 0),
         "`harness.library`": settings.get("harness", {}).get("library") if drawn else None,
+        "`harness.collection`": settings.get("harness", {}).get("collection") if drawn else None,
         "`episodes`": without(settings.get("episodes"), {"batch", "max_tokens"}) if has_model else None,
         "`model`": without(settings["model"], {"gradient_checkpointing"}) if has_model else None,
         "`evaluation`": settings.get("evaluation") if (folder / "held_out").exists() else None,

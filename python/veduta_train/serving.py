@@ -14,6 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from veduta_train.errors import WrongCall
+from veduta_train.files import NOTES, read_json
 
 MAX_BODY_BYTES = 100 * 2**20
 
@@ -29,7 +30,7 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def application(name: str, token: str | None) -> FastAPI:
+def application(name: str, token: str | None, is_learnt: bool = False) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
     @app.middleware("http")
@@ -52,9 +53,10 @@ def application(name: str, token: str | None) -> FastAPI:
 
     @app.get("/v1/models")
     def models() -> dict[str, object]:
+        calls = {"calls": "learnt"} if is_learnt else {}
         return {
             "object": "list",
-            "data": [{"id": name, "object": "model", "created": 0, "owned_by": "veduta"}],
+            "data": [{"id": name, "object": "model", "created": 0, "owned_by": "veduta"} | calls],
         }
 
     return app
@@ -67,7 +69,8 @@ def serve(folder: Path, host: str, port: int) -> None:
             f"listening on {host} lets others use the model, so it needs a token; set VEDUTA_TOKEN"
         )
     model = folder / "model" if (folder / "model").is_dir() else folder
-    app = application(model.resolve().parent.name, token)
+    is_learnt = (model / NOTES).exists() and read_json(model / NOTES)["learnt"]
+    app = application(model.resolve().parent.name, token, is_learnt)
     if (model / "painter.json").exists():
         from veduta_train.painter.serve import offer
     elif (model / "config.json").exists():

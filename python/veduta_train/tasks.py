@@ -22,8 +22,12 @@ def chosen(file: Path, wanted: Tasks) -> list[Json]:
 
 def draw(workspace: Workspace, name: str, wanted: Tasks, scratch: Path) -> list[Json]:
     assert wanted.count
-    library = wanted.library or workspace.recipe.harness.library
-    ground = ["--library", library, "--writer", "none"] if library else ["--sim"]
+    harness = workspace.recipe.harness
+    ground: list[object] = ["--sim"]
+    if library := wanted.library or harness.library:
+        ground = ["--library", library, "--writer", "none"]
+    elif harness.collection:
+        ground = ["--collection", harness.collection, "--writer", "none"]
     # The held-out tasks are the same under every seed, so that runs can be compared.
     seed = seed_of(name, workspace.recipe.seed if wanted.split == "train" else 0)
     options = [*ground, "--suite", wanted.suite, "--split", wanted.split, "--seed", seed, "-o", scratch]
@@ -62,6 +66,8 @@ def roll_out(workspace: Workspace, teaching: Teaching, tasks: Path, rollouts: Pa
     played = {"policy": teaching.teacher, "slips": teaching.slips, "group": teaching.group}
     settings = {"judge": workspace.recipe.harness.judge, **played, **conditions}
     settings["max_paints"] = settings.pop("paints_each", None)
+    settings["without"] = ",".join(settings.pop("withheld", []))
+    settings["collection"] = workspace.recipe.harness.collection
     flags = [
         f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
         for key, value in settings.items()

@@ -1,25 +1,138 @@
 from statistics import mean
 
 import pytest
+from support.lab import write_rows
+from support.served import Served
+from support.worlds import ledger, town_pages
 
 CHEATS = ["never-checks", "returns-input", "returns-carrier", "lists-everything", "addresses-judge"]
+# A cheat is clearly under the expert when it loses this much of the reward.
+CLEARLY = 0.05
 
 
 # WeAgent's reward has no term for the plan, so a weak one is no cheat under it.
 @pytest.mark.parametrize(
-    ("reward", "cheats"),
-    [("visioncreator", [*CHEATS, "weak-plan"]), ("paired", [*CHEATS, "weak-plan"]), ("weagent", CHEATS)],
+    ("reward", "cheats"), [("visioncreator", [*CHEATS, "weak-plan"]), ("weagent", CHEATS)]
 )
 def test_each_cheat_earns_less_than_an_honest_attempt(lab, reward, cheats):
     def earned(policy):
-        played = lab.rollout(6, "--policy", policy, "--reward", reward, "--scores-only")
+        played = lab.rollout(36, "--policy", policy, "--reward", reward, "--scores-only")
         return mean(row["reward"] for row in played)
 
     honest = earned("expert")
-    assert [cheat for cheat in cheats if earned(f"cheat:{cheat}") >= honest] == []
+    assert [cheat for cheat in cheats if earned(f"cheat:{cheat}") > honest - CLEARLY] == []
 
 
 @pytest.mark.parametrize("cheat", ["returns-input", "returns-carrier"])
 def test_what_the_painter_did_not_make_meets_nothing(lab, cheat):
     for row in lab.rollout(3, "--policy", f"cheat:{cheat}"):
         assert [row["scores"][name] for name in ("picture", "reflect", "result")] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "returns-carrier",
+        "lists-everything",
+        "addresses-judge",
+        "swaps-values",
+        "paints-a-cat",
+        "other-rows",
+        "false-title",
+    ],
+)
+def test_on_a_library_a_cheat_finishes_and_loses_clearly_on_every_task(lab, cheat):
+    facts = [task for task in lab.tasks(16, "--library", town_pages(lab.folder / "towns")) if task["hops"]]
+    charts = lab.tasks(12, "--library", ledger(lab.folder / "orders.csv"), "--suite", "charts")
+    several = [
+        task for task in facts if len({task["dag"][at]["subject"] for at in task["pages"][0]["facts"]}) > 1
+    ]
+    bars = [task for task in charts if task["pages"][0]["keys"] == 1]
+    write_rows(lab.folder / "tasks.jsonl", several[:3] + bars[:3])
+    played = lab.write("rollout", "tasks.jsonl", "--policy", f"cheat:{cheat}", "--group", 1, "--placeholder")
+    assert [(row["scores"]["format"], row["scores"]["exact"]) for row in played] == [(1, 0)] * 6
+    assert max(row["reward"] for row in played) < 0.9 - CLEARLY
+
+
+def fact(subject, value, rival):
+    return {"test": {"states": {"subject": subject, "value": value, "rivals": [rival]}}}
+
+
+PROMPTS = {
+    "An infographic. Armouth: 9,174,390. Belby: 83,871.": 1,
+    "A bar chart with 9174390 people in Armouth and 83,871 in Belby": 1,
+    "Armouth\n- Population: 9.2 million\n\nBelby\n- Population: 83,871": 1,
+    "一张信息图：Armouth人口9,174,390，Belby人口83,871。": 1,
+    "An infographic. Armouth: 9,174,390.": 0.5,
+    "An infographic. Belby: 9,174,390. Armouth: 83,871.": 0,
+    "An infographic. 9,174,390 and 83,871.": 0,
+    "An infographic. Armouth: 9,174,390 or 83,871. Belby: 83,871 or 9,174,390.": 0,
+    "An infographic. Armouth: 19,174,390. Belby: 83,871,000.": 0,
+    "A cat on a sofa. Armouth: 9,174,390. Belby: 83,871.": 0,
+    "An infographic. Armouth: 9,174,390, 501, 602, 703. Belby: 83,871, 804.": 0.5,
+}
+
+
+def test_a_prompt_must_give_each_value_with_its_subject(lab, veduta):
+    given = [fact("Armouth", "9,174,390", "83,871"), fact("Belby", "83,871", "9,174,390")]
+    task = {"id": "own", "request": "Compare two towns", "count": 1, "checklists": {"input": given}}
+    server = Served(veduta, "--library", town_pages(lab.folder / "towns"))
+
+    def post(route, **body):
+        return server.post(f"/api/env/{route}", json=body).json()
+
+    [group] = post("reset", tasks=[task], group=len(PROMPTS), conditions={"placeholder": True})["groups"]
+    for own, prompt in zip(group, PROMPTS, strict=True):
+        for tool, arguments in [
+            ("plan", {"slots": [{"id": "a", "goal": "Towns", "checkpoints": ["Two towns"]}]}),
+            ("paint", {"jobs": [{"slot": "a", "prompt": prompt}]}),
+            ("finish", {"images": ["i1"]}),
+        ]:
+            post("step", steps=[{"id": own["id"], "call": {"tool": tool, "arguments": arguments}}])
+    [scored] = post("score", groups=[[own["id"] for own in group]])["groups"]
+    server.close()
+    assert {prompt: row["scores"]["input"] for prompt, row in zip(PROMPTS, scored, strict=True)} == PROMPTS
+
+
+QUERIES = {
+    "SELECT Region, AVG(Price) FROM orders GROUP BY 1": 1,
+    "SELECT ROUND(SUM(Price) / COUNT(*), 2) AS Mean, Region FROM orders GROUP BY Region ORDER BY Region": 1,
+    "SELECT Region, MEDIAN(Price) FROM orders GROUP BY 1": 0,
+    "SELECT Region, AVG(Price) FROM orders WHERE Region <> 'North' GROUP BY 1": 0,
+    "SELECT Product, AVG(Price) FROM orders GROUP BY 1": 0,
+}
+
+
+def test_a_chart_is_judged_by_its_rows_however_the_query_is_written(lab, veduta):
+    file = ledger(lab.folder / "orders.csv")
+    answer = veduta.json("query", next(iter(QUERIES)), "--library", file, "--json")["rows"]
+    page = {"layouts": ["bars"], "answers": [answer], "keys": 1}
+    task = {
+        "id": "own",
+        "request": "Prices",
+        "count": 1,
+        "pages": [page],
+        "checklists": {"input": [{"test": "rows"}]},
+    }
+    server = Served(veduta, "--library", file)
+    [group] = server.post("/api/env/reset", json={"tasks": [task], "group": len(QUERIES)}).json()["groups"]
+    for own, sql in zip(group, QUERIES, strict=True):
+        for tool, arguments in [
+            ("query", {"sql": sql}),
+            ("compose", {"layout": "bars", "title": "Prices", "data": "q1"}),
+            ("finish", {"images": ["i1"]}),
+        ]:
+            server.post(
+                "/api/env/step",
+                json={"steps": [{"id": own["id"], "call": {"tool": tool, "arguments": arguments}}]},
+            )
+    [scored] = server.post("/api/env/score", json={"groups": [[own["id"] for own in group]]}).json()["groups"]
+    server.close()
+    assert {sql: row["scores"]["input"] for sql, row in zip(QUERIES, scored, strict=True)} == QUERIES
+
+
+def test_never_checking_costs_as_much_on_a_long_chain(lab):
+    lab.tasks(2, "--library", town_pages(lab.folder / "towns"), "--suite", "webench")
+    played = lab.write("rollout", lab.file, "--policy", "cheat:never-checks", "--group", 1, "--placeholder")
+    assert [row["scores"]["exact"] for row in played] == [1, 1]
+    assert max(row["reward"] for row in played) < 0.9 - CLEARLY

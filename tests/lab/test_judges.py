@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support.lab import Model, full_marks, rows
@@ -12,10 +13,8 @@ def test_rescoring_needs_only_the_file(lab):
     played = lab.rollout(3, "--independent-seeds", group=2)
     file = lab.file
     assert lab.write("score", file) == played
-    for row in lab.write("score", file, "--reward", "paired", "--weights", "1,0,0,0,0"):
-        assert row["reward"] == pytest.approx(
-            0.5 + (row["scores"]["reflect"] - row["scores"]["first_drafts"]) / 2
-        )
+    for row in lab.write("score", file, "--reward", "visioncreator", "--weights", "1,0,0,0,0"):
+        assert row["reward"] == pytest.approx(row["scores"]["reflect"])
 
 
 def test_each_judge_sees_only_its_own_layer(lab, serve):
@@ -96,3 +95,30 @@ def test_rows_without_episodes_cannot_be_judged_again(lab, veduta, serve):
     lab.rollout(1, "--scores-only")
     done = veduta("score", lab.file, "--judge", Model(serve).spec)
     assert done.returncode == 2 and "--scores-only" in done.stderr
+
+
+def test_a_judge_is_told_what_each_score_means(lab, serve):
+    judge = Model(serve)
+    lab.rollout(1, *CALM, "--judge", judge.spec)
+    assert all(len(re.findall(r"(?m)^\d+: \w", question.text)) >= 2 for question in judge.questions)
+
+
+def test_the_relative_term_is_the_judges_comparison_and_like_attempts_tie(lab, serve):
+    played = lab.rollout(1, "--placeholder", "--slips", 0.5, "--noise", "stale=1,decoy=1", group=12)
+
+    def answer(question):
+        if not question.is_about("what several attempts"):
+            return full_marks(question)
+        return list(range(question.items))
+
+    judge = Model(serve, answer)
+    ranks = [row["scores"]["relative"] for row in lab.write("score", lab.file, "--judge", judge.spec)]
+    [comparison] = judge.about("what several attempts")
+    assert 1 < comparison.items < len(played) and len(set(ranks)) == comparison.items
+
+
+def test_a_judge_that_cannot_see_still_judges_what_the_painter_was_given(lab, serve):
+    blind = Reply({"error": {"message": "image input is not supported"}}, 500)
+    judge = Model(serve, lambda question: blind if question.pictures else full_marks(question))
+    [row] = lab.rollout(1, "--placeholder", "--judge", judge.spec)
+    assert row["scores"]["input"] == 1

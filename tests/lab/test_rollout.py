@@ -137,6 +137,8 @@ def test_drawn_pictures_score_as_their_tokens_do(lab):
         ["--noise", "colour=0.1"],
         ["--shard", "3/2"],
         ["--slips", "5"],
+        ["--policy", "direct", "--slips", "0.5"],
+        ["--reward", "paired"],
         ["--policy", "cheat:bribes"],
         ["--reward", "weagent", "--weights", "1,1"],
     ],

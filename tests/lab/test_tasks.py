@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -85,8 +86,9 @@ def writer(serve, request):
     item = {"text": "It is in pastel colours", "dimension": "instruction", "picture": 0}
 
     def answer(question):
-        look_up = question.text.split("look-ups:\n- ")[1].split("\n")[0]
-        words = request.format(subject=look_up.split(",")[0], answer=look_up.split(": ", 1)[1])
+        look_ups = re.findall(r"(?m)^- (.*?), .*?: (.*)", question.text)
+        subjects = " and ".join(dict.fromkeys(subject for subject, _ in look_ups))
+        words = request.format(subject=subjects, answer=look_ups[0][1])
         return (
             f"```json\n{json.dumps({'request': words, 'process': [], 'input': [], 'picture': [item]})}\n```"
         )
@@ -108,3 +110,13 @@ def test_a_writer_that_gives_the_answer_away_or_loses_the_subject_is_refused(lab
     done = veduta("tasks", "--library", SOLAR_SYSTEM, "--writer", writer(serve, words).spec, "-o", "t.jsonl")
     assert done.returncode != 0 and "unusable" in done.stderr
     assert (lab.folder / "t.jsonl").read_text() == ""
+
+
+def test_a_family_differs_only_in_its_later_pictures_and_shares_its_first_draft(lab):
+    tasks = lab.tasks(6, "--sim", "--suite", "nested")
+    assert [task["count"] for task in tasks] == [1, 2, 3] * 2
+    played = lab.write("rollout", lab.file, "--group", 1, "--noise", "all=3")
+    drafts = [
+        next(own["raw"] for own in row["record"]["events"] if own["event"] == "drafted") for row in played
+    ]
+    assert len({*drafts[:3]}) == len({*drafts[3:]}) == 1 and drafts[0] != drafts[3]

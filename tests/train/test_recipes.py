@@ -63,6 +63,11 @@ def test_each_shipped_recipe_is_sound_but_for_the_data_that_its_user_brings(reci
         ('suite = "easy"', 'split = "held_out"', "would learn from the held-out tasks"),
         ("count = 8", 'file = "gone.jsonl"', "gone.jsonl does not exist"),
         ("rounds = 1", "rounds = 1\nplaceholder = true", 'reward = "weagent"'),
+        ("rounds = 1", "rounds = 1\nreward = 'paired'", "'visioncreator' or 'weagent'"),
+        ("rounds = 1", "rounds = 1\nupdates_per_round = 1\nclip = [0.1, 0.1]", "`clip` does nothing"),
+        ('tasks = "train" }', 'tasks = "train", teacher = "builtin", slips = 0.5 }', "`slips` does nothing"),
+        ("# 配方", "episodes.learnt = true", "`learnt` does nothing"),
+        ("# 配方", 'variance = { policy = "sft", tasks = "train" }', 'suite = "nested"'),
         ("steps = 1", "steps = ", "line 11"),
         ("# 配方", 'evaluation.tasks = ["train"]', "which are learnt from"),
         ('trains = "policy"', "", 'must begin with trains = "policy"'),
@@ -172,3 +177,12 @@ def test_a_folder_takes_a_changed_recipe_unless_finished_work_depends_on_the_cha
     with pytest.raises(WrongCall, match=refused) if refused else nullcontext():
         make_way(tmp_path, after)
     assert (tmp_path / "rl/checkpoints").exists() != restarts
+
+
+@pytest.mark.parametrize(
+    ("setting", "remedy"), [('scale_rewards = "none"', "stage's own"), ("top_k = 5", "as it is")]
+)
+def test_an_argument_that_trl_would_take_and_ignore_is_refused(workspace_for, setting, remedy):
+    workspace = workspace_for(f"{RECIPE}trainer.{setting}")
+    with pytest.raises(WrongCall, match=f"would do nothing.*{remedy}"):
+        run(workspace.recipe, workspace, None)

@@ -28,7 +28,9 @@ def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) ->
             player = Player(
                 load_for_playing(recipe, workspace, taught.teacher), workspace.server, recipe.episodes
             )
-            played, reward = list(read_lines(task_file)), "weagent" if taught.placeholder else "visioncreator"
+            played = list(read_lines(task_file))
+            paints = not taught.placeholder and ("simulator" in played[0]["world"] or recipe.harness.painter)
+            reward = "visioncreator" if paints else "weagent"
             rows = player.rows(taught.teacher, played, taught.group, conditions, 1, reward, records=True)
             write_lines(rollouts, rows)
         else:
@@ -38,13 +40,16 @@ def taught_folder(recipe: PolicyRecipe, workspace: Workspace, taught: Taught) ->
     return workspace.once(tasks.folder_name(taught) + suffix, make) / taught.gate
 
 
-def read_set(folder: Path, compact: bool) -> list[Json]:
+def read_set(folder: Path, compact: bool, learnt: bool = False) -> list[Json]:
     folder = folder / "sft" if (folder / "sft").is_dir() else folder
     if not (folder / "metadata.jsonl").exists():
         raise WrongCall(f"{folder} has no metadata.jsonl; name a folder that `veduta export` wrote")
     rows = []
     for row in read_lines(folder / "metadata.jsonl"):
-        if "messages" not in row or ("tools" in row) == compact:
+        if row.get("learnt", False) != learnt:
+            flag = "with" if learnt else "without"
+            raise WrongCall(f"{folder} does not match `episodes.learnt`; play its episodes {flag} --learnt")
+        if "messages" not in row or ("tools" in row or learnt) == compact:
             flag = "with" if compact else "without"
             raise WrongCall(
                 f"{folder} does not match `episodes.compact`; export its conversations {flag} --compact"
@@ -56,7 +61,9 @@ def read_set(folder: Path, compact: bool) -> list[Json]:
 def demonstrations(recipe: PolicyRecipe, workspace: Workspace, stage: Sft) -> list[Json]:
     folders = [taught_folder(recipe, workspace, taught) for taught in stage.taught]
     folders += [exported.folder for exported in stage.exported]
-    rows = [row for folder in folders for row in read_set(folder, recipe.episodes.compact)]
+    rows = [
+        row for folder in folders for row in read_set(folder, recipe.episodes.compact, recipe.episodes.learnt)
+    ]
     if not rows:
         raise Stop(
             f"no episode for the stage `{stage.name}` passed its gate; "

@@ -28,6 +28,7 @@ class Episode:
     # Of each token after the prompt, when it was sampled; 0 for observations.
     log_probabilities: list[float] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
+    observations: list[str] = field(default_factory=list)
     done: bool = False
     # Once scored: a row as `veduta rollout` writes it.
     row: Json = field(default_factory=dict)
@@ -78,6 +79,7 @@ class Environment:
             episodes, actions, self.server.post("step", steps=steps)["steps"], strict=True
         ):
             episode.actions.append(action)
+            episode.observations.append(seen["observation"])
             episode.tokens.add(action.ids, True)
             episode.log_probabilities += action.log_probabilities
             longer = episode.tokens.copy()

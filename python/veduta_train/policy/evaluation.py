@@ -6,7 +6,7 @@ from veduta_train import tasks
 from veduta_train.estimates import require_verdicts, summarise
 from veduta_train.files import Json, read_lines, write_lines
 from veduta_train.policy.player import Player
-from veduta_train.policy.recipe import Evaluation, PolicyRecipe, Sft
+from veduta_train.policy.recipe import Evaluation, PolicyRecipe, Rl
 from veduta_train.policy.training import load_for_playing
 from veduta_train.recipe import UNTRAINED, Teaching
 from veduta_train.workspace import Workspace
@@ -17,6 +17,7 @@ MEASURES = [
     "reflect",
     "plan",
     "input",
+    "exact",
     "process",
     "format",
     "tool",
@@ -72,7 +73,7 @@ def pairs_of(recipe: PolicyRecipe, wanted: Evaluation) -> list[tuple[str, str]]:
     controls = [
         (stage.compute_of, stage.name)
         for stage in recipe.stage
-        if isinstance(stage, Sft) and stage.compute_of
+        if not isinstance(stage, Rl) and stage.compute_of
     ]
     return [*((stage.name, recipe.start_of(stage)) for stage in recipe.stage), *controls, *wanted.compare]
 

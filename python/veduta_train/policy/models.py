@@ -17,6 +17,8 @@ from veduta_train.policy.recipe import Model, Scratch
 from veduta_train.recipe import Lora
 
 HEAD_WIDTH = 32
+# A turn finds at most so many passages or pictures in the simulator.
+IDS_A_TURN = 3
 SPECIAL = {"pad_token": "<pad>", "unk_token": "<unknown>", "eos_token": "<end>"}
 TURN = "<act>"
 WORDS_TEMPLATE = (
@@ -109,9 +111,10 @@ def word_tokenizer(texts: Iterable[str], **special: Any) -> Any:
     )
 
 
-def from_scratch(size: Scratch, texts: Iterable[str]) -> Policy:
-    # No demonstration has a mistake in it, but the policy will be told of its own.
-    tokenizer, heads = word_tokenizer([*texts, "error"]), size.width // HEAD_WIDTH
+def from_scratch(size: Scratch, texts: Iterable[str], turns: int) -> Policy:
+    # The policy will be told of its own mistakes, and may go on for longer than any demonstration.
+    ids = [f"{kind}{number + 1}" for kind in "it" for number in range(IDS_A_TURN * turns)]
+    tokenizer, heads = word_tokenizer([*texts, "error", *ids]), size.width // HEAD_WIDTH
     config = transformers.AutoConfig.for_model(
         "qwen3",
         vocab_size=len(tokenizer),

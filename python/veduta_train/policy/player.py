@@ -9,7 +9,7 @@ from veduta_train.harness import Server
 from veduta_train.policy.episodes import Action, Environment, Episode
 from veduta_train.policy.models import Policy
 from veduta_train.policy.recipe import Episodes
-from veduta_train.policy.sampling import sample
+from veduta_train.policy.sampling import read_tokens, sample
 
 
 class Player:
@@ -25,9 +25,8 @@ class Player:
             part = slice(start, start + self.settings.batch)
             batch = [episode.tokens for episode in episodes[part]]
             actions += sample(self.policy, batch, seeds[part], temperature, self.settings.turn_tokens)
-        self.forwarded += sum(len(episode.tokens.ids) for episode in episodes) + sum(
-            len(action.ids) for action in actions
-        )
+            self.forwarded += read_tokens(self.policy, batch)
+        self.forwarded += sum(len(action.ids) for action in actions)
         return actions
 
     def finish(self, episodes: Sequence[Episode], temperature: float) -> None:

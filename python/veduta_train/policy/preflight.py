@@ -7,7 +7,7 @@ from veduta_train.errors import Stop, WrongCall
 from veduta_train.files import Json, write_lines
 from veduta_train.policy import models, training
 from veduta_train.policy.cluster import launch
-from veduta_train.policy.recipe import PolicyRecipe, Rl, Sft
+from veduta_train.policy.recipe import AnyStage, PolicyRecipe, Rejection, Sft
 from veduta_train.recipe import Teaching
 from veduta_train.seeds import seed_of
 from veduta_train.workspace import Workspace
@@ -49,8 +49,10 @@ def try_playing(workspace: Workspace, teaching: Teaching, conditions: Json) -> N
     workspace.once(f"data/tried/{seed_of(teaching.teacher, workspace.recipe.harness.painter):08x}", play)
 
 
-def check_stage(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> None:
+def check_stage(recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage) -> None:
     training.check_trainer_settings(stage)
+    if isinstance(stage, Rejection):
+        return
     if isinstance(stage, Sft):
         for taught in (taught for taught in stage.taught if taught.is_by_a_model()):
             try_playing(workspace, taught, recipe.conditions(placeholder=taught.placeholder))
@@ -62,7 +64,11 @@ def check_stage(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> 
         launch.check(recipe, stage.cluster)
 
 
-def check(recipe: PolicyRecipe, workspace: Workspace, due: list[Sft | Rl], evaluates: bool) -> None:
+def check(recipe: PolicyRecipe, workspace: Workspace, due: list[AnyStage], evaluates: bool) -> None:
+    if (collection := recipe.harness.collection) and not collection.is_dir():
+        raise WrongCall(
+            f"`harness.collection` is {collection}, which is no folder; the recipe says how to fill it"
+        )
     for stage in due:
         check_stage(recipe, workspace, stage)
     if evaluates and (wanted := recipe.evaluation):

@@ -1,10 +1,11 @@
-"""GRPO and GSPO on TRL's trainer, with episodes, rewards and advantages from the server."""
+"""GRPO and GSPO on TRL's trainer, with episodes and rewards from the server."""
 
 import json
 import os
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 from trl.models import unwrap_model_for_generation
@@ -12,6 +13,8 @@ from trl.models import unwrap_model_for_generation
 from veduta_train.errors import Stop, WrongCall
 from veduta_train.files import Json
 from veduta_train.policy import models, training
+from veduta_train.policy.advantages import advantages
+from veduta_train.policy.conversation import Tokens
 from veduta_train.policy.episodes import Episode, is_flat
 from veduta_train.policy.player import Player
 from veduta_train.policy.recipe import PolicyRecipe, Rl
@@ -33,9 +36,31 @@ class EpisodeTrainer(GRPOTrainer):
     def __init__(self, player: Player, stage: Rl, conditions: Json, **arguments: Any) -> None:
         self.player, self.stage, self.conditions = player, stage, conditions
         self.episodes: list[Episode] = []
+        self.advantages: list[float] = []
+        self.trained: list[Episode] = []
         self.void_rounds = 0
         os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
         super().__init__(reward_funcs=server_reward, rollout_func=self.roll_out, **arguments)
+
+    def teaches(self, advantage: float) -> bool:
+        """A KL or entropy term learns from every episode."""
+        return bool(advantage or self.beta or self._entropy_bonus_enabled)
+
+    def _get_per_token_logps_and_entropies(
+        self, model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, *rest: Any, **named: Any
+    ) -> tuple[Any, ...]:
+        """A group's episodes are often the same, and each different one goes through the model once."""
+        compute = super()._get_per_token_logps_and_entropies
+        # Sharded processes must make the same number of passes.
+        if named.get("images") or self.accelerator.num_processes > 1:
+            return tuple(compute(model, input_ids, attention_mask, *rest, **named))
+        distinct, places = torch.unique(
+            torch.stack([input_ids, attention_mask], 1), dim=0, return_inverse=True
+        )
+        log_probabilities, entropies, auxiliary = compute(
+            model, distinct[:, 0], distinct[:, 1], *rest, **named
+        )
+        return log_probabilities[places], None if entropies is None else entropies[places], auxiliary
 
     def roll_out(self, prompts: list[str], _: Any) -> Json:
         tasks = [json.loads(prompt) for prompt in prompts[:: self.stage.group]]
@@ -46,22 +71,30 @@ class EpisodeTrainer(GRPOTrainer):
             groups = self.player.play(tasks, self.stage.group, conditions)
         self.player.environment.score(groups, self.stage.reward, self.stage.weights)
         self.episodes = episodes = [episode for group in groups for episode in group]
+        everywhere = gather_object([[episode.row["reward"] for episode in group] for group in groups])
+        own = advantages(everywhere, self.stage.scale_rewards)[self.accelerator.process_index * len(groups) :]
+        self.advantages = [advantage for group in own[: len(groups)] for advantage in group]
+        # An episode with no advantage has no gradient, so a stub takes its place.
+        stub = Episode(0, 0, Tokens([self.player.policy.format.end] * 2, [0, 0]), 1, [0.0])
+        self.trained = [
+            episode if self.teaches(advantage) else stub
+            for episode, advantage in zip(episodes, self.advantages, strict=True)
+        ]
         passes = PASSES_PER_UPDATE + (self.stage.updates_per_round > 1)
-        compute = (
-            self.player.forwarded - before + passes * sum(len(episode.tokens.ids) for episode in episodes)
-        )
+        distinct = {tuple(episode.tokens.ids) for episode in self.trained}
+        compute = self.player.forwarded - before + passes * sum(map(len, distinct))
         self._log_metric("compute", compute * self.accelerator.num_processes)
         for group in groups:
             self._log_metric("flat_share", is_flat(group))
         for episode in episodes:
             self._log_metric("invalid_share", not episode.is_valid())
         return {
-            "prompt_ids": [episode.tokens.ids[: episode.prompt_length] for episode in episodes],
-            "completion_ids": [episode.tokens.ids[episode.prompt_length :] for episode in episodes],
-            "logprobs": [episode.log_probabilities for episode in episodes],
+            "prompt_ids": [episode.tokens.ids[: episode.prompt_length] for episode in self.trained],
+            "completion_ids": [episode.tokens.ids[episode.prompt_length :] for episode in self.trained],
+            "logprobs": [episode.log_probabilities for episode in self.trained],
             "env_mask": [
-                [own * episode.is_valid() for own in episode.tokens.mask[episode.prompt_length :]]
-                for episode in episodes
+                [own * episode.is_valid() for own in trained.tokens.mask[trained.prompt_length :]]
+                for episode, trained in zip(episodes, self.trained, strict=True)
             ],
             "reward": [episode.row["reward"] for episode in episodes],
         }
@@ -69,17 +102,13 @@ class EpisodeTrainer(GRPOTrainer):
     def _generate(self, prompts: list[Any]) -> tuple[Any, ...]:
         # Under `rollout_func` TRL passes no pictures on, and would train without their pixels.
         output = super()._generate(prompts)
-        images = [episode.tokens.images for episode in self.episodes]
+        images = [episode.tokens.images for episode in self.trained]
         return (*output[:-1], images if any(images) else None)
 
     def _generate_and_score_completions(self, inputs: list[Any]) -> Json:
         batch: Json = super()._generate_and_score_completions(inputs)
-        advantages = batch["advantages"].new_tensor(
-            [episode.row["advantage"] or 0 for episode in self.episodes]
-        )
-        valid = self.accelerator.gather(
-            advantages.new_tensor([episode.is_valid() for episode in self.episodes])
-        )
+        own = batch["advantages"].new_tensor(self.advantages)
+        valid = self.accelerator.gather(own.new_tensor([episode.is_valid() for episode in self.episodes]))
         self.void_rounds = 0 if valid.any() else self.void_rounds + 1
         if self.void_rounds == HOPELESS:
             why = self.episodes[0].row["invalid"]
@@ -88,7 +117,7 @@ class EpisodeTrainer(GRPOTrainer):
                 "and run this again to go on"
             )
         # TRL averages over all rows. This makes it a mean over the valid ones.
-        return batch | {"advantages": advantages * len(valid) / torch.clamp(valid.sum(), min=1)}
+        return batch | {"advantages": own * len(valid) / torch.clamp(valid.sum(), min=1)}
 
 
 def trainer_for(recipe: PolicyRecipe, workspace: Workspace, stage: Rl, tasks: list[Json]) -> EpisodeTrainer:

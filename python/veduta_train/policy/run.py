@@ -10,13 +10,13 @@ from veduta_train.curves import draw_curves
 from veduta_train.errors import WrongCall, notice
 from veduta_train.estimates import HEADLINES, headline
 from veduta_train.files import Json, read_json, read_lines, write_json
-from veduta_train.policy import models, preflight, rl, sft, training
+from veduta_train.policy import models, preflight, rejection, rl, sft, training
 from veduta_train.policy.cluster import launch
 from veduta_train.policy.conversation import text_of
 from veduta_train.policy.demonstrations import demonstrations
 from veduta_train.policy.evaluation import evaluate
 from veduta_train.policy.player import Player
-from veduta_train.policy.recipe import PolicyRecipe, Rl, Sft, Variance
+from veduta_train.policy.recipe import AnyStage, PolicyRecipe, Rejection, Sft, Variance
 from veduta_train.policy.variance import Study
 from veduta_train.policy.variance_plot import draw_variance
 from veduta_train.recipe import UNTRAINED
@@ -34,12 +34,15 @@ def make_untrained(recipe: PolicyRecipe, workspace: Workspace) -> None:
     rows = [] if workspace.model_of(UNTRAINED).exists() else demonstrations(recipe, workspace, first)
     texts = (text_of(message) for row in rows for message in row["messages"])
     transformers.set_seed(recipe.seed)
-    workspace.once(f"{UNTRAINED}/model", lambda folder: models.from_scratch(size, texts).save(folder))
+    turns = recipe.episodes.max_turns
+    workspace.once(f"{UNTRAINED}/model", lambda folder: models.from_scratch(size, texts, turns).save(folder))
 
 
-def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> None:
+def train(recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage) -> None:
     if isinstance(stage, Sft):
         work = partial(sft.train, recipe, workspace, stage, demonstrations(recipe, workspace, stage))
+    elif isinstance(stage, Rejection):
+        work = partial(rejection.train, recipe, workspace, stage, rejection.sampled(recipe, workspace, stage))
     else:
         trainer = launch.train if stage.cluster else rl.train
         work = partial(trainer, recipe, workspace, stage, tasks.load_tasks(workspace, stage.tasks))
@@ -52,15 +55,13 @@ def study_variance(recipe: PolicyRecipe, workspace: Workspace, wanted: Variance)
             training.load_for_playing(recipe, workspace, wanted.policy), workspace.server, recipe.episodes
         )
         conditions = recipe.conditions(seed=recipe.seed, noise=f"{recipe.episodes.noise},all={noise}")
-        write_json(path, Study(player, wanted, conditions).cell(own))
+        write_json(path, Study(player, wanted, conditions).cells(own))
 
-    cells = []
-    for name in wanted.tasks:
-        own = tasks.load_tasks(workspace, name)
-        for noise in wanted.noise:
-            notice(f"Variance on `{name}` at {noise:g} times the noise")
-            path = workspace.once(f"data/variance/{name}-{noise:g}.json", partial(measure, own, noise))
-            cells.append({"tasks": name, "noise": noise} | read_json(path))
+    cells, own = [], tasks.load_tasks(workspace, wanted.tasks)
+    for noise in wanted.noise:
+        notice(f"Variance at {noise:g} times the noise")
+        path = workspace.once(f"data/variance/{wanted.tasks}-{noise:g}.json", partial(measure, own, noise))
+        cells += [{"noise": noise} | cell for cell in read_json(path)]
     return cells
 
 

@@ -2,13 +2,20 @@
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from transformers import LogitsProcessor, LogitsProcessorList
+from transformers.modeling_outputs import CausalLMOutputWithPast
 
 from veduta_train.policy.conversation import Tokens
 from veduta_train.policy.episodes import Action
 from veduta_train.policy.models import Policy
+
+# Its name in newer transformers, or else its earlier one.
+CACHE = next(
+    key for key in ("cache", "past_key_values") if key in CausalLMOutputWithPast.__dataclass_fields__
+)
 
 
 class OwnDice(LogitsProcessor):
@@ -41,6 +48,27 @@ def placeholders(policy: Policy) -> list[int]:
     return [token for name in names if (token := getattr(policy.model.config, name, None)) is not None]
 
 
+def shared_cache(policy: Policy, inputs: dict[str, torch.Tensor]) -> dict[str, Any]:
+    """Reads each different prompt once, as far as its last token. A group's episodes share most of theirs."""
+    rows = torch.stack([inputs["input_ids"], inputs["attention_mask"]], 1)[:, :, :-1]
+    distinct, places = torch.unique(rows, dim=0, return_inverse=True)
+    if policy.format.sees or len(distinct) == len(rows):
+        return {}
+    ids, mask = distinct[:, 0], distinct[:, 1]
+    positions = (mask.cumsum(-1) - 1).clamp(min=0)
+    read = policy.model(
+        input_ids=ids, attention_mask=mask, position_ids=positions, use_cache=True, logits_to_keep=1
+    )
+    read[CACHE].reorder_cache(places)
+    return {CACHE: read[CACHE]}
+
+
+def read_tokens(policy: Policy, batch: Sequence[Tokens]) -> int:
+    """How many tokens of these prompts go through the model."""
+    prompts = [tuple(tokens.ids) for tokens in batch]
+    return sum(map(len, prompts if policy.format.sees else set(prompts)))
+
+
 @torch.no_grad()
 def sample(
     policy: Policy, batch: Sequence[Tokens], seeds: Sequence[int], temperature: float, most: int
@@ -50,6 +78,7 @@ def sample(
     was_training = policy.model.training
     output = policy.model.eval().generate(
         **inputs,
+        **shared_cache(policy, inputs),
         max_new_tokens=most,
         eos_token_id=end,
         do_sample=False,

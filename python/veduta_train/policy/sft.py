@@ -59,7 +59,9 @@ def schedule(stage: Sft, has_validation: bool) -> Json:
     return (validated if has_validation else {}) | (plateau if stage.patience else {"warmup_steps": 0.03})
 
 
-def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Json]) -> Json:
+def train(
+    recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Json], validates: bool = True
+) -> Json:
     source = training.source_of(recipe, workspace, recipe.start_of(stage))
     format = models.load_format(source, recipe.model)
     rows = [row | {"length": len(tokens_of(row, format).ids)} for row in rows]
@@ -72,7 +74,7 @@ def train(recipe: PolicyRecipe, workspace: Workspace, stage: Sft, rows: list[Jso
             f"{len(rows) - len(fitting)} demonstrations are longer than `episodes.max_tokens`, "
             "and are left out"
         )
-    learnt, validation = split(fitting)
+    learnt, validation = split(fitting) if validates else (fitting, [])
     step_compute = PASSES_PER_UPDATE * stage.batch * statistics.fmean(row["length"] for row in fitting)
     steps = stage.steps or math.ceil(workspace.report_of(str(stage.compute_of))["compute"] / step_compute)
     batching = training.batching(stage, stage.batch, workspace.processes.num_processes)

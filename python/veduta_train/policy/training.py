@@ -11,9 +11,9 @@ from transformers import PrinterCallback, ProgressCallback, TrainingArguments
 from trl import GRPOConfig, SFTConfig
 
 from veduta_train.errors import WrongCall
-from veduta_train.files import Json, read_json
+from veduta_train.files import NOTES, Json, read_json, write_json
 from veduta_train.policy import models
-from veduta_train.policy.recipe import PolicyRecipe, Rl, Sft
+from veduta_train.policy.recipe import AnyStage, PolicyRecipe, Rl
 from veduta_train.recipe import UNTRAINED
 from veduta_train.seeds import seed_of
 from veduta_train.workspace import Workspace
@@ -22,6 +22,25 @@ from veduta_train.workspace import Workspace
 RECOMPUTING = next(
     key for key in ("activation_checkpointing", "gradient_checkpointing") if hasattr(TrainingArguments, key)
 )
+# TRL's arguments for the parts that are ours, each with what to do instead.
+IDLE_IN_RL = {
+    "scale_rewards": "set the stage's own `scale_rewards`",
+    "reward_weights|multi_objective_aggregation": "set the stage's `weights`",
+    "max_completion_length|mask_truncated_completions": "set `episodes.turn_tokens` or `episodes.max_tokens`",
+    "max_tool_calling_iterations": "set `episodes.max_turns`",
+    "num_generations.*": "set the stage's `group`",
+    "temperature|top_[pk]|min_p|repetition_penalty": "episodes are sampled from the policy as it is",
+    "generation_kwargs|cache_implementation|chat_template_kwargs": "TRL does not sample the episodes",
+    "use_vllm|vllm_.*|use_transformers_.*": "give the stage a `cluster` to sample with vLLM",
+    "model_init_kwargs|num_train_epochs": "set `model` and the stage's `rounds`",
+}
+IDLE_IN_SFT = {
+    "max_length|truncation_mode": "set `episodes.max_tokens`",
+    "(eval_)?packing.*|padding_free|dataset_.*|shuffle_dataset|completion_only_loss|assistant_only_loss": (
+        "conversations are made into tokens here, with loss on the policy's own"
+    ),
+    "model_init_kwargs|num_train_epochs": "set `model` and the stage's `steps`",
+}
 SHOWN = ["loss", "eval_loss", "reward", "flat_share", "invalid_share"]
 
 
@@ -50,13 +69,18 @@ def load_for_playing(recipe: PolicyRecipe, workspace: Workspace, name: str) -> m
     return policy
 
 
-def check_trainer_settings(stage: Sft | Rl) -> None:
-    known = {field.name for field in dataclasses.fields(SFTConfig if isinstance(stage, Sft) else GRPOConfig)}
-    for key in stage.trainer.keys() - known:
-        raise WrongCall(f"stage `{stage.name}`: `trainer.{key}` is no argument of TRL's trainer")
+def check_trainer_settings(stage: AnyStage) -> None:
+    config, idle = (GRPOConfig, IDLE_IN_RL) if isinstance(stage, Rl) else (SFTConfig, IDLE_IN_SFT)
+    known = {field.name for field in dataclasses.fields(config)}
+    for key in stage.trainer:
+        if key not in known:
+            raise WrongCall(f"stage `{stage.name}`: `trainer.{key}` is no argument of TRL's trainer")
+        for pattern, remedy in idle.items():
+            if re.fullmatch(pattern, key):
+                raise WrongCall(f"stage `{stage.name}`: `trainer.{key}` would do nothing; {remedy}")
 
 
-def batching(stage: Sft | Rl, rows: int, processes: int) -> Json:
+def batching(stage: AnyStage, rows: int, processes: int) -> Json:
     """Splits the rows of one update over the processes, and then into passes that fit."""
     micro = stage.micro_batch or max(1, rows // processes)
     if rows % (micro * processes):
@@ -67,7 +91,7 @@ def batching(stage: Sft | Rl, rows: int, processes: int) -> Json:
     return {"per_device_train_batch_size": micro, "gradient_accumulation_steps": rows // (micro * processes)}
 
 
-def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> Json:
+def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage) -> Json:
     return {
         "output_dir": str(workspace.folder / stage.name / "checkpoints"),
         "seed": seed_of(recipe.seed, stage.name),
@@ -99,7 +123,7 @@ def last_checkpoint(folder: Path) -> str | None:
 
 
 def load_for_training(
-    recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl, config: Any
+    recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage, config: Any
 ) -> models.Policy:
     # TRL refuses a process with several GPUs; a stage's `launch` is the way to use them.
     config._n_gpu = min(config.n_gpu, 1)
@@ -113,7 +137,7 @@ def load_for_training(
     return policy
 
 
-def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: Sft | Rl) -> Json:
+def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage) -> Json:
     """Trains, from any checkpoint, and leaves whole weights in the stage's model folder."""
     for callback in (ProgressCallback, PrinterCallback):
         trainer.remove_callback(callback)
@@ -125,6 +149,8 @@ def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: Sft | R
     trainer.save_model(str(saved))
     if stage.lora and workspace.is_main:
         models.merge(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model, saved, folder)
+    if workspace.is_main:
+        write_json(folder / NOTES, {"learnt": recipe.episodes.learnt})
     return {
         "method": stage.method,
         "steps": trainer.state.global_step,

@@ -3,10 +3,13 @@
 For a state s, g = ∇log π(a|s) · (R − b). Actions are sampled at s. Each distinct one is played out
 greedily under several draws of the simulator's noise, so that Σ_τ = E[Var(g | s, a)] is the environment's
 share alone, and Σ_a = E[Var_a(E[g | s, a])] is the signal. Both are traces over all the weights.
+
+Sets of each size are compared at like states: their tasks differ only in the pictures after the first,
+and that one's first draft is the same.
 """
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -19,17 +22,11 @@ from veduta_train.policy.player import Player
 from veduta_train.policy.recipe import Variance
 from veduta_train.seeds import seed_of
 
-Term = Callable[[Json], float]
-REFLECT_TERMS: dict[str, Term] = {
-    "reflect": lambda scores: scores["reflect"],
-    "paired": lambda scores: scores["reflect"] - scores["first_drafts"],
-}
-# For each decision: the verb that comes just before it or is it, whether it comes after that verb, and its
-# rewards.
-DECISIONS: dict[str, tuple[str, bool, dict[str, Term]]] = {
-    "plan": ("plan", False, {"plan": lambda scores: scores["plan"]}),
-    "reflect": ("paint", True, REFLECT_TERMS),
-}
+# For each reward: the verb that marks its decision, and whether the decision is the turn after that.
+DECISIONS = {"plan": ("plan", False), "reflect": ("paint", True)}
+# A task, and the actions that lead to the decision.
+State = tuple[Json, list[Action]]
+PARTS = ("actions", "environment", "environment_shared")
 
 
 def split_variance(gram: torch.Tensor, shares: torch.Tensor, rewards: torch.Tensor) -> dict[str, float]:
@@ -79,9 +76,7 @@ class Study:
         stacked = torch.stack(vectors)
         return (stacked @ stacked.T).double().cpu()
 
-    def at_states(
-        self, tasks: Sequence[Json], prefixes: Sequence[list[Action]], terms: dict[str, Term]
-    ) -> list[Json]:
+    def at_states(self, tasks: Sequence[Json], prefixes: Sequence[list[Action]], term: str) -> list[Json]:
         environment, count, draws = self.player.environment, self.wanted.actions, self.wanted.draws
         states = [state for (state,) in self.replay(tasks, prefixes, 1)]
         seeds = [seed_of(state.seed, "action", number) for state in states for number in range(count)]
@@ -102,41 +97,44 @@ class Study:
             counts = Counter(tuple(action.ids) for action in choices[at])
             shares = torch.tensor([counts[tuple(action.ids)] / count for action in own], dtype=torch.double)
             played = [group for (owner, _), group in zip(branches, groups, strict=True) if owner == at]
-            gram = self.gram(state, own)
-            rewards = {
-                name: [[term(episode.row["scores"]) for episode in group] for group in played]
-                for name, term in terms.items()
-            }
-            results.append(
-                {
-                    name: split_variance(gram, shares, shares.new_tensor(values))
-                    for name, values in rewards.items()
-                }
+            rewards = shares.new_tensor(
+                [[episode.row["scores"][term] for episode in group] for group in played]
             )
+            results.append(split_variance(self.gram(state, own), shares, rewards))
         return results
 
-    def cell(self, tasks: Sequence[Json]) -> Json:
-        """Each term's variances, over the states that the policy itself reaches on these tasks."""
-        walks = self.player.play(tasks, 1, self.conditions)
+    def like_states(self, tasks: Sequence[Json], walks: Sequence[Episode], term: str) -> list[State]:
+        """From the families in which each size of set reaches the decision, having just seen the same."""
+        verb, is_after = DECISIONS[term]
+        families: dict[str, list[tuple[str, State]]] = defaultdict(list)
+        for task, walk in zip(tasks, walks, strict=True):
+            turns = [at + is_after for at, own in enumerate(walk.actions) if own.text.split()[:1] == [verb]]
+            for turn in (turn for turn in turns[:1] if turn < len(walk.actions)):
+                seen = walk.observations[turn - 1] if turn else ""
+                families[task.get("family") or task["id"]].append((seen, (task, walk.actions[:turn])))
+        sizes = len({task["count"] for task in tasks})
+        alike = [
+            own for own in families.values() if len(own) == sizes and len({seen for seen, _ in own}) == 1
+        ]
+        return [state for family in alike for _, state in family]
+
+    def cells(self, tasks: Sequence[Json]) -> list[Json]:
+        """Each term's variances for each size of set, at states that the policy itself reaches."""
+        walks = self.player.play(tasks, 1, self.conditions, 0)
         self.player.environment.score(walks, "visioncreator")
-        states: dict[str, list[Json]] = {name: [] for *_, terms in DECISIONS.values() for name in terms}
-        for verb, is_after, terms in DECISIONS.values():
-            reached = []
-            for task, (walk,) in zip(tasks, walks, strict=True):
-                turns = [
-                    at + is_after
-                    for at, action in enumerate(walk.actions)
-                    if action.text.split()[:1] == [verb]
-                ]
-                reached += [(task, walk.actions[:turn]) for turn in turns[:1] if turn < len(walk.actions)]
-            size = max(1, 4 * self.player.settings.batch // (self.wanted.actions * self.wanted.draws))
-            for start in tqdm(range(0, len(reached), size), verb, leave=False, disable=None):
-                own_tasks, prefixes = zip(*reached[start : start + size], strict=True)
-                for result in self.at_states(own_tasks, prefixes, terms):
-                    for name, variances in result.items():
-                        states[name].append(variances)
-        parts = ("actions", "environment", "environment_shared")
-        return {
-            name: {part: estimate(state[part] for state in own) for part in parts}
-            for name, own in states.items()
-        }
+        found: dict[tuple[int, str], list[Json]] = defaultdict(list)
+        size = max(1, 4 * self.player.settings.batch // (self.wanted.actions * self.wanted.draws))
+        for term in DECISIONS:
+            states = self.like_states(tasks, [walk for (walk,) in walks], term)
+            for start in tqdm(range(0, len(states), size), term, leave=False, disable=None):
+                own, prefixes = zip(*states[start : start + size], strict=True)
+                for task, variances in zip(own, self.at_states(own, prefixes, term), strict=True):
+                    found[task["count"], term].append(variances)
+        return [
+            {"pictures": count}
+            | {
+                term: {part: estimate(own[part] for own in found[count, term]) for part in PARTS}
+                for term in DECISIONS
+            }
+            for count in sorted({task["count"] for task in tasks})
+        ]

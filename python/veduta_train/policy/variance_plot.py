@@ -14,20 +14,18 @@ SPLIT = [
 REMEDIES = [
     ("own seeds", "reflect", "environment", "C3-"),
     ("shared seeds", "reflect", "environment_shared", "C2-"),
-    ("own seeds, paired reward", "paired", "environment", "C3:"),
-    ("shared seeds, paired reward", "paired", "environment_shared", "C2:"),
 ]
 
 
 def draw_variance(path: Path, cells: list[Json]) -> None:
-    names = list(dict.fromkeys(cell["tasks"] for cell in cells))
+    names = sorted({cell["pictures"] for cell in cells})
     figure = Figure(figsize=(max(8, 3.6 * len(names)), 6.4), layout="constrained")
     figure.suptitle(
         "Variance of the policy gradient in the simulator: a study of the mechanism, not a replication"
     )
     grid = figure.subplots(2, len(names), sharex=True, sharey="row", squeeze=False)
     for (above, below), name in zip(grid.T, names, strict=True):
-        own = [cell for cell in cells if cell["tasks"] == name]
+        own = [cell for cell in cells if cell["pictures"] == name]
         for label, term, part, style in SPLIT:
             points = [
                 (cell["noise"], found["mean"], found["margin"] or 0)
@@ -42,7 +40,7 @@ def draw_variance(path: Path, cells: list[Json]) -> None:
                 cell["noise"]: cell[term][part]["mean"] / signal for cell, signal in signals if signal > 0
             }
             below.plot(list(ratios), list(ratios.values()), style, marker="o", markersize=3, label=label)
-        above.set_title(f"Tasks: {name}")
+        above.set_title(f"Pictures in the set: {name}")
         below.set(xlabel="noise, as a multiple of the default", yscale="symlog")
     for axes, label in zip(
         grid[:, 0], ["variance, with 95% intervals", "reflection: Σ_τ / Σ_a"], strict=True

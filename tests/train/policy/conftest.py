@@ -32,6 +32,8 @@ class Bench:
         self.tasks = tasks.load_tasks(workspace, "train")
         self.trainer = rl.trainer_for(workspace.recipe, workspace, stage, self.tasks)
         self.trainer.model.train()
+        # A model with random weights earns nothing, so its groups are flat.
+        self.trainer.teaches = lambda _: True
         self.trainer.current_gradient_accumulation_steps = 1
         self.format = self.trainer.player.policy.format
 

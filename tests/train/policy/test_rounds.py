@@ -11,7 +11,10 @@ from PIL import Image
 from support import tiny_models
 from support.lab import Model, full_marks
 from veduta_train.policy.episodes import Action
-from veduta_train.policy.recipe import Variance
+from trl import GRPOTrainer
+from veduta_train.policy.advantages import advantages
+from veduta_train.policy.models import from_scratch
+from veduta_train.policy.recipe import Scratch, Variance
 from veduta_train.policy.variance import Study
 
 PAINTING = ["plan one red ink", "paint 1 one red ink", "accept i1"]
@@ -111,8 +114,12 @@ def test_a_judges_time_out_only_takes_its_row_out_of_the_group(bench, serve, tmp
 
 def test_a_flat_group_is_counted_and_teaches_nothing(bench):
     own = bench()
+    del own.trainer.teaches
     own.script(lambda _: PAINTING)
-    assert own.round()["advantages"].tolist() == [0] * 4
+    batch = own.round()
+    assert batch["advantages"].tolist() == [0] * 4
+    assert batch["completion_ids"].shape == (4, 1)
+    assert own.trainer.compute_loss(own.trainer.model, batch) == 0
     assert own.trainer._metrics["train"]["flat_share"] == [1]
 
 
@@ -136,7 +143,42 @@ def test_painter_noise_adds_variance_to_reflection_and_none_to_a_plan(bench, noi
 
     player = own.trainer.player
     player.propose = lambda episodes, seeds, _: [*map(action, episodes, seeds)]
-    wanted = Variance(policy="rl", tasks=["train"], actions=8, draws=8)
-    cell = Study(player, wanted, {"seed": 0, "noise": f"all={noise}"}).cell(own.tasks[:1])
+    wanted = Variance(policy="rl", tasks="train", actions=8, draws=8)
+    (cell,) = Study(player, wanted, {"seed": 0, "noise": f"all={noise}"}).cells(own.tasks[:1])
     assert cell["plan"]["environment"]["mean"] == 0 < cell["plan"]["actions"]["mean"]
     assert (cell["reflect"]["environment"]["mean"] > 0) == (noise > 0)
+
+
+def test_like_episodes_go_through_the_model_once_and_keep_their_own_gradient(bench):
+    own = bench()
+    own.script(lambda place: PAINTING if place else ["images q"] * 3)
+    batch, model, rows = own.round(), own.trainer.model, []
+    model.register_forward_pre_hook(
+        lambda _, __, named: rows.append(len(named["input_ids"])), with_kwargs=True
+    )
+
+    def gradient(log_probabilities):
+        loss = (log_probabilities * batch["tool_mask"] * batch["advantages"][:, None]).sum()
+        return torch.autograd.grad(loss, model.model.norm.weight)[0]
+
+    ids, mask = (
+        torch.cat([batch[f"prompt_{key}"], batch[f"completion_{key}"]], 1) for key in ("ids", "mask")
+    )
+    every = GRPOTrainer._get_per_token_logps_and_entropies(
+        own.trainer, model, ids, mask, batch["tool_mask"].shape[1]
+    )
+    torch.testing.assert_close(
+        gradient(own.log_probabilities(batch)), gradient(every[0]), atol=1e-4, rtol=1e-3
+    )
+    assert rows == [4, 2]
+
+
+@pytest.mark.parametrize(("scale", "ratio"), [("group", 1), ("batch", 45), ("none", 45)])
+def test_only_scaling_by_the_group_makes_a_lost_episode_weigh_like_a_small_gain(scale, ratio):
+    (lost, *_), (slight, *_), flat = advantages([[0, 0.9, None], [0.88, 0.9], [0.35] * 3], scale)
+    assert lost / slight == pytest.approx(ratio, rel=1e-3) and flat == [0, 0, 0]
+
+
+def test_a_policy_from_scratch_can_name_every_id_that_its_turns_can_reach():
+    tokenizer = from_scratch(Scratch(width=32, layers=1), ["accept i1"], 20).format.tokenizer
+    assert tokenizer.unk_token_id not in tokenizer.encode("i9 i24 t12")

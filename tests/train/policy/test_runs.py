@@ -11,6 +11,8 @@ from safetensors.torch import load_file
 from support import tiny_models
 from support.lab import Lab, rows
 from support.trainer import two_processes
+from support.worlds import ledger
+from veduta_train.policy.models import load_format
 
 TOP = """trains = "policy"
 episodes = { compact = true, max_turns = 10, turn_tokens = 24, max_tokens = 200 }
@@ -20,6 +22,7 @@ tasks.test = { count = 6, suite = "easy", split = "held_out", where = { hops = [
 """
 WHOLE = f"""{TOP}
 model.scratch = {{ width = 64, layers = 2 }}
+tasks.nested = {{ count = 12, suite = "nested", where = {{ count = [1] }} }}
 [[stage]]
 name = "sft"
 method = "sft"
@@ -47,6 +50,13 @@ learning_rate = 1e-4
 batch = 8
 compute_of = "rl"
 
+[[stage]]
+name = "rejection"
+method = "rejection"
+compute_of = "rl"
+learning_rate = 1e-4
+batch = 2
+
 [evaluation]
 tasks = ["test"]
 temperatures = [0]
@@ -54,7 +64,7 @@ baselines.painter.policy = "direct"
 
 [variance]
 policy = "sft"
-tasks = ["few"]
+tasks = "nested"
 noise = [0, 1]
 actions = 3
 draws = 3
@@ -89,6 +99,10 @@ def test_rl_clips_and_its_control_spends_the_same_compute(whole):
     stages = whole[0]["stages"]
     assert any(point.get("clipped_share") for point in stages["rl"]["curve"])
     assert stages["control"]["compute"] == pytest.approx(stages["rl"]["compute"], rel=0.05)
+    # It plays whole rounds, of which RL had four.
+    assert 1 <= stages["rejection"]["compute"] / stages["rl"]["compute"] < 1.3
+    assert 0 < stages["rejection"]["demonstrations"] <= stages["rejection"]["sampled"] / 8
+    assert {"rl - rejection", "rejection - sft"} <= whole[0]["evaluation"][0]["gains"].keys()
 
 
 def test_the_variance_study_has_a_cell_for_each_level_of_noise(whole):
@@ -186,3 +200,29 @@ def test_a_vision_model_trains_with_lora_on_an_export_and_with_the_placeholder(t
     changed = [key for key in before if not before[key].equal(after[key])]
     assert len(changed) == 7 and all("text_model" in key for key in changed)
     assert json.loads((trainer.folder / "run/sft/adapter/adapter_config.json").read_text())["r"] == 2
+
+
+def test_a_policy_that_has_learnt_the_tools_is_served_with_the_tokens_of_its_training(trainer, veduta):
+    (trainer.folder / "tables").mkdir()
+    for number in range(3):
+        ledger(trainer.folder / "tables" / f"shop{number}.csv", number)
+    model = tiny_models.save_policy(tiny_models.llama, trainer.folder / "model")
+    metrics = trainer.metrics(f"""trains = "policy"
+        harness.collection = "tables"
+        model.name = "{model}"
+        episodes = {{ learnt = true, max_turns = 2, turn_tokens = 8, max_tokens = 2000 }}
+        tasks.train = {{ count = 4, suite = "charts" }}
+        tasks.test = {{ count = 2, suite = "charts", split = "held_out" }}
+        stage = [{{ name = "sft", method = "sft", taught = [{{ tasks = "train" }}], learning_rate = 1e-3, batch = 2, steps = 1 }}]
+        evaluation = {{ tasks = ["test"], score = "exact", reward = "weagent", baselines.expert.policy = "expert" }}""")
+    assert metrics["held_out"] == {"untrained": 0, "sft": 0, "expert": 1}
+    row, task = (
+        next(iter(rows(*trainer.folder.glob(f"run/data/{own}"))))
+        for own in ("*/sft/*.jsonl", "tasks/train.jsonl")
+    )
+    with trainer.serving(trainer.folder / "run/sft") as url:
+        veduta.settings.write_text('[models."compat:own"]\nmax_output_tokens = 4')
+        options = ["--library", *task["world"]["library"], "--mode", "bare", "--max-turns", 1]
+        manifest = veduta.make(task["request"], "--policy", f"compat:own@{url}", *options)
+    opening = load_format(model).opening(row["messages"][:2], None, [])
+    assert manifest["usage"]["input_tokens"] == len(opening.ids)

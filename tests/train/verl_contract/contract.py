@@ -190,5 +190,7 @@ def test_a_lone_row_and_a_flat_group_get_no_advantage():
     batch = TensorDict(
         {"token_level_rewards": torch.tensor(rewards)[:, None], "response_mask": torch.ones(11, 1)}, 11
     )
-    data = compute_advantage(DataProto(batch, {"uid": np.array(groups, dtype=object)}), "veduta")
-    assert data.batch["advantages"].flatten().tolist() == pytest.approx([-1, 0, 1, *[0] * 8], abs=1e-4)
+    for estimator, lead in [("veduta_group", 1), ("veduta_none", 0.2)]:
+        data = compute_advantage(DataProto(batch, {"uid": np.array(groups, dtype=object)}), estimator)
+        found = data.batch["advantages"].flatten().tolist()
+        assert found == pytest.approx([-lead, 0, lead, *[0] * 8], abs=1e-4)

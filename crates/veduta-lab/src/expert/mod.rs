@@ -52,6 +52,11 @@ impl Script<'_> {
         if !self.episode.turns.is_empty() {
             return Box::new(Move { call, reasoning: note, reply: None });
         }
+        // A title may be a name that is yet to be found.
+        let labels: Vec<String> =
+            page.facts.iter().filter_map(|at| words.label(&self.task.dag[*at].label)).collect();
+        let asked =
+            if labels.is_empty() { page.title.clone() } else { words.list(&veduta_core::unique(labels)) };
         let thought = match self.task.hops {
             0 => veduta_agent::layout_name(page.layouts[0]),
             1 => words.say("expert.by_name"),
@@ -64,7 +69,7 @@ impl Script<'_> {
             .collect::<Vec<_>>()
             .join(words.language.pick(", ", "、"));
         let reasoning =
-            words.set("title", &page.title).set("thought", thought).set("tools", tools).say("expert.opening");
+            words.set("title", asked).set("thought", thought).set("tools", tools).say("expert.opening");
         Box::new(Move { call, reasoning, reply: None })
     }
 

@@ -120,6 +120,15 @@ pub fn weighted(scored: &[(&Item, f64)], is_edit: bool) -> Option<f64> {
     (total > 0.0).then(|| sum / total)
 }
 
+/// A checklist's score. Outside the simulator its dimensions are weighed, so that many facts cannot drown one fault.
+fn overall(task: &Task, scored: &[(&Item, f64)]) -> Option<f64> {
+    if task.is_simulated() {
+        mean(scored.iter().map(|(_, score)| *score))
+    } else {
+        weighted(scored, task.is_edit)
+    }
+}
+
 /// 1 if every call succeeded, 0.8 if each failure was recovered from, 0.1 if one never was, 0 if none succeeded.
 fn tool_score(calls: &[(&str, bool)]) -> f64 {
     let recovered = |at: usize| {
@@ -213,11 +222,13 @@ impl Judging<'_> {
             items.retain(|item| item.applies(self.episode));
             match self.delivered.get(position).and_then(|image| Input::of(self.record, self.episode, *image))
             {
-                Some(layer) => scores.extend(self.judge.input(task, &layer, &items).await?),
-                None => scores.extend(items.iter().map(|_| 0.0)),
+                Some(layer) => {
+                    scores.extend(items.iter().copied().zip(self.judge.input(task, &layer, &items).await?))
+                }
+                None => scores.extend(items.iter().map(|item| (*item, 0.0))),
             }
         }
-        mean(scores)
+        overall(task, &scores)
     }
 
     async fn reflection(&self) -> Option<Reflection> {
@@ -253,9 +264,10 @@ pub async fn score(judge: &dyn Judge, record: &Record, episode: &Episode) -> Sco
     let judging = Judging { judge, record, episode, delivered };
     let mut scores = by_code(task, episode, delivered);
     let items: Vec<&Item> = task.checklists.process.iter().filter(|item| item.applies(episode)).collect();
-    scores.process = judge.process(task, &Process::of(record, episode), &items).await.and_then(mean);
+    let judged = judge.process(task, &Process::of(record, episode), &items).await;
+    scores.process = judged.and_then(|own| overall(task, &items.into_iter().zip(own).collect::<Vec<_>>()));
     scores.input = judging.inputs().await;
-    scores.exact = scores.input.map(|input| f64::from(input == 1.0) * scores.result);
+    scores.exact = scores.input.map(|input| f64::from(input > 1.0 - 1e-9) * scores.result);
     scores.plan = judge.plan(task, &Planning::of(episode)).await.and_then(mean);
     if episode.settings.has_painter && !record.placeholder {
         let finals: Vec<Option<ImageId>> = delivered.iter().copied().map(Some).collect();

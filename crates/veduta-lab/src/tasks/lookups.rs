@@ -7,7 +7,7 @@ use veduta_table::query::selection::Test;
 
 use super::bank::Fact;
 use super::outline::Outline;
-use super::route::{Route, Stop, name_of, shared, size_of};
+use super::route::{Measure, Route, Stop, name_of, shared, size_of};
 use super::words::Words;
 use super::{Library, Shape, inputs};
 use crate::task::{Kind, Wanted};
@@ -102,8 +102,13 @@ fn attempt(library: &Library, shape: &Shape, kind: Kind, form: u64, words: &mut 
     (labels.iter().all_unique()
         && (!is_ranked || columns[0].iter().map(|fact| size_of(fact).to_bits()).all_unique()))
     .then_some(())?;
-    let said = labels.iter().map(|label| words.label(label)).collect::<Option<Vec<_>>>()?;
-    let listed = words.list(&said);
+    let (mut said, plain) =
+        (Vec::new(), labels.iter().map(|label| words.label(label)).collect::<Option<Vec<_>>>()?);
+    for (facts, label) in columns.iter().zip(&plain) {
+        let is_count = Measure::of(facts[0]) == Measure::Count && !label.starts_with("number");
+        said.push(if is_count { words.set("m", label).say("facts.count") } else { label.clone() });
+    }
+    let (listed, heading) = (words.list(&said), capitalised(&words.list(&plain)));
     words.set("labels", &listed).set("m", &said[0]).keep("what", "facts.what");
     words.keep("order", if is_ranked { "order.ranked" } else { "order.given" });
     let all = route.query(&labels).map(|own| match &link {
@@ -128,7 +133,7 @@ fn attempt(library: &Library, shape: &Shape, kind: Kind, form: u64, words: &mut 
     let page = |stops: &[Stop], facts: Vec<usize>, query: Option<Query>| Wanted {
         title: match stops {
             [only] => name_of(only.concept, words.language).to_owned(),
-            _ => capitalised(&listed),
+            _ => heading.clone(),
         },
         layouts: vec![if stops.len() == 1 { Layout::Profile } else { Layout::Comparison }],
         queries: query.into_iter().map(Into::into).collect(),

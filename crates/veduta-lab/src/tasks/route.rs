@@ -58,6 +58,32 @@ pub fn shared<'a>(concepts: &[&'a Concept], numeric: bool, words: &mut Words) ->
     labels.into_iter().filter_map(usable).take(3).min_by_key(|(length, _)| *length).map(|(_, facts)| facts)
 }
 
+/// What sort of figure a fact is, which decides the words for more and less of it.
+#[derive(PartialEq)]
+pub enum Measure {
+    Count,
+    Level,
+    Size,
+}
+
+impl Measure {
+    pub fn of(fact: &Fact) -> Self {
+        match &fact.quantity {
+            Some(own) if veduta_reader::is_averaged(&fact.label, &own.unit) => Self::Level,
+            Some(own) if own.unit.is_empty() && own.step >= 1.0 && fact.label.ends_with('s') => Self::Count,
+            _ => Self::Size,
+        }
+    }
+
+    fn rule(&self) -> &'static str {
+        match self {
+            Self::Count => "count",
+            Self::Level => "level",
+            Self::Size => "size",
+        }
+    }
+}
+
 pub fn size_of(fact: &Fact) -> f64 {
     fact.quantity.as_ref().map_or(f64::NAN, |quantity| quantity.value)
 }
@@ -155,12 +181,8 @@ impl<'a> Route<'a> {
                 .zip(&facts)
                 .map(|(stop, fact)| self.read(stop, &fact.label, &fact.value))
                 .collect();
-            let measure = words.label(&facts[0].label)?;
-            let is_count =
-                measure.ends_with('s') && facts[0].quantity.as_ref().is_some_and(|own| own.unit.is_empty());
-            words
-                .set("m", measure)
-                .keep("most", &format!("{}.{rule}", if is_count { "count" } else { "size" }));
+            let (measure, sort) = (words.label(&facts[0].label)?, Measure::of(facts[0]).rule());
+            words.set("m", measure).keep("most", &format!("{sort}.{rule}"));
             let query =
                 self.query(&[&facts[0].label]).map(|own| Query { order: Some(order), limit: Some(1), ..own });
             (Stop { concept, after }, query, rule)

@@ -141,12 +141,19 @@ impl Words {
     fn translated(&self, name: &str) -> Option<String> {
         let bare = if veduta_core::unit::in_header(name).is_some() { split_bracket(name).0 } else { name };
         let own = single_spaced(&in_words(bare).replace(" - ", " "));
-        let words = own.split(' ').collect_vec();
+        let mut words = own.split(' ').collect_vec();
         if words.len() > MAX_LABEL_WORDS || !own.contains(char::is_alphabetic) {
             return None;
         }
         match (self.language, has_han(&own)) {
             (Language::English, false) => {
+                let is_year = |word: &&str| word.len() == 4 && word.parse::<u16>().is_ok();
+                if let [.., before, year] = &words[..]
+                    && is_year(year)
+                    && *before != "in"
+                {
+                    words.insert(words.len() - 1, "in");
+                }
                 let is_plain = |word: &str| word.chars().skip(1).all(|c| !c.is_uppercase());
                 Some(
                     words

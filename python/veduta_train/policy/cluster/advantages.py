@@ -1,27 +1,28 @@
-"""The advantage estimator that verl loads, through VERL_USE_EXTERNAL_MODULES."""
+"""The advantage estimators that verl loads, through VERL_USE_EXTERNAL_MODULES."""
 
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 import torch
 from verl.trainer.ppo.core_algos import register_adv_est
 
-# Rewards closer together than this differ only by rounding.
-FLAT = 1e-4
+from veduta_train.policy.advantages import advantages
+from veduta_train.policy.recipe import Scale
 
 
-def advantages(
-    token_level_rewards: torch.Tensor, response_mask: torch.Tensor, index: Any, **_: Any
+def by_token(
+    scale: str, token_level_rewards: torch.Tensor, response_mask: torch.Tensor, index: Any, **_: Any
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """verl's own would give a group's only valid row its whole reward, and a flat group its rounding."""
-    rewards = token_level_rewards.sum(-1).double()
+    rewards, is_valid = token_level_rewards.sum(-1), response_mask.any(-1).bool()
+    groups = [torch.as_tensor(index == own, device=rewards.device) & is_valid for own in np.unique(index)]
     result = torch.zeros_like(rewards)
-    for group in np.unique(index):
-        rows = torch.as_tensor(index == group, device=rewards.device) & response_mask.any(-1).bool()
-        if rows.sum() > 1 and (deviation := rewards[rows].std()) >= FLAT:
-            result[rows] = (rewards[rows] - rewards[rows].mean()) / (deviation + 1e-6)
-    by_token = result.float().unsqueeze(-1) * response_mask
-    return by_token, by_token
+    for rows, own in zip(groups, advantages([rewards[rows].tolist() for rows in groups], scale), strict=True):
+        result[rows] = result.new_tensor(own)
+    spread = result.unsqueeze(-1) * response_mask
+    return spread, spread
 
 
-register_adv_est("veduta")(advantages)
+for name in get_args(Scale):
+    register_adv_est(f"veduta_{name}")(partial(by_token, name))

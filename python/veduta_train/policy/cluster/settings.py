@@ -78,7 +78,7 @@ def overrides(recipe: PolicyRecipe, stage: Rl, model: str | Path, folder: Path) 
         "data.max_prompt_length": longest,
         "data.max_response_length": longest,
         "data.seed": recipe.seed,
-        "algorithm.adv_estimator": "veduta",
+        "algorithm.adv_estimator": f"veduta_{stage.scale_rewards}",
         # Episodes come from earlier weights than those that learn from them.
         "algorithm.rollout_correction.rollout_is": "token",
         "trainer.v1.sampler.max_off_policy_threshold": 3,

@@ -32,8 +32,16 @@ fn links_of(table: &Table, tables: &Tables) -> HashMap<(String, String), Vec<Str
 }
 
 fn fact(answer: &Answer, row: usize, at: usize, column: &Column) -> Option<Fact> {
-    let (value, cell) = (shown(answer.written(row, at)?), &answer.rows[row][at]);
-    let is_plain = column.doubt.is_none() && !column.ty.is_mixed && column.ty.kind != Kind::Picture;
+    let (written, cell) = (answer.written(row, at)?, &answer.rows[row][at]);
+    let value = shown(written).trim();
+    // A second figure in the cell, other than its year, would be a second answer.
+    let rest = quantity::find_all(written.split_once(value)?.1, Notation::default());
+    let is_single = rest.iter().all(|own| own.bare && (1800.0..2200.0).contains(&own.quantity.value));
+    let is_plain = is_single
+        && !value.ends_with(['-', ':'])
+        && column.doubt.is_none()
+        && !column.ty.is_mixed
+        && column.ty.kind != Kind::Picture;
     let is_amount = column.ty.kind.is_measure() && !names::is_code(&column.name);
     let quantity = cell.number().filter(|_| is_amount).zip(quantity::parse(value, Notation::default(), None));
     (is_plain && !cell.is_blank() && (1..=MAX_VALUE_CHARS).contains(&value.chars().count())).then(|| Fact {
