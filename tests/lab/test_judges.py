@@ -104,7 +104,7 @@ def test_a_judge_is_told_what_each_score_means(lab, serve):
 
 
 def test_the_relative_term_is_the_judges_comparison_and_like_attempts_tie(lab, serve):
-    played = lab.rollout(1, "--placeholder", "--slips", 0.5, "--noise", "stale=1,decoy=1", group=12)
+    lab.rollout(4, "--placeholder", "--slips", 0.5, "--noise", "stale=1,decoy=1", group=12)
 
     def answer(question):
         if not question.is_about("what several attempts"):
@@ -113,8 +113,8 @@ def test_the_relative_term_is_the_judges_comparison_and_like_attempts_tie(lab, s
 
     judge = Model(serve, answer)
     ranks = [row["scores"]["relative"] for row in lab.write("score", lab.file, "--judge", judge.spec)]
-    [comparison] = judge.about("what several attempts")
-    assert 1 < comparison.items < len(played) and len(set(ranks)) == comparison.items
+    kinds = [len(set(ranks[start : start + 12])) for start in range(0, 48, 12)]
+    assert [own.items for own in judge.about("what several attempts")] == [own for own in kinds if own > 1]
 
 
 def test_a_judge_that_cannot_see_still_judges_what_the_painter_was_given(lab, serve):

@@ -15,6 +15,7 @@ from trl import GRPOTrainer
 from veduta_train.policy.advantages import advantages
 from veduta_train.policy.models import from_scratch
 from veduta_train.policy.recipe import Scratch, Variance
+from veduta_train.policy.sampling import sample
 from veduta_train.policy.variance import Study
 
 PAINTING = ["plan one red ink", "paint 1 one red ink", "accept i1"]
@@ -182,3 +183,12 @@ def test_only_scaling_by_the_group_makes_a_lost_episode_weigh_like_a_small_gain(
 def test_a_policy_from_scratch_can_name_every_id_that_its_turns_can_reach():
     tokenizer = from_scratch(Scratch(width=32, layers=1), ["accept i1"], 20).format.tokenizer
     assert tokenizer.unk_token_id not in tokenizer.encode("i9 i24 t12")
+
+
+def test_reading_like_prompts_once_changes_no_sample(bench):
+    policy = bench().trainer.player.policy
+    short, long = (policy.format.opening([{"role": "user", "content": text}], None, []) for text in ("a", "a longer one"))
+    together = sample(policy, [short, long, short, long], [1, 2, 3, 4], 1, 5)
+    for own, prompt, seed in zip(together, [short, long] * 2, [1, 2, 3, 4], strict=True):
+        (alone,) = sample(policy, [prompt], [seed], 1, 5)
+        assert (own.ids, own.log_probabilities) == (alone.ids, pytest.approx(alone.log_probabilities, abs=1e-4))

@@ -127,6 +127,7 @@ def test_a_killed_run_resumes_to_the_same_weights_and_a_folder_takes_no_other_re
 
 def test_a_served_checkpoint_plays_as_it_did_in_training(whole, trainer, veduta):
     folder = whole[1]
+    veduta.settings.write_text('[models."compat:rl"]\nmax_output_tokens = 24')
     with trainer.serving(folder / "rl") as url:
         options = ["--policy", f"compat:rl@{url}", "--compact", "--group", 1, "--max-turns", 10]
         served = Lab(veduta).write("rollout", folder / "data/tasks/test.jsonl", *options)
@@ -210,7 +211,7 @@ def test_a_policy_that_has_learnt_the_tools_is_served_with_the_tokens_of_its_tra
     metrics = trainer.metrics(f"""trains = "policy"
         harness.collection = "tables"
         model.name = "{model}"
-        episodes = {{ learnt = true, max_turns = 2, turn_tokens = 8, max_tokens = 2000 }}
+        episodes = {{ learnt = true, max_turns = 3, turn_tokens = 8, max_tokens = 2000 }}
         tasks.train = {{ count = 4, suite = "charts" }}
         tasks.test = {{ count = 2, suite = "charts", split = "held_out" }}
         stage = [{{ name = "sft", method = "sft", taught = [{{ tasks = "train" }}], learning_rate = 1e-3, batch = 2, steps = 1 }}]

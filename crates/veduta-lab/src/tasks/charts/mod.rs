@@ -78,7 +78,8 @@ fn as_call(selection: &Selection, names_table: bool) -> Query {
 fn title(selection: &Selection, words: &Words) -> String {
     let mut own = selection.clone();
     for name in own.groups.iter_mut().chain(&mut own.measures).filter_map(|term| term.column.as_mut()) {
-        if let Some(said) = words.label(name).filter(|_| words.language == Language::Chinese) {
+        let meant = if names::is_name(name) { &selection.table } else { &*name };
+        if let Some(said) = words.label(meant).filter(|_| words.language == Language::Chinese) {
             *name = said;
         }
     }
