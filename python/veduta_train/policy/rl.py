@@ -47,20 +47,25 @@ class EpisodeTrainer(GRPOTrainer):
         return bool(advantage or self.beta or self._entropy_bonus_enabled)
 
     def _get_per_token_logps_and_entropies(
-        self, model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, *rest: Any, **named: Any
+        self, model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, length: int, **named: Any
     ) -> tuple[Any, ...]:
-        """A group's episodes are often the same, and each different one goes through the model once."""
-        compute = super()._get_per_token_logps_and_entropies
-        # Sharded processes must make the same number of passes.
-        if named.get("images") or self.accelerator.num_processes > 1:
-            return tuple(compute(model, input_ids, attention_mask, *rest, **named))
+        """On a CPU each different episode goes through the model once, and by itself, with no padding."""
+        if named.get("images") or self._entropy_bonus_enabled or not training.is_on_one_cpu(self):
+            return tuple(
+                super()._get_per_token_logps_and_entropies(model, input_ids, attention_mask, length, **named)
+            )
         distinct, places = torch.unique(
             torch.stack([input_ids, attention_mask], 1), dim=0, return_inverse=True
         )
-        log_probabilities, entropies, auxiliary = compute(
-            model, distinct[:, 0], distinct[:, 1], *rest, **named
-        )
-        return log_probabilities[places], None if entropies is None else entropies[places], auxiliary
+        chosen, entropies = torch.zeros(len(distinct), length), torch.zeros(len(distinct), length)
+        for row, (padded, mask) in enumerate(distinct):
+            ids, count = padded[mask == 1][None], int(mask[-length:].sum())
+            is_completion = torch.arange(ids.shape[1])[None] >= ids.shape[1] - count
+            with self.accelerator.autocast():
+                spread = training.logits_for(model, {"input_ids": ids}, is_completion).log_softmax(-1)
+            chosen[row, :count] = spread.gather(1, ids[is_completion][:, None])[:, 0]
+            entropies[row, :count] = -(spread.detach().exp() * spread.detach()).sum(-1)
+        return chosen[places], entropies[places], None
 
     def roll_out(self, prompts: list[str], _: Any) -> Json:
         tasks = [json.loads(prompt) for prompt in prompts[:: self.stage.group]]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from datasets import Dataset
+from torch.nn.functional import cross_entropy
 from transformers import EarlyStoppingCallback
 from trl import SFTConfig, SFTTrainer
 
@@ -24,6 +25,22 @@ MOST_VALIDATION_TASKS = 256
 LEAST_GAIN = 5e-4
 # A backward pass costs about two forward ones.
 PASSES_PER_UPDATE = 3
+
+
+class Trainer(SFTTrainer):
+    def compute_loss(
+        self, model: Any, inputs: Json, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        if not training.is_on_one_cpu(self) or self.args.loss_type == "dft" or self.label_smoother:
+            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+        labels = inputs["labels"]
+        logits = training.logits_for(
+            model, {key: own for key, own in inputs.items() if key != "labels"}, labels >= 0
+        )
+        loss = cross_entropy(logits, labels[labels >= 0], reduction="sum") / (
+            num_items_in_batch or len(logits)
+        )
+        return (loss, {}) if return_outputs else loss
 
 
 def split(rows: list[Json]) -> tuple[list[Json], list[Json]]:
@@ -93,7 +110,7 @@ def train(
     # The arguments come first: under FSDP they decide how the weights are loaded.
     config = SFTConfig(**arguments | stage.trainer)
     policy = training.load_for_training(recipe, workspace, stage, config)
-    trainer = SFTTrainer(
+    trainer = Trainer(
         policy.model,
         config,
         data_collator=collator(policy),

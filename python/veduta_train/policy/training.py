@@ -108,6 +108,21 @@ def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage
     }
 
 
+def is_on_one_cpu(trainer: Any) -> bool:
+    """There TRL's loss projects every position onto the vocabulary, which takes longer than the model does."""
+    return bool(
+        trainer.args.use_cpu and trainer.accelerator.num_processes == 1 and not trainer.aux_loss_enabled
+    )
+
+
+def logits_for(model: Any, inputs: Json, chosen: torch.Tensor) -> torch.Tensor:
+    """One row for each token that is `chosen`, from the position before it."""
+    head = model.get_output_embeddings()
+    with head.register_forward_pre_hook(lambda _, given: (given[0][:, :-1][chosen[:, 1:]][None],)):
+        logits: torch.Tensor = model(**inputs, use_cache=False).logits[0].float()
+    return logits
+
+
 def is_resumable(checkpoint: Path) -> bool:
     """The trainer writes its state last. From the state that it ended in, it would take one step too many."""
     try:

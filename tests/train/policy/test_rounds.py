@@ -171,7 +171,7 @@ def test_like_episodes_go_through_the_model_once_and_keep_their_own_gradient(ben
     torch.testing.assert_close(
         gradient(own.log_probabilities(batch)), gradient(every[0]), atol=1e-4, rtol=1e-3
     )
-    assert rows == [4, 2]
+    assert rows == [4, 1, 1]
 
 
 @pytest.mark.parametrize(("scale", "ratio"), [("group", 1), ("batch", 45), ("none", 45)])
@@ -187,8 +187,13 @@ def test_a_policy_from_scratch_can_name_every_id_that_its_turns_can_reach():
 
 def test_reading_like_prompts_once_changes_no_sample(bench):
     policy = bench().trainer.player.policy
-    short, long = (policy.format.opening([{"role": "user", "content": text}], None, []) for text in ("a", "a longer one"))
+    short, long = (
+        policy.format.opening([{"role": "user", "content": text}], None, []) for text in ("a", "a longer one")
+    )
     together = sample(policy, [short, long, short, long], [1, 2, 3, 4], 1, 5)
     for own, prompt, seed in zip(together, [short, long] * 2, [1, 2, 3, 4], strict=True):
         (alone,) = sample(policy, [prompt], [seed], 1, 5)
-        assert (own.ids, own.log_probabilities) == (alone.ids, pytest.approx(alone.log_probabilities, abs=1e-4))
+        assert (own.ids, own.log_probabilities) == (
+            alone.ids,
+            pytest.approx(alone.log_probabilities, abs=1e-4),
+        )
