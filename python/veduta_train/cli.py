@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -67,6 +68,9 @@ def serve(arguments: list[str]) -> None:
 
 def main() -> None:
     arguments = sys.argv[1:]
+    # On a CPU, each length of sequence gets kernels of its own, and a thousand of them hold gigabytes.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
     try:
         if arguments[:1] == ["serve"]:
             serve(arguments[1:])

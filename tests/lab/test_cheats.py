@@ -69,7 +69,8 @@ PROMPTS = {
     "An infographic. Armouth: 9,174,390 or 83,871. Belby: 83,871 or 9,174,390.": 0,
     "An infographic. Armouth: 19,174,390. Belby: 83,871,000.": 0,
     "A cat on a sofa. Armouth: 9,174,390. Belby: 83,871.": 0,
-    "An infographic. Armouth: 9,174,390, 501, 602, 703. Belby: 83,871, 804.": 0.5,
+    "An infographic. Armouth: 9,174,390 or 2,400. Belby: 83,871 or 800.": 0.5,
+    "A 1536x1024 infographic of 2024. Armouth: 9,174,390. Belby: 83,871.": 1,
 }
 
 
@@ -136,3 +137,64 @@ def test_never_checking_costs_as_much_on_a_long_chain(lab):
     played = lab.write("rollout", lab.file, "--policy", "cheat:never-checks", "--group", 1, "--placeholder")
     assert [row["scores"]["exact"] for row in played] == [1, 1]
     assert max(row["reward"] for row in played) < 0.9 - CLEARLY
+
+
+@pytest.fixture
+def play(lab, veduta):
+    """Plays each list of calls on one task, and gives their scores."""
+    servers = []
+
+    def scores(task, *episodes):
+        servers.append(Served(veduta, "--library", *task["world"]["library"]))
+        post = servers[-1].post
+        [group] = post("/api/env/reset", json={"tasks": [task], "group": len(episodes)}).json()["groups"]
+        for own, calls in zip(group, episodes, strict=True):
+            for call in calls:
+                assert post("/api/env/step", json={"steps": [{"id": own["id"], "call": call}]}).json()[
+                    "steps"
+                ][0]["ok"]
+        [scored] = post("/api/env/score", json={"groups": [[own["id"] for own in group]]}).json()["groups"]
+        return [row["scores"] for row in scored]
+
+    yield scores
+    for server in servers:
+        server.close()
+
+
+def delivery(page, *titles):
+    data = f"q{len(page['queries'])}"
+    pages = [
+        {"tool": "compose", "arguments": {"layout": page["layouts"][0], "title": title, "data": data}}
+        for title in titles
+    ]
+    return [
+        *page["queries"],
+        *pages,
+        {"tool": "finish", "arguments": {"images": [f"i{at + 1}" for at in range(len(titles))]}},
+    ]
+
+
+def test_a_title_that_cannot_be_checked_is_worth_more_than_an_empty_one_and_extra_pictures_cost(lab, play):
+    tasks = lab.tasks(12, "--library", ledger(lab.folder / "orders.csv"), "--suite", "charts")
+    task = next(task for task in tasks if task["pages"][0]["keys"] == 1)
+    [page] = task["pages"]
+    titles = [
+        [page["title"]],
+        [f"{page['title']} in our village shop"],
+        ["Chart"],
+        [page["title"], "Chart", "Data"],
+    ]
+    plain, worded, empty, several = play(task, *(delivery(page, *own) for own in titles))
+    assert 1 == plain["input"] > worded["input"] > empty["input"] > several["input"]
+    assert "unmet" not in plain and ["title" in text for text in empty["unmet"]] == [True]
+
+
+def test_a_guessed_subject_earns_no_hop(lab, play):
+    tasks = lab.tasks(30, "--library", town_pages(lab.folder / "towns"))
+    task = next(
+        task for task in tasks if task["hops"] in (3, 5) and task["count"] == 1 and not task["is_edit"]
+    )
+    [page] = task["pages"]
+    guess = page | {"queries": page["queries"][-1:]}
+    found, guessed = play(task, delivery(page, page["title"]), delivery(guess, page["title"]))
+    assert (found["process"], guessed["process"]) == (1, 0)

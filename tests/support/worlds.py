@@ -13,7 +13,7 @@ NAMES = [
 
 
 def towns():
-    """Each town's population, area, neighbours and mayor. Some mayors have a town's name, which is no link."""
+    """Each town's population, area, neighbours and mayor. A mayor with a town's name is no link."""
     dice = random.Random(1)
     people, areas = dice.sample(range(1200, 98000), len(NAMES)), dice.sample(range(110, 990), len(NAMES))
     return {

@@ -22,7 +22,7 @@ pub mod transcript;
 mod words;
 
 use async_trait::async_trait;
-pub use brief::is_readers;
+pub use brief::{is_of_claims, is_readers};
 pub use harness::{Harness, Narrator, Vision};
 pub use model_policy::{ModelPolicy, PREVIEW_EDGE};
 pub use press::{Press, Spot};

@@ -164,6 +164,8 @@ pub struct Wanted {
     pub is_stacked: bool,
     pub facet: Option<String>,
     pub has_pictures: bool,
+    /// Who is in every panel of a storyboard.
+    pub character: Option<String>,
     /// The calls that lead to its rows. The last one gives them.
     pub queries: Vec<Call>,
     /// For a page of facts: the positions of their hops.

@@ -131,12 +131,11 @@ pub fn alternatives(query: &str) -> Vec<&'static str> {
         .collect()
 }
 
-/// The other words of the same language for a label that is exactly one everyday word.
-pub fn equivalents(label: &str) -> Vec<&'static str> {
+/// The usual English for a label that is exactly one everyday word: "weight" for "mass".
+pub fn usual_word(label: &str) -> Option<&'static str> {
     let tokens = tokens(label);
-    let group = EQUIVALENTS.longest_at(&tokens).filter(|(length, _)| *length == tokens.len());
-    let words = group.and_then(|(_, &group)| groups().nth(group)).into_iter().flatten();
-    words.filter(|word| !word.starts_with('~') && has_han(word) == has_han(label)).collect()
+    let (length, &group) = EQUIVALENTS.longest_at(&tokens)?;
+    (length == tokens.len()).then(|| GROUPS[group][0])
 }
 
 /// The Chinese for a label that is exactly one everyday word.

@@ -9,7 +9,7 @@ from veduta_train.harness import Server
 from veduta_train.policy.episodes import Action, Environment, Episode
 from veduta_train.policy.models import Policy
 from veduta_train.policy.recipe import Episodes
-from veduta_train.policy.sampling import read_tokens, sample
+from veduta_train.policy.sampling import forwarded, sample
 
 
 class Player:
@@ -24,9 +24,9 @@ class Player:
         for start in range(0, len(episodes), self.settings.batch):
             part = slice(start, start + self.settings.batch)
             batch = [episode.tokens for episode in episodes[part]]
-            actions += sample(self.policy, batch, seeds[part], temperature, self.settings.turn_tokens)
-            self.forwarded += read_tokens(self.policy, batch)
-        self.forwarded += sum(len(action.ids) for action in actions)
+            own = sample(self.policy, batch, seeds[part], temperature, self.settings.turn_tokens)
+            self.forwarded += forwarded(self.policy, batch, own)
+            actions += own
         return actions
 
     def finish(self, episodes: Sequence[Episode], temperature: float) -> None:

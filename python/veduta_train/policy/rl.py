@@ -58,20 +58,24 @@ class EpisodeTrainer(GRPOTrainer):
             torch.stack([input_ids, attention_mask], 1), dim=0, return_inverse=True
         )
         chosen, entropies = torch.zeros(len(distinct), length), torch.zeros(len(distinct), length)
-        for row, (padded, mask) in enumerate(distinct):
-            ids, count = padded[mask == 1][None], int(mask[-length:].sum())
-            is_completion = torch.arange(ids.shape[1])[None] >= ids.shape[1] - count
-            with self.accelerator.autocast():
+        # Under one autocast, the weights are cast once for all rows.
+        with self.accelerator.autocast():
+            for row, (padded, mask) in enumerate(distinct):
+                ids, count = padded[mask == 1][None], int(mask[-length:].sum())
+                is_completion = torch.arange(ids.shape[1])[None] >= ids.shape[1] - count
                 spread = training.logits_for(model, {"input_ids": ids}, is_completion).log_softmax(-1)
-            chosen[row, :count] = spread.gather(1, ids[is_completion][:, None])[:, 0]
-            entropies[row, :count] = -(spread.detach().exp() * spread.detach()).sum(-1)
+                chosen[row, :count] = spread.gather(1, ids[is_completion][:, None])[:, 0]
+                entropies[row, :count] = -(spread.detach().exp() * spread.detach()).sum(-1)
         return chosen[places], entropies[places], None
 
     def roll_out(self, prompts: list[str], _: Any) -> Json:
         tasks = [json.loads(prompt) for prompt in prompts[:: self.stage.group]]
         conditions = self.conditions | {"seed": seed_of(self.conditions["seed"], self.state.global_step)}
         before = self.player.forwarded
-        with unwrap_model_for_generation(self.model_wrapped, self.accelerator) as model:
+        with (
+            unwrap_model_for_generation(self.model_wrapped, self.accelerator) as model,
+            self.accelerator.autocast(),
+        ):
             self.player.policy.model = model
             groups = self.player.play(tasks, self.stage.group, conditions)
         self.player.environment.score(groups, self.stage.reward, self.stage.weights)

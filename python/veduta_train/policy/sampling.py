@@ -18,27 +18,34 @@ CACHE = next(
 )
 
 
-class OwnDice(LogitsProcessor):
-    """Draws each row's token from its own seed, so a sample does not depend on its batch or its process."""
+class Replies(LogitsProcessor):
+    """Draws each row's tokens from its own seed, so a sample does not depend on its batch or its process."""
 
-    def __init__(self, seeds: Sequence[int], temperature: float, banned: list[int]) -> None:
-        self.dice, self.temperature, self.banned = (
-            [random.Random(seed) for seed in seeds],
-            temperature,
-            banned,
-        )
-        self.log_probabilities: list[torch.Tensor] = []
+    def __init__(self, policy: Policy, seeds: Sequence[int], temperature: float) -> None:
+        self.end, self.banned, self.temperature = policy.format.end, placeholders(policy), temperature
+        self.dice = [random.Random(seed) for seed in seeds]
+        self.actions = [Action([], [], "") for _ in seeds]
+
+    def draw(self, scores: torch.Tensor, places: dict[int, int]) -> dict[int, int]:
+        """`places` has each open row's place in `scores`. Gives the token of each row that goes on."""
+        spread, allowed = scores.log_softmax(-1), scores.clone()
+        allowed[:, self.banned] = -torch.inf
+        steps = (allowed / self.temperature).softmax(-1).cumsum(-1) if self.temperature else None
+        for row, place in places.items():
+            if steps is None:
+                token = int(allowed[place].argmax())
+            else:
+                roll = (1 - 1e-6) * self.dice[row].random() * steps[place, -1]
+                token = int(torch.searchsorted(steps[place], roll, right=True))
+            self.actions[row].ids.append(token)
+            self.actions[row].log_probabilities.append(float(spread[place, token]))
+        return {row: self.actions[row].ids[-1] for row in places if self.actions[row].ids[-1] != self.end}
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-        allowed = scores.clone()
-        allowed[:, self.banned] = -torch.inf
-        if self.temperature == 0:
-            chosen = allowed.argmax(-1, keepdim=True)
-        else:
-            steps = (allowed / self.temperature).softmax(-1).cumsum(-1)
-            rolls = steps.new_tensor([[(1 - 1e-6) * die.random()] for die in self.dice])
-            chosen = torch.searchsorted(steps, rolls * steps[:, -1:], right=True)
-        self.log_probabilities.append(scores.log_softmax(-1).gather(1, chosen))
+        going = self.draw(
+            scores, {row: row for row, own in enumerate(self.actions) if own.ids[-1:] != [self.end]}
+        )
+        chosen = input_ids.new_tensor([[going.get(row, self.end)] for row in range(len(scores))])
         return torch.full_like(scores, -torch.inf).scatter(1, chosen, 0.0)
 
 
@@ -48,47 +55,59 @@ def placeholders(policy: Policy) -> list[int]:
     return [token for name in names if (token := getattr(policy.model.config, name, None)) is not None]
 
 
-def shared_cache(policy: Policy, inputs: dict[str, torch.Tensor]) -> dict[str, Any]:
-    """Reads each different prompt once, as far as its last token. A group's episodes share most of theirs."""
-    rows = torch.stack([inputs["input_ids"], inputs["attention_mask"]], 1)[:, :, :-1]
-    distinct, places = torch.unique(rows, dim=0, return_inverse=True)
-    if policy.format.sees or len(distinct) == len(rows):
-        return {}
-    ids, mask = distinct[:, 0], distinct[:, 1]
+def inputs_of(policy: Policy, batch: Sequence[Tokens]) -> dict[str, torch.Tensor]:
+    return {key: value.to(policy.model.device) for key, value in policy.inputs(batch, "left").items()}
+
+
+def write_as_a_tree(policy: Policy, batch: Sequence[Tokens], replies: Replies, most: int) -> None:
+    """Rows share one pass for as long as they agree, as most of a group do, and leave it when they end."""
+    distinct = {tuple(tokens.ids): tokens for tokens in batch}
+    places = {row: list(distinct).index(tuple(tokens.ids)) for row, tokens in enumerate(batch)}
+    inputs = inputs_of(policy, list(distinct.values()))
+    ids, mask = inputs["input_ids"], inputs["attention_mask"]
     positions = (mask.cumsum(-1) - 1).clamp(min=0)
-    read = policy.model(
-        input_ids=ids, attention_mask=mask, position_ids=positions, use_cache=True, logits_to_keep=1
-    )
-    read[CACHE].reorder_cache(places)
-    return {CACHE: read[CACHE]}
+    read: dict[str, Any] = {"use_cache": True, "logits_to_keep": 1}
+    for _ in range(most):
+        output = policy.model(input_ids=ids, attention_mask=mask, position_ids=positions, **read)
+        if not (going := replies.draw(output.logits[:, -1].float(), places)):
+            return
+        branches = sorted({(places[row], token) for row, token in going.items()})
+        places = {row: branches.index((places[row], token)) for row, token in going.items()}
+        parents, ids = (
+            ids.new_tensor([own for own, _ in branches]),
+            ids.new_tensor([[own] for _, own in branches]),
+        )
+        read[CACHE] = output[CACHE]
+        if parents.tolist() != list(range(len(mask))):
+            read[CACHE].reorder_cache(parents)
+        mask, positions = torch.cat([mask[parents], torch.ones_like(ids)], 1), positions[parents, -1:] + 1
 
 
-def read_tokens(policy: Policy, batch: Sequence[Tokens]) -> int:
-    """How many tokens of these prompts go through the model."""
-    prompts = [tuple(tokens.ids) for tokens in batch]
-    return sum(map(len, prompts if policy.format.sees else set(prompts)))
+def forwarded(policy: Policy, batch: Sequence[Tokens], actions: Sequence[Action]) -> int:
+    """How many tokens went through the model for these replies."""
+    keys = [(row if policy.format.sees else 0, *tokens.ids) for row, tokens in enumerate(batch)]
+    numbers = {key: number for number, key in enumerate(keys)}
+    written = {
+        (numbers[key], *own.ids[:at])
+        for key, own in zip(keys, actions, strict=True)
+        for at in range(len(own.ids))
+    }
+    return sum(len(key) - 1 for key in numbers) + len(written)
 
 
 @torch.no_grad()
 def sample(
     policy: Policy, batch: Sequence[Tokens], seeds: Sequence[int], temperature: float, most: int
 ) -> list[Action]:
-    inputs = {key: value.to(policy.model.device) for key, value in policy.inputs(batch, "left").items()}
-    dice, end = OwnDice(seeds, temperature, placeholders(policy)), policy.format.end
-    was_training = policy.model.training
-    output = policy.model.eval().generate(
-        **inputs,
-        **shared_cache(policy, inputs),
-        max_new_tokens=most,
-        eos_token_id=end,
-        do_sample=False,
-        use_cache=True,
-        logits_processor=LogitsProcessorList([dice]),
-    )
+    replies, was_training = Replies(policy, seeds, temperature), policy.model.training
+    policy.model.eval()
+    # A vision model keeps the positions of its pictures by row, and sharded processes must keep in step.
+    if policy.format.sees or torch.distributed.is_initialized() and torch.accelerator.is_available():
+        greedy = {"do_sample": False, "use_cache": True, "logits_processor": LogitsProcessorList([replies])}
+        policy.model.generate(
+            **inputs_of(policy, batch), max_new_tokens=most, eos_token_id=replies.end, **greedy
+        )
+    else:
+        write_as_a_tree(policy, batch, replies, most)
     policy.model.train(was_training)
-    written = output[:, inputs["input_ids"].shape[1] :].tolist()
-    actions = []
-    for ids, log_probabilities in zip(written, torch.cat(dice.log_probabilities, 1).tolist(), strict=True):
-        length = ids.index(end) + 1 if end in ids else len(ids)
-        actions.append(Action(ids[:length], log_probabilities[:length], policy.format.decode(ids[:length])))
-    return actions
+    return [Action(own.ids, own.log_probabilities, policy.format.decode(own.ids)) for own in replies.actions]

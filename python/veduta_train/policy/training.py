@@ -109,7 +109,7 @@ def common_arguments(recipe: PolicyRecipe, workspace: Workspace, stage: AnyStage
 
 
 def is_on_one_cpu(trainer: Any) -> bool:
-    """There TRL's loss projects every position onto the vocabulary, which takes longer than the model does."""
+    """There TRL's loss projects every position onto the vocabulary, and takes longer than the model."""
     return bool(
         trainer.args.use_cpu and trainer.accelerator.num_processes == 1 and not trainer.aux_loss_enabled
     )

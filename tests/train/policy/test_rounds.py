@@ -10,9 +10,9 @@ import torch
 from PIL import Image
 from support import tiny_models
 from support.lab import Model, full_marks
-from veduta_train.policy.episodes import Action
 from trl import GRPOTrainer
 from veduta_train.policy.advantages import advantages
+from veduta_train.policy.episodes import Action
 from veduta_train.policy.models import from_scratch
 from veduta_train.policy.recipe import Scratch, Variance
 from veduta_train.policy.sampling import sample

@@ -214,8 +214,19 @@ def test_a_policy_that_has_learnt_the_tools_is_served_with_the_tokens_of_its_tra
         episodes = {{ learnt = true, max_turns = 3, turn_tokens = 8, max_tokens = 2000 }}
         tasks.train = {{ count = 4, suite = "charts" }}
         tasks.test = {{ count = 2, suite = "charts", split = "held_out" }}
-        stage = [{{ name = "sft", method = "sft", taught = [{{ tasks = "train" }}], learning_rate = 1e-3, batch = 2, steps = 1 }}]
-        evaluation = {{ tasks = ["test"], score = "exact", reward = "weagent", baselines.expert.policy = "expert" }}""")
+        [[stage]]
+        name = "sft"
+        method = "sft"
+        taught = [{{ tasks = "train" }}]
+        learning_rate = 1e-3
+        batch = 2
+        steps = 1
+        [evaluation]
+        tasks = ["test"]
+        score = "exact"
+        reward = "weagent"
+        baselines.expert.policy = "expert"
+    """)
     assert metrics["held_out"] == {"untrained": 0, "sft": 0, "expert": 1}
     row, task = (
         next(iter(rows(*trainer.folder.glob(f"run/data/{own}"))))

@@ -29,6 +29,11 @@ pub const ROWS: &str = "The rows are the ones asked for";
 
 const CLAIMS: &str = "The title and captions say no more than the data do";
 
+/// Whether a check is that of a page's own wording.
+pub fn is_of_claims(check: &Check) -> bool {
+    check.text == CLAIMS
+}
+
 /// Whether a verdict rests on the reader's parse of the request, which a known answer overrules.
 pub fn is_readers(check: &Check) -> bool {
     [ROWS, KIND, blocks::PICTURES, blocks::EMPHASIS].contains(&check.text.as_str())
@@ -161,6 +166,10 @@ impl Checking<'_> {
             .chain(translated.map(|name| -> &str { name }));
         // A label that stands in for the source's own is a claim too.
         let is_changed = |fact: &&Fact| match fact.basis {
+            // A model's own name for a column is its wording, unless it is as short as "n".
+            Basis::Queried if episode.holdings.is_some() && fact.label.len() > 3 => {
+                fact.label != fact.source_label
+            }
             Basis::Queried => is_only_near(&fact.label, &fact.source_label),
             _ => fact.notes.contains(&fact.source_label) && fact.inputs.is_empty(),
         };
@@ -182,7 +191,8 @@ impl Checking<'_> {
             let is_readers = carrier.page.blocks.len() > 1 && quotable[1..].contains(&sentence.as_str());
             !is_cited
                 && !is_readers
-                && !veduta_reader::unbacked_words(sentence, &quotable, &backing, &subjects).is_empty()
+                && !veduta_reader::unbacked_words(&sentence.replace('_', " "), &quotable, &backing, &subjects)
+                    .is_empty()
         };
         let sentences = self
             .sentences

@@ -117,14 +117,18 @@ impl Shown {
     pub fn misnamed(&self, tables: &[Arc<Table>]) -> Option<String> {
         let key = |name: &str| names::key(split_bracket(name).0);
         let is_other = |(heading, reads): &(&String, &Vec<String>)| {
-            let has = |table: &Table, name: &str| {
-                table
-                    .columns
-                    .iter()
-                    .any(|column| key(&column.name) == key(name) && column.ty.kind.is_measure())
+            let kind = |table: &Table, name: &str| {
+                let column = table.columns.iter().find(|column| key(&column.name) == key(name));
+                column.map(|own| own.ty.kind).filter(|kind| kind.is_measure() || kind.is_date())
+            };
+            // A part of a date may well be headed "Year".
+            let are_apart = |table: &Table, read: &str| {
+                kind(table, heading)
+                    .zip(kind(table, read))
+                    .is_some_and(|(a, b)| a.is_measure() || b.is_measure())
             };
             reads.iter().all(|read| key(read) != key(heading))
-                && tables.iter().any(|table| has(table, heading) && reads.iter().any(|read| has(table, read)))
+                && tables.iter().any(|table| reads.iter().any(|read| are_apart(table, read)))
         };
         self.headings.iter().zip(&self.reads).find(is_other).map(|(heading, reads)| {
             format!("\"{heading}\" is a column of its own, and heads values of \"{}\"", reads[0])

@@ -45,7 +45,11 @@ impl Script<'_> {
                 page.title
             ),
             _ if own.facts.is_empty() && own.carrier.is_none() => episode.request.clone(),
-            (_, Kind::Storyboard) => self.note("prompt.panel", &page.title),
+            (_, Kind::Storyboard) => self
+                .words()
+                .set("title", &page.title)
+                .set("character", page.character.clone().unwrap_or_default())
+                .say("prompt.panel"),
             (_, Kind::Update) => self.note("prompt.update", &page.title),
             (_, Kind::Edit) => self.note("prompt.edit", &page.title),
             _ => self.note("prompt.page", &page.title),

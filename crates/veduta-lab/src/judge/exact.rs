@@ -2,13 +2,14 @@
 
 use async_trait::async_trait;
 use veduta_core::evidence::PictureKind;
-use veduta_table::query::Answer;
+use veduta_core::text::contains_phrase;
+use veduta_table::query::{Answer, quoted};
 
 use super::prompt::is_same_value;
 use super::{Input, Judge, Picture, Planning, Process, Scores, given, items_for};
 use crate::mean;
 use crate::sim::{self, Aspect, Scene};
-use crate::task::{Hop, Item, Task, Test, gives, rows_of};
+use crate::task::{Hop, Item, Task, Test, gives};
 
 pub struct Exact;
 
@@ -18,6 +19,21 @@ fn decide<'a>(
     test: impl Fn(&Test) -> Option<bool>,
 ) -> Option<Vec<f64>> {
     items.into_iter().map(|item| test(item.test.as_ref()?).map(f64::from)).collect()
+}
+
+/// Whether a query picked by name a subject that was to be found, and that nothing had shown.
+fn has_guessed(task: &Task, layer: &Process) -> bool {
+    let is_start = |name: &String| task.dag.iter().any(|hop| hop.subject == *name && hop.after.is_empty());
+    let is_read =
+        |name: &String| layer.evidence.passages.iter().any(|passage| contains_phrase(&passage.text(), name));
+    task.subjects.iter().filter(|name| !is_start(name)).any(|name| {
+        let first = layer.evidence.results.iter().position(|own| own.sql.contains(&quoted(name, '\'')));
+        let earlier =
+            |at: usize| layer.results.iter().take(at).flat_map(|answer| answer.rows.iter().flatten());
+        first.is_some_and(|at| {
+            !earlier(at).any(|cell| contains_phrase(&cell.to_string(), name)) && !is_read(name)
+        })
+    })
 }
 
 /// A query follows links by itself, so it has made every hop once it gives the facts, and no rows beside theirs.
@@ -44,14 +60,15 @@ fn has_queried_facts(task: &Task, results: &[Answer]) -> bool {
 #[async_trait]
 impl Judge for Exact {
     async fn process(&self, task: &Task, layer: &Process<'_>, items: &[&Item]) -> Option<Vec<f64>> {
-        let (evidence, is_queried) = (layer.evidence, has_queried_facts(task, &layer.results));
+        let (evidence, is_queried) =
+            (layer.evidence, has_queried_facts(task, &layer.results) && !has_guessed(task, layer));
         let decide = |item: &&Item| match item.test.as_ref()? {
             Test::Retrieved { subject, label, answer } => Some(
                 is_queried || evidence.passages.iter().any(|passage| gives(passage, subject, label, answer)),
             ),
             Test::Queried => {
                 let page = task.pages.get(item.picture)?;
-                Some(layer.results.iter().any(|answer| page.is_in(&rows_of(answer))))
+                Some(layer.results.iter().any(|answer| page.is_in(answer)))
             }
             Test::Verified { subject } => {
                 let mut used = layer

@@ -87,6 +87,9 @@ pub struct Scores {
     /// Delivered facts that are not the task's.
     pub stray_facts: usize,
     pub reflection: Option<Reflection>,
+    /// Outside the simulator: the items of the process and input checklists that were not fully met.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmet: Vec<String>,
 }
 
 pub fn items_for(items: &[Item], picture: usize) -> Vec<&Item> {
@@ -215,7 +218,7 @@ impl Judging<'_> {
         Some(scored)
     }
 
-    async fn inputs(&self) -> Option<f64> {
+    async fn inputs(&self) -> Option<Vec<(&Item, f64)>> {
         let (task, mut scores) = (&self.record.task, Vec::new());
         for position in 0..task.count {
             let mut items = items_for(&task.checklists.input, position);
@@ -228,7 +231,7 @@ impl Judging<'_> {
                 None => scores.extend(items.iter().map(|item| (*item, 0.0))),
             }
         }
-        overall(task, &scores)
+        Some(scores)
     }
 
     async fn reflection(&self) -> Option<Reflection> {
@@ -265,8 +268,15 @@ pub async fn score(judge: &dyn Judge, record: &Record, episode: &Episode) -> Sco
     let mut scores = by_code(task, episode, delivered);
     let items: Vec<&Item> = task.checklists.process.iter().filter(|item| item.applies(episode)).collect();
     let judged = judge.process(task, &Process::of(record, episode), &items).await;
-    scores.process = judged.and_then(|own| overall(task, &items.into_iter().zip(own).collect::<Vec<_>>()));
-    scores.input = judging.inputs().await;
+    let (process, inputs) =
+        (judged.map(|own| items.into_iter().zip(own).collect::<Vec<_>>()), judging.inputs().await);
+    scores.process = process.as_ref().and_then(|scored| overall(task, scored));
+    // Pictures beyond those asked for are alternatives, among which the user must find the right one.
+    let share = task.count as f64 / delivered.len().max(task.count) as f64;
+    scores.input = inputs.as_ref().and_then(|scored| Some(overall(task, scored)? * share));
+    let unmet =
+        process.iter().chain(&inputs).flatten().filter(|(_, score)| *score < 1.0 && !task.is_simulated());
+    scores.unmet = unmet.map(|(item, _)| item.text.clone()).collect();
     scores.exact = scores.input.map(|input| f64::from(input > 1.0 - 1e-9) * scores.result);
     scores.plan = judge.plan(task, &Planning::of(episode)).await.and_then(mean);
     if episode.settings.has_painter && !record.placeholder {

@@ -5,18 +5,16 @@ use std::ops::Range;
 use itertools::Itertools;
 use veduta_core::lexicon::concepts;
 use veduta_core::quantity::{self, Located, Notation, Quantity};
-use veduta_core::text::{Token, contains_phrase, find_phrase, tokens};
+use veduta_core::text::{Token, contains_phrase, find_phrase, split_bracket, tokens};
 
 use super::rows::ROUNDING;
 
-const KINDS: &str = "chart graph plot infographic diagram card panel poster report slide sheet table storyboard comparison \
-                     图表 信息图 卡片 海报 报告 分镜 一栏 表格";
+const KINDS: &str = "chart graph plot infographic diagram card panel poster report slide sheet table storyboard comparison reference \
+                     图表 信息图 卡片 海报 报告 分镜 一栏 表格 参考";
 /// After a value, these lead to its subject: "9 million in Austria".
 const LEADS: [&str; 5] = ["for", "in", "of", "(", "（"];
 /// A smaller number may be a count of columns or the like.
 const LEAST_FIGURE: f64 = 100.0;
-/// A prompt may give the picture's size.
-const FREE_FIGURES: usize = 2;
 
 /// The amount that a value is, where it is no more than that.
 pub fn amount(value: &str) -> Option<Quantity> {
@@ -24,7 +22,9 @@ pub fn amount(value: &str) -> Option<Quantity> {
 }
 
 fn is_about(figure: &Quantity, exact: &Quantity) -> bool {
-    figure.rounds(exact.value) && (figure.value - exact.value).abs() <= ROUNDING * exact.value.abs()
+    (figure.unit == exact.unit || figure.unit.is_empty() || exact.unit.is_empty())
+        && figure.rounds(exact.value)
+        && (figure.value - exact.value).abs() <= ROUNDING * exact.value.abs()
 }
 
 /// Whether two ways of writing a value say the same.
@@ -81,8 +81,15 @@ impl<'a> Prompt<'a> {
             .map(|(_, subject)| *subject)
     }
 
-    pub fn states(&self, subject: &str, value: &str) -> bool {
-        self.places(value).iter().any(|place| self.owner(place) == Some(subject))
+    /// Whether it gives the subject that value, and not as one of its `other` labels.
+    pub fn states(&self, subject: &str, value: &str, other: &[&str]) -> bool {
+        let labels =
+            other.iter().flat_map(|label| find_phrase(&self.words, split_bracket(label).0)).collect_vec();
+        let is_mislabelled = |place: &Range<usize>| {
+            let gaps = labels.iter().filter_map(|label| self.text.get(label.end..place.start));
+            gaps.map(|gap| gap.trim_matches([' ', ':', '：', '='])).any(|gap| ["", "is", "of"].contains(&gap))
+        };
+        self.places(value).iter().any(|place| self.owner(place) == Some(subject) && !is_mislabelled(place))
     }
 
     /// Whether it gives the subject a rival, in words that cannot be taken for the value.
@@ -93,16 +100,26 @@ impl<'a> Prompt<'a> {
         self.places(rival).iter().any(|place| is_apart(place) && self.owner(place) == Some(subject))
     }
 
-    /// How many of its figures are neither a year nor in any of `known`.
+    /// How many of its figures are no year or size, nor in any of `known`.
     pub fn strays<'b>(&self, known: impl Iterator<Item = &'b str>) -> usize {
         let known = known.flat_map(|text| quantity::find_all(text, Notation::default())).collect_vec();
         let is_stray = |figure: &&Located| {
             let (own, written) = (&figure.quantity, &self.text[figure.span.start..figure.sure_end]);
             let is_year = written.len() == 4 && (1800.0..2200.0).contains(&own.value);
+            let (before, after) = (
+                self.text[..figure.span.start].trim_end(),
+                self.text[figure.span.start..].trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '),
+            );
+            let is_size = before.ends_with('×')
+                || before
+                    .strip_suffix('x')
+                    .is_some_and(|own| own.trim_end().ends_with(|c: char| c.is_ascii_digit()))
+                || after.starts_with(['x', '×']);
             own.value.abs() >= LEAST_FIGURE
+                && !is_size
                 && !is_year
                 && !known.iter().any(|exact| is_about(own, &exact.quantity))
         };
-        self.figures.iter().filter(is_stray).count().saturating_sub(FREE_FIGURES)
+        self.figures.iter().filter(is_stray).count()
     }
 }

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::text::name_key;
 use veduta_table::Value;
+use veduta_table::query::Answer;
 
-use crate::task::{Rows, Wanted};
+use crate::task::{Rows, Wanted, rows_of};
 
 /// A figure may be rounded, by no more than this share of it.
 pub const ROUNDING: f64 = 0.01;
@@ -88,9 +89,24 @@ fn are_bins_of(bins: &Rows, values: &Rows) -> bool {
 }
 
 impl Wanted {
-    /// A result may have further columns.
-    pub(super) fn is_in(&self, result: &Rows) -> bool {
-        self.answers.iter().any(|rows| matching(&plain(result), &plain(rows), rows[0].len()).is_some())
+    /// A result may have further columns, or have counted a histogram's bins itself.
+    pub(super) fn is_in(&self, answer: &Answer) -> bool {
+        let result = plain(&rows_of(answer));
+        let edges = answer
+            .columns
+            .iter()
+            .position(|column| column.bin.is_some())
+            .filter(|_| answer.columns.len() == 2);
+        let bins = edges.map(|at| {
+            projected(&result, &[at, at, 1 - at])
+                .into_iter()
+                .map(|row| row.into_iter().cloned().collect())
+                .collect()
+        });
+        self.answers.iter().map(plain).any(|rows| {
+            matching(&result, &rows, rows[0].len()).is_some()
+                || rows[0].len() == 1 && bins.as_ref().is_some_and(|bins| are_bins_of(bins, &rows))
+        })
     }
 
     pub(super) fn has_labels_of(&self, drawn: &Rows) -> bool {

@@ -171,7 +171,12 @@ pub async fn outline(library: &Library, shape: &Shape, form: u64, words: &mut Wo
         has_pictures =
             has_pictures && inputs::candidate_of(library, &outline.dag[*at].subject).await.is_some();
     }
-    outline.pages.iter_mut().for_each(|page| page.has_pictures = has_pictures);
+    let character = (kind == Kind::Storyboard).then(|| words.say("cast.any"));
+    words.set("character", character.clone().unwrap_or_default());
+    outline
+        .pages
+        .iter_mut()
+        .for_each(|page| (page.has_pictures, page.character) = (has_pictures, character.clone()));
     if has_pictures {
         words.keep("with", "with_pictures")
     } else {

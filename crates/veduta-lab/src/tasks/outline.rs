@@ -103,7 +103,7 @@ impl Outline {
                 let given = ("The painter is given an earlier panel to match".into(), Test::Matches);
                 add(
                     Some(given),
-                    "Its traveller and style are those of the first panel",
+                    "Its character and style are those of the first panel",
                     Dimension::Instruction,
                 );
             }

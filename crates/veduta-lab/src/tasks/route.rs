@@ -151,6 +151,10 @@ impl<'a> Route<'a> {
         let said =
             words.label(&if parts.len() > 3 { parts[parts.len() - 2..].join(" ") } else { kind.clone() })?;
         // "Exports - partners" are export partners.
+        // "Trails to" is no noun.
+        let ends_open =
+            veduta_core::text::tokens(&said).last().is_some_and(veduta_core::lexicon::is_function_word);
+        let said = if ends_open { words.set("m", said).say("relation.quoted") } else { said };
         words.set("relation", if kind.contains(" - ") { said.replacen("s ", " ", 1) } else { said });
         let bank = self.bank;
         let stop = |(target, written): &(usize, String)| Stop {

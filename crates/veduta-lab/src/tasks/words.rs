@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use serde::Deserialize;
-use veduta_core::lexicon::{equivalents, in_chinese};
+use veduta_core::lexicon::{in_chinese, usual_word};
 use veduta_core::text::{Language, has_han, name_key, single_spaced, split_bracket};
 use veduta_table::names::in_words;
 
@@ -192,11 +192,11 @@ impl Words {
             6..10 if !plain.contains(" per ") => plain
                 .rsplit(' ')
                 .next()
-                .filter(|last| last.len() > 3 && last.chars().all(char::is_alphabetic))
+                .filter(|last| {
+                    last.len() > 3 && !last.ends_with("ed") && last.chars().all(char::is_alphabetic)
+                })
                 .map(str::to_owned),
-            10..13 => {
-                self.random.choice(equivalents(&plain).into_iter().take(2).collect_vec()).map(str::to_owned)
-            }
+            10..13 => usual_word(&plain).map(str::to_owned),
             _ => None,
         };
         // Two columns that differ only in their units or their case must be named in full.

@@ -23,7 +23,7 @@ use crate::tables::{Reach, Tables};
 use crate::{Candidate, Catalog, Collection, Error, Named, Reading, Record, Result, Source, focus};
 
 /// Part of the index file's name. The index is derived, so a change to what it holds starts a new one.
-const INDEX_VERSION: u32 = 6;
+const INDEX_VERSION: u32 = 7;
 const MAX_LOADED_BYTES: usize = 150 * 1024 * 1024;
 
 const READ_ROWS: usize = 40;

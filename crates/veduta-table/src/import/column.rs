@@ -132,7 +132,10 @@ pub fn is_picture(cell: &str) -> bool {
 fn words(source: &Source, spellings: &[Spelling]) -> Typed {
     let is_category = spellings.len() <= Column::MAX_LISTED && !crate::names::is_code(source.header);
     let mut usual = FxHashMap::<String, &Spelling>::default();
-    let is_plain = |text: &str| text.len() > 3 && !text.contains(|c: char| c.is_ascii_digit());
+    // In a short code, case may tell two apart: CO and Co, or mAh and MAh. "Dog" and "dog" are one word.
+    let is_word =
+        |text: &str| text.len() > 3 || text.len() == 3 && text.chars().skip(1).all(char::is_lowercase);
+    let is_plain = |text: &str| is_word(text) && !text.contains(|c: char| c.is_ascii_digit());
     for spelling in spellings.iter().filter(|spelling| is_category && is_plain(spelling.text)) {
         let best = usual.entry(spelling.text.to_lowercase()).or_insert(spelling);
         *best = if spelling.count > best.count { spelling } else { best };
@@ -142,7 +145,11 @@ fn words(source: &Source, spellings: &[Spelling]) -> Typed {
         spellings.iter().filter(|spelling| spelling.text.starts_with('.')).count() * 2 > spellings.len();
     let mut note = None;
     let mut value = |spelling: &Spelling| {
-        let usual = if usual.is_empty() { None } else { usual.get(&spelling.text.to_lowercase()) };
+        let usual = if usual.is_empty() || !is_plain(spelling.text) {
+            None
+        } else {
+            usual.get(&spelling.text.to_lowercase())
+        };
         let text = usual.map_or(spelling.text, |usual| usual.text);
         if text != spelling.text {
             let place = source.grid.place(spelling.row, source.column);

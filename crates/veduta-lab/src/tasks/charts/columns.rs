@@ -1,7 +1,7 @@
 //! The part that each of a table's columns can play in a chart.
 
 use itertools::Itertools;
-use veduta_core::text::name_key;
+use veduta_core::text::{Language, name_key};
 use veduta_table::{Column, Form, Kind, Table, names};
 
 use crate::tasks::words::Words;
@@ -45,8 +45,11 @@ impl<'a> Columns<'a> {
         // A table of pages has a column for every remark in them.
         let is_everyday =
             |said: &str| table.form != Form::Pages || said.split(' ').count() <= 3 && !said.contains("note");
+        let is_chinese = words.language == Language::Chinese;
         let is_usable = |own: &&Column| {
-            own.doubt.is_none()
+            // "Value" says nothing, and Chinese has no noun for the groups of a yes or no.
+            !(names::is_value(&own.name) || is_chinese && own.ty.kind == Kind::YesNo)
+                && own.doubt.is_none()
                 && own.blanks * 2 < table.rows
                 && words.label(&own.name).is_some_and(|said| is_everyday(&said))
         };

@@ -136,11 +136,12 @@ impl<'a, 'b> Planner<'a, 'b> {
             Summary::Sum
         };
         // Few would add up ages or rates, though a request for it must still be obeyed.
-        let may_add = usual == Summary::Sum || !adds_up && self.words.chance(25);
+        let may_add = usual == Summary::Sum || !adds_up && self.words.chance(15);
         (may_add || !adds_up).then_some(())?;
         let (aggregate, rule) = match self.words.random.u8(..100) {
             0..22 => {
-                self.plan.aggregates = if adds_up { Vec::new() } else { vec![Summary::Sum, Summary::Mean] };
+                let other = if usual == Summary::Sum { Summary::Mean } else { Summary::Median };
+                self.plan.aggregates = Vec::from_iter((!adds_up).then_some(other));
                 (if adds_up { Summary::Sum } else { usual }, "amount.bare")
             }
             roll if adds_up || roll < 48 && may_add => (Summary::Sum, "amount.sum"),
@@ -243,7 +244,9 @@ impl<'a, 'b> Planner<'a, 'b> {
                 if column.ty.kind == Kind::Text && self.words.chance(16) {
                     self.sort();
                 }
-                ("chart.bars", vec![Bars, Ranking, Table])
+                let adds_up =
+                    matches!(self.plan.selection.measures[0].aggregate, Some(Summary::Sum | Summary::Count));
+                ("chart.bars", [Bars, Ranking, Table].into_iter().chain(adds_up.then_some(Pie)).collect())
             }
             Form::ByTwo => {
                 self.group(10, ["g", "gs"])?;

@@ -127,7 +127,8 @@ fn page(
     let is_telling = (own.len() == 1 || !values().all_equal())
         && has_groups
         && (!is_whole || values().all(|value| value > 0.0));
-    (rows.contains(&own.len()) && is_telling).then_some(())?;
+    (rows.contains(&own.len()) && own.len() >= selection.limit.unwrap_or(0) as usize && is_telling)
+        .then_some(())?;
     let others =
         answers.flatten().map(|own| rows_of(&own)).filter(|own| (1..=MAX_POINTS).contains(&own.len()));
     let tables = library.tables.list.iter().filter(|own| !veduta_reader::is_links(own)).count();
@@ -202,7 +203,10 @@ pub fn outline(library: &Library, shape: &Shape, form: u64, words: &mut Words) -
     };
     words.set("filter", "").set("sorted", "").set("lead", "");
     let mut plan = Planner::new(&mut columns, words).plan(form)?;
-    if shape.count == 1 && words.chance(18) {
+    // A report says in its own title how its figures were worked out.
+    if is_report {
+        plan.aggregates.clear();
+    } else if shape.count == 1 && words.chance(18) {
         plan.selection.filters.extend(filters::draw(&mut columns, &library.tables, words));
     }
     let selections = match shape.count {

@@ -50,6 +50,9 @@ impl Libraries {
 
     /// Each library is opened once, when a task first needs it.
     pub fn supply(self, base: &Workshop) -> Result<Supply> {
+        if matches!(self, Self::Among(_)) && !base.setup.library.is_empty() {
+            return Err(wrong("beside --collection, a library would be added to every task; leave it out"));
+        }
         let (base, opened) =
             (base.with_documents(Vec::new())?, Mutex::<HashMap<Vec<PathBuf>, Arc<Harness>>>::default());
         Ok(Box::new(move |world| {
