@@ -18,8 +18,8 @@ class Veduta:
         token = {"Authorization": f"Bearer {os.environ['VEDUTA_TOKEN']}"}
         self.client = GenericEnvClient(f"{url}/openenv", headers=token, message_timeout_s=600).sync()
 
-    def reset(self, task: str, **_: Any) -> str:
-        self.last = self.client.reset(task=json.loads(task))
+    def reset(self, **row: Any) -> str:
+        self.last = self.client.reset(task=json.loads(row["task"]))
         return "{instructions}\nTools for `call`: {tools}\n{observation}".format(**self.last.observation)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> str:

@@ -28,11 +28,14 @@ PASSES_PER_UPDATE = 3
 
 
 class Trainer(SFTTrainer):
+    args: SFTConfig
+
     def compute_loss(
         self, model: Any, inputs: Json, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         if not training.is_on_one_cpu(self) or self.args.loss_type == "dft" or self.label_smoother:
-            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+            stock: Callable[..., Any] = super().compute_loss
+            return stock(model, inputs, return_outputs, num_items_in_batch)
         labels = inputs["labels"]
         logits = training.logits_for(
             model, {key: own for key, own in inputs.items() if key != "labels"}, labels >= 0

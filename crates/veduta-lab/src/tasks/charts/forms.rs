@@ -145,7 +145,7 @@ impl<'a, 'b> Planner<'a, 'b> {
                 (if adds_up { Summary::Sum } else { usual }, "amount.bare")
             }
             roll if adds_up || roll < 48 && may_add => (Summary::Sum, "amount.sum"),
-            ..88 => (Summary::Mean, "amount.mean"),
+            22..88 => (Summary::Mean, "amount.mean"),
             88..92 => (Summary::Median, "amount.median"),
             92..97 => (Summary::Maximum, "amount.maximum"),
             _ => (Summary::Minimum, "amount.minimum"),
