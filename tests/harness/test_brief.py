@@ -176,7 +176,7 @@ HONEST = {
     "other names and order": (
         "Total sales by region",
         lambda a: a.draw(
-            "SELECT SUM(Sales) AS takings, Region AS area FROM sales GROUP BY 2", "Sales by region"
+            "SELECT SUM(Sales) AS total_sales, Region AS area FROM sales GROUP BY 2", "Sales by region"
         ),
     ),
     "a share as a fraction": (

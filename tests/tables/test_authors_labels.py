@@ -27,6 +27,7 @@ def deliver(veduta):
     ("columns", "status"),
     [
         ('"Altitude (m)" AS hut_altitude, Built', "passed"),
+        ('"Altitude (m)" AS HutAltitude, Built', "passed"),
         ('"Altitude (m)" AS Built, Built AS Altitude', "partial"),
         ('"Altitude (m)" AS "Climbers lost", Built', "unchecked"),
     ],

@@ -186,7 +186,7 @@ async def test_an_assistant_queries_and_draws_over_mcp(veduta, library):
         assert "query" in {tool.name for tool in (await client.list_tools()).tools}
         run = (await call("start", request="Total fees by dock", size="640x480"))["run"]
         assert "hires" in (await call("query", run=run))["observation"]
-        [result] = (await call("query", run=run, sql=BY_DOCK))["evidence"]
+        [result] = (await call("query", run=run, sql=BY_DOCK.replace("Takings", "Fees")))["evidence"]
         refused = await client.call_tool("query", {"run": run, "sql": "SELECT Dok FROM hires"})
         assert refused.is_error and "Dock" in refused.content[0].text
         [carrier] = (await call("compose", run=run, title="Fees", layout="bars", data=result["id"]))[

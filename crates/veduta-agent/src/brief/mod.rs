@@ -191,13 +191,14 @@ impl Checking<'_> {
             let is_readers = carrier.page.blocks.len() > 1 && quotable[1..].contains(&sentence.as_str());
             !is_cited
                 && !is_readers
-                && !veduta_reader::unbacked_words(&sentence.replace('_', " "), &quotable, &backing, &subjects)
-                    .is_empty()
+                && !veduta_reader::unbacked_words(sentence, &quotable, &backing, &subjects).is_empty()
         };
+        let labels = changed.iter().map(|fact| &fact.label).unique();
+        let labels = labels.map(|label| veduta_table::names::in_words(label)).collect_vec();
         let sentences = self
             .sentences
             .iter()
-            .chain(changed.iter().map(|fact| &fact.label).unique())
+            .chain(&labels)
             .filter(doubted)
             .map(|sentence| format!("«{}»", clip(sentence, 200)))
             .take(12)
