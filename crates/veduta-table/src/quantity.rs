@@ -229,3 +229,10 @@ pub fn written(value: f64) -> String {
         fraction => format!("{text}.{fraction}"),
     }
 }
+
+/// Whether `shown` is `exact` to as many decimals as it has, and off by no more than `share` of it.
+pub fn rounds(shown: f64, exact: f64, share: f64) -> bool {
+    let decimals = shown.to_string().split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let gap = (shown - exact).abs();
+    gap <= 1e-9 * exact.abs() || gap <= 0.5001 * 10f64.powi(-(decimals as i32)) && gap <= share * exact.abs()
+}

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::fact::Fact;
+use veduta_core::quantity::rounds;
 use veduta_core::text::{clip, contains_phrase, name_key, split_bracket};
 use veduta_reader::Plan;
 use veduta_table::period::Period;
@@ -78,17 +79,14 @@ struct Wanted<'a> {
     aliases: Vec<&'a str>,
 }
 
-fn rounds(shown: f64, exact: f64) -> bool {
-    let decimals = shown.to_string().split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    let gap = (shown - exact).abs();
-    gap <= 1e-9 * exact.abs() || gap <= 0.5001 * 10f64.powi(-(decimals as i32)) && gap <= 0.05 * exact.abs()
-}
+/// A figure may be rounded, by no more than this share of it.
+const ROUNDING: f64 = 0.05;
 
 impl Wanted<'_> {
     fn is(&self, cell: &Value) -> bool {
         match (self.value, cell) {
             (Value::Number(own), Value::Number(shown)) => {
-                self.factors.iter().chain(&[1.0]).any(|factor| rounds(*shown, own * factor))
+                self.factors.iter().chain(&[1.0]).any(|factor| rounds(*shown, own * factor, ROUNDING))
             }
             (Value::Text(own), Value::Text(shown)) if own == shown => true,
             (_, Value::Text(shown)) => {

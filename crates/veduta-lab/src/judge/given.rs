@@ -100,14 +100,14 @@ impl Given<'_> {
         self.due.len() as f64 / (self.due.len() + strays) as f64
     }
 
+    fn has_facts(&self, request: &str) -> bool {
+        self.due.iter().all(|due| self.states(due)) && self.precision(request) == 1.0
+    }
+
     fn has_rows(&self, request: &str) -> bool {
         match (&self.drawn, self.page) {
             (Some((layout, drawn)), Some(page)) => page.is_drawn(*layout, drawn),
-            _ => {
-                self.carriers.is_empty()
-                    && self.precision(request) == 1.0
-                    && self.due.iter().all(|due| self.states(due))
-            }
+            _ => self.carriers.is_empty() && self.has_facts(request),
         }
     }
 
@@ -165,11 +165,8 @@ impl Given<'_> {
             Test::Rows => self.has_rows(request),
             Test::Layout => self.has_labels(request) && self.has_layout(),
             Test::Sound => {
-                let has_facts =
-                    || self.due.iter().all(|due| self.states(due)) && self.precision(request) == 1.0;
-                return Some(
-                    f64::from(if is_chart { self.has_rows(request) } else { has_facts() }) * self.soundness(),
-                );
+                let is_right = if is_chart { self.has_rows(request) } else { self.has_facts(request) };
+                return Some(f64::from(is_right) * self.soundness());
             }
             Test::Refers { subject } => self
                 .layer

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 use veduta_core::action::Layout;
+use veduta_core::quantity::rounds;
 use veduta_core::text::name_key;
 use veduta_table::Value;
 use veduta_table::query::Answer;
@@ -39,9 +40,7 @@ fn is_same(shown: &Value, exact: &Value) -> bool {
             || name_key(&shown.to_string()) == name_key(&exact.to_string())
                 && !name_key(&exact.to_string()).is_empty();
     };
-    let decimals = shown.to_string().split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    let gap = (shown - exact).abs();
-    gap <= 1e-9 * exact.abs() || gap <= (0.5001 * 10f64.powi(-(decimals as i32))).min(ROUNDING * exact.abs())
+    rounds(*shown, *exact, ROUNDING)
 }
 
 fn order(a: &[&Value], b: &[&Value]) -> Ordering {
