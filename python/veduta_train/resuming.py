@@ -7,7 +7,7 @@ from veduta_train.errors import WrongCall
 from veduta_train.files import Json, read_json
 
 # These change how a stage is run, and not what it learns.
-OPERATIONAL = {"launch", "micro_batch", "cluster"}
+OPERATIONAL = {"launch", "micro_batch", "attention", "cluster"}
 
 
 def without(table: Json | None, keys: set[str]) -> Json:

@@ -7,6 +7,7 @@ from tqdm import tqdm
 from veduta_train.files import Json
 from veduta_train.harness import Server
 from veduta_train.policy.episodes import Action, Environment, Episode
+from veduta_train.policy.memory import Memory
 from veduta_train.policy.models import Policy
 from veduta_train.policy.recipe import Episodes
 from veduta_train.policy.sampling import forwarded, sample
@@ -19,20 +20,28 @@ class Player:
         # Tokens that have gone forward through the model.
         self.forwarded = 0
 
-    def propose(self, episodes: Sequence[Episode], seeds: Sequence[int], temperature: float) -> list[Action]:
+    def propose(
+        self,
+        episodes: Sequence[Episode],
+        seeds: Sequence[int],
+        temperature: float,
+        memory: Memory | None = None,
+    ) -> list[Action]:
         actions = []
         for start in range(0, len(episodes), self.settings.batch):
             part = slice(start, start + self.settings.batch)
             batch = [episode.tokens for episode in episodes[part]]
-            own = sample(self.policy, batch, seeds[part], temperature, self.settings.turn_tokens)
+            own = sample(self.policy, batch, seeds[part], temperature, self.settings.turn_tokens, memory)
             self.forwarded += forwarded(self.policy, batch, own)
             actions += own
         return actions
 
     def finish(self, episodes: Sequence[Episode], temperature: float) -> None:
+        memory = Memory()
         while playing := [episode for episode in episodes if not episode.done]:
-            actions = self.propose(playing, [episode.next_seed() for episode in playing], temperature)
-            self.environment.step(playing, actions)
+            seeds = [episode.next_seed() for episode in playing]
+            self.environment.step(playing, self.propose(playing, seeds, temperature, memory))
+        self.forwarded -= memory.recalled
 
     def play(
         self, tasks: Sequence[Json], group: int, conditions: Json, temperature: float = 1

@@ -77,6 +77,8 @@ class Exported(Table):
 
 class Trained(Stage):
     micro_batch: PositiveInt | None = None
+    # The `attn_implementation` of transformers.
+    attention: str | None = None
     # More arguments for TRL's trainer.
     trainer: dict[str, Any] = {}
 
@@ -147,10 +149,10 @@ class Rl(Trained):
             refuse_idle(self, ["independent_seeds"], "with the placeholder painter")
         if self.updates_per_round == 1 and not self.cluster:
             refuse_idle(self, ["clip"], "with one update a round")
-        if self.cluster and (self.lora or self.launch or self.trainer or self.micro_batch):
+        if self.cluster and (self.lora or self.launch or self.trainer or self.micro_batch or self.attention):
             raise ValueError(
                 "verl runs a cluster stage, so use `cluster.overrides` for `lora`, `launch`, "
-                "`trainer` or `micro_batch`"
+                "`trainer`, `attention` or `micro_batch`"
             )
         return self
 

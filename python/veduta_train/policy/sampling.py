@@ -10,6 +10,7 @@ from transformers.modeling_outputs import CausalLMOutputWithPast
 
 from veduta_train.policy.conversation import Tokens
 from veduta_train.policy.episodes import Action
+from veduta_train.policy.memory import Memory
 from veduta_train.policy.models import Policy
 
 # Its name in newer transformers, or else its earlier one.
@@ -59,17 +60,31 @@ def inputs_of(policy: Policy, batch: Sequence[Tokens]) -> dict[str, torch.Tensor
     return {key: value.to(policy.model.device) for key, value in policy.inputs(batch, "left").items()}
 
 
-def write_as_a_tree(policy: Policy, batch: Sequence[Tokens], replies: Replies, most: int) -> None:
+def unread(policy: Policy, batch: Sequence[Tokens], memory: Memory) -> tuple[torch.Tensor, torch.Tensor, Any]:
+    """The ids that the model has yet to read, the mask over its cache and them, and the cache."""
+    cache, lengths = memory.recall(batch)
+    inputs = inputs_of(policy, [Tokens(tokens.ids[at:]) for tokens, at in zip(batch, lengths, strict=True)])
+    ids, most = inputs["input_ids"], max(lengths)
+    recalled = torch.arange(most, device=ids.device) >= most - ids.new_tensor(lengths)[:, None]
+    return ids, torch.cat([recalled.long(), inputs["attention_mask"]], 1), cache
+
+
+def write_as_a_tree(
+    policy: Policy, batch: Sequence[Tokens], replies: Replies, most: int, memory: Memory
+) -> None:
     """Rows share one pass for as long as they agree, as most of a group do, and leave it when they end."""
     distinct = {tuple(tokens.ids): tokens for tokens in batch}
     places = {row: list(distinct).index(tuple(tokens.ids)) for row, tokens in enumerate(batch)}
-    inputs = inputs_of(policy, list(distinct.values()))
-    ids, mask = inputs["input_ids"], inputs["attention_mask"]
-    positions = (mask.cumsum(-1) - 1).clamp(min=0)
-    read: dict[str, Any] = {"use_cache": True, "logits_to_keep": 1}
-    for _ in range(most):
+    ids, mask, cache = unread(policy, list(distinct.values()), memory)
+    positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, -ids.shape[1] :]
+    for left in reversed(range(most)):
+        read = {"use_cache": True, "logits_to_keep": 1, CACHE: cache}
         output = policy.model(input_ids=ids, attention_mask=mask, position_ids=positions, **read)
-        if not (going := replies.draw(output.logits[:, -1].float(), places)):
+        cache, going = output[CACHE], replies.draw(output.logits[:, -1].float(), places)
+        going = going if left else {}
+        for place, row in {place: row for row, place in places.items() if row not in going}.items():
+            memory.keep([*batch[row].ids, *replies.actions[row].ids[:-1]], cache, place, mask[place])
+        if not going:
             return
         branches = sorted({(places[row], token) for row, token in going.items()})
         places = {row: branches.index((places[row], token)) for row, token in going.items()}
@@ -77,14 +92,13 @@ def write_as_a_tree(policy: Policy, batch: Sequence[Tokens], replies: Replies, m
             ids.new_tensor([own for own, _ in branches]),
             ids.new_tensor([[own] for _, own in branches]),
         )
-        read[CACHE] = output[CACHE]
         if parents.tolist() != list(range(len(mask))):
-            read[CACHE].reorder_cache(parents)
+            cache.reorder_cache(parents)
         mask, positions = torch.cat([mask[parents], torch.ones_like(ids)], 1), positions[parents, -1:] + 1
 
 
 def forwarded(policy: Policy, batch: Sequence[Tokens], actions: Sequence[Action]) -> int:
-    """How many tokens went through the model for these replies."""
+    """How many tokens these replies take through a model that remembers nothing."""
     keys = [(row if policy.format.sees else 0, *tokens.ids) for row, tokens in enumerate(batch)]
     numbers = {key: number for number, key in enumerate(keys)}
     written = {
@@ -97,7 +111,12 @@ def forwarded(policy: Policy, batch: Sequence[Tokens], actions: Sequence[Action]
 
 @torch.no_grad()
 def sample(
-    policy: Policy, batch: Sequence[Tokens], seeds: Sequence[int], temperature: float, most: int
+    policy: Policy,
+    batch: Sequence[Tokens],
+    seeds: Sequence[int],
+    temperature: float,
+    most: int,
+    memory: Memory | None = None,
 ) -> list[Action]:
     replies, was_training = Replies(policy, seeds, temperature), policy.model.training
     policy.model.eval()
@@ -108,6 +127,6 @@ def sample(
             **inputs_of(policy, batch), max_new_tokens=most, eos_token_id=replies.end, **greedy
         )
     else:
-        write_as_a_tree(policy, batch, replies, most)
+        write_as_a_tree(policy, batch, replies, most, memory or Memory())
     policy.model.train(was_training)
     return [Action(own.ids, own.log_probabilities, policy.format.decode(own.ids)) for own in replies.actions]

@@ -143,6 +143,11 @@ def load_for_training(
     # TRL refuses a process with several GPUs; a stage's `launch` is the way to use them.
     config._n_gpu = min(config.n_gpu, 1)
     policy = models.load(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model)
+    if stage.attention:
+        try:
+            policy.model.set_attn_implementation(stage.attention)
+        except (ImportError, ValueError) as cause:
+            raise WrongCall(f"stage `{stage.name}`: this `attention` cannot be used. {cause}") from None
     # Most steps are too small to move a bfloat16 weight. LoRA and FSDP keep their own in float32.
     if not stage.lora and os.environ.get("ACCELERATE_USE_FSDP") != "true":
         policy.model.float()

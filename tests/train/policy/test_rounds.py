@@ -13,6 +13,7 @@ from support.lab import Model, full_marks
 from trl import GRPOTrainer
 from veduta_train.policy.advantages import advantages
 from veduta_train.policy.episodes import Action
+from veduta_train.policy.memory import Memory
 from veduta_train.policy.models import from_scratch
 from veduta_train.policy.recipe import Scratch, Variance
 from veduta_train.policy.sampling import sample
@@ -143,7 +144,7 @@ def test_painter_noise_adds_variance_to_reflection_and_none_to_a_plan(bench, noi
         return Action(ids, [0.0] * len(ids), text)
 
     player = own.trainer.player
-    player.propose = lambda episodes, seeds, _: [*map(action, episodes, seeds)]
+    player.propose = lambda episodes, seeds, *_: [*map(action, episodes, seeds)]
     wanted = Variance(policy="rl", tasks="train", actions=8, draws=8)
     (cell,) = Study(player, wanted, {"seed": 0, "noise": f"all={noise}"}).cells(own.tasks[:1])
     assert cell["plan"]["environment"]["mean"] == 0 < cell["plan"]["actions"]["mean"]
@@ -197,3 +198,27 @@ def test_reading_like_prompts_once_changes_no_sample(bench):
             alone.ids,
             pytest.approx(alone.log_probabilities, abs=1e-4),
         )
+
+
+def test_a_later_turn_reads_only_what_is_new_and_samples_the_same(bench):
+    policy, memory = bench().trainer.player.policy, Memory()
+
+    def said(text):
+        return [{"role": "user", "content": text}]
+
+    batch = [policy.format.opening(said(text), None, []) for text in ("a", "a longer one", "a")]
+    known = 0
+    for turn, most in enumerate([2, 5, 3]):
+        seeds = [10 * turn + row for row in range(len(batch))]
+        remembering, afresh = (
+            sample(policy, batch, seeds, 1, most, memory),
+            sample(policy, batch, seeds, 1, most),
+        )
+        assert memory.recalled == known
+        for row, (tokens, own, other) in enumerate(zip(batch, remembering, afresh, strict=True)):
+            assert own.ids == other.ids
+            assert own.log_probabilities == pytest.approx(other.log_probabilities, abs=1e-4)
+            tokens.add(own.ids, True)
+            known += len(tokens.ids) - 1
+            policy.format.observe(tokens, said("seen " * (1 + 3 * row)), [])
+        batch.append(policy.format.opening(said("a late one"), None, []))
