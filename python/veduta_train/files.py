@@ -50,3 +50,9 @@ def read_lines(path: Path) -> Iterator[Json]:
 def write_lines(path: Path, rows: Iterable[Json]) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def notes_of(model: Path) -> Json:
+    """A model from elsewhere has none."""
+    notes: Json = read_json(model / NOTES) if (model / NOTES).exists() else {}
+    return notes

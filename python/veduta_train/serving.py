@@ -14,7 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from veduta_train.errors import WrongCall
-from veduta_train.files import NOTES, read_json
+from veduta_train.files import notes_of
 
 MAX_BODY_BYTES = 100 * 2**20
 
@@ -69,8 +69,7 @@ def serve(folder: Path, host: str, port: int) -> None:
             f"listening on {host} lets others use the model, so it needs a token; set VEDUTA_TOKEN"
         )
     model = folder / "model" if (folder / "model").is_dir() else folder
-    is_learnt = (model / NOTES).exists() and read_json(model / NOTES)["learnt"]
-    app = application(model.resolve().parent.name, token, is_learnt)
+    app = application(model.resolve().parent.name, token, notes_of(model).get("learnt", False))
     if (model / "painter.json").exists():
         from veduta_train.painter.serve import offer
     elif (model / "config.json").exists():

@@ -87,12 +87,12 @@ def load_format(name: str | Path, settings: Model | None = None) -> Format:
     return format
 
 
-def load(name: str | Path, settings: Model | None = None) -> Policy:
+def load(name: str | Path, settings: Model | None = None, dtype: str | None = None) -> Policy:
     format = load_format(name, settings)
     loader: Any = (
         transformers.AutoModelForImageTextToText if format.sees else transformers.AutoModelForCausalLM
     )
-    model = loader.from_pretrained(name, dtype=settings.dtype if settings else "auto")
+    model = loader.from_pretrained(name, dtype=dtype or (settings.dtype if settings else "auto"))
     # A checkpoint's own sampling defaults, such as top-k, would make its samples differ from its log-
     # probabilities.
     model.generation_config = transformers.GenerationConfig(

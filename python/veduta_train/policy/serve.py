@@ -13,11 +13,11 @@ from fastapi import FastAPI
 from pydantic import BaseModel, Field
 
 from veduta_train.errors import WrongCall
-from veduta_train.files import Json
+from veduta_train.files import Json, notes_of
 from veduta_train.pictures import from_base64
 from veduta_train.policy import models
+from veduta_train.policy.batcher import Batcher, Order
 from veduta_train.policy.conversation import Format, Tokens, parts_of
-from veduta_train.policy.sampling import sample
 
 CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
 
@@ -60,7 +60,8 @@ def message_of(text: str) -> Json:
 
 
 def offer(app: FastAPI, folder: Path) -> None:
-    policy, busy = models.load(folder), threading.Lock()
+    policy = models.load(folder, dtype=notes_of(folder).get("dtype"))
+    batcher, tokenizer_lock = Batcher(policy), threading.Lock()
     policy.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
     context = policy.model.config.get_text_config().max_position_embeddings
 
@@ -68,16 +69,16 @@ def offer(app: FastAPI, folder: Path) -> None:
     def complete(chat: Chat) -> Json:
         if chat.stream:
             raise WrongCall("this server does not stream")
-        with busy:
+        with tokenizer_lock:
             prompt = prompt_of(chat, policy.format)
-            if len(prompt.ids) >= context:
-                raise WrongCall(
-                    f"this model's maximum context length is {context} tokens, "
-                    f"and the prompt has {len(prompt.ids)}"
-                )
-            most = min(chat.max_completion_tokens or chat.max_tokens or 1024, context - len(prompt.ids))
-            seed = secrets.randbits(32) if chat.seed is None else chat.seed
-            (action,) = sample(policy, [prompt], [seed], chat.temperature, most)
+        if len(prompt.ids) >= context:
+            raise WrongCall(
+                f"this model's maximum context length is {context} tokens, "
+                f"and the prompt has {len(prompt.ids)}"
+            )
+        most = min(chat.max_completion_tokens or chat.max_tokens or 1024, context - len(prompt.ids))
+        seed = secrets.randbits(32) if chat.seed is None else chat.seed
+        action = batcher.reply_to(Order(prompt, seed, chat.temperature, most))
         message = message_of(action.text)
         ending = (
             "tool_calls"

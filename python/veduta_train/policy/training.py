@@ -142,15 +142,16 @@ def load_for_training(
 ) -> models.Policy:
     # TRL refuses a process with several GPUs; a stage's `launch` is the way to use them.
     config._n_gpu = min(config.n_gpu, 1)
-    policy = models.load(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model)
+    # Most steps are too small to move a weight that was rounded to bfloat16, even once it is widened again.
+    # LoRA and FSDP keep their own in float32.
+    is_whole = not stage.lora and os.environ.get("ACCELERATE_USE_FSDP") != "true"
+    source = source_of(recipe, workspace, recipe.start_of(stage))
+    policy = models.load(source, recipe.model, "float32" if is_whole else None)
     if stage.attention:
         try:
             policy.model.set_attn_implementation(stage.attention)
         except (ImportError, ValueError) as cause:
             raise WrongCall(f"stage `{stage.name}`: this `attention` cannot be used. {cause}") from None
-    # Most steps are too small to move a bfloat16 weight. LoRA and FSDP keep their own in float32.
-    if not stage.lora and os.environ.get("ACCELERATE_USE_FSDP") != "true":
-        policy.model.float()
     # Processes whose rows differ in having pictures would otherwise wait on each other's gradients.
     for name, weight in policy.model.named_parameters():
         weight.requires_grad_(not re.search(models.VISION_TOWER, name))
@@ -170,7 +171,7 @@ def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: AnyStag
     if stage.lora and workspace.is_main:
         models.merge(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model, saved, folder)
     if workspace.is_main:
-        write_json(folder / NOTES, {"learnt": recipe.episodes.learnt})
+        write_json(folder / NOTES, {"learnt": recipe.episodes.learnt, "dtype": recipe.model.dtype})
     return {
         "method": stage.method,
         "steps": trainer.state.global_step,

@@ -4,6 +4,8 @@ import json
 import re
 import statistics
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -12,9 +14,10 @@ from support import tiny_models
 from support.lab import Model, full_marks
 from trl import GRPOTrainer
 from veduta_train.policy.advantages import advantages
+from veduta_train.policy.batcher import Batcher, Order
 from veduta_train.policy.episodes import Action
 from veduta_train.policy.memory import Memory
-from veduta_train.policy.models import from_scratch
+from veduta_train.policy.models import from_scratch, load
 from veduta_train.policy.recipe import Scratch, Variance
 from veduta_train.policy.sampling import sample
 from veduta_train.policy.variance import Study
@@ -222,3 +225,26 @@ def test_a_later_turn_reads_only_what_is_new_and_samples_the_same(bench):
             known += len(tokens.ids) - 1
             policy.format.observe(tokens, said("seen " * (1 + 3 * row)), [])
         batch.append(policy.format.opening(said("a late one"), None, []))
+
+
+def test_training_in_bfloat16_starts_from_weights_that_were_not_rounded(bench, tmp_path):
+    weights = bench(top='model.dtype = "bfloat16"').trainer.model.get_input_embeddings().weight
+    saved = load(tmp_path / "model").model.get_input_embeddings().weight
+    assert torch.equal(weights, saved) and not torch.equal(saved, saved.bfloat16().float())
+
+
+def test_requests_that_wait_together_share_passes_and_each_gets_its_own_reply(bench):
+    policy, held, rows = bench().trainer.player.policy, threading.Event(), []
+    prompts = [policy.format.opening([{"role": "user", "content": "a " * n}], None, []) for n in range(1, 6)]
+    orders = [Order(prompt, seed, 0 if seed == 2 else 1, 4) for seed, prompt in enumerate(prompts)]
+    alone = [sample(policy, [own.prompt], [own.seed], own.temperature, own.most)[0].ids for own in orders]
+    policy.model.register_forward_hook(lambda _, __, output: rows.append(len(output.logits)))
+    batcher = Batcher(policy)
+    batcher.worker.submit(held.wait)
+    with ThreadPoolExecutor(len(orders)) as clients:
+        replies = clients.map(batcher.reply_to, orders)
+        while len(batcher.waiting) < len(orders):
+            time.sleep(0.01)
+        held.set()
+        assert [reply.ids for reply in replies] == alone
+    assert max(rows) == 4
