@@ -60,10 +60,13 @@ def message_of(text: str) -> Json:
 
 
 def offer(app: FastAPI, folder: Path) -> None:
-    policy = models.load(folder, dtype=notes_of(folder).get("dtype"))
+    notes = notes_of(folder)
+    policy = models.load(folder, dtype=notes.get("dtype"))
     batcher, tokenizer_lock = Batcher(policy), threading.Lock()
     policy.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
     context = policy.model.config.get_text_config().max_position_embeddings
+    # A small model that loses its place writes on to the limit, and its whole batch waits for it.
+    longest = notes.get("turn_tokens", context)
 
     @app.post("/v1/chat/completions")
     def complete(chat: Chat) -> Json:
@@ -76,7 +79,7 @@ def offer(app: FastAPI, folder: Path) -> None:
                 f"this model's maximum context length is {context} tokens, "
                 f"and the prompt has {len(prompt.ids)}"
             )
-        most = min(chat.max_completion_tokens or chat.max_tokens or 1024, context - len(prompt.ids))
+        most = min(chat.max_completion_tokens or chat.max_tokens or 1024, longest, context - len(prompt.ids))
         seed = secrets.randbits(32) if chat.seed is None else chat.seed
         action = batcher.reply_to(Order(prompt, seed, chat.temperature, most))
         message = message_of(action.text)

@@ -171,7 +171,8 @@ def fit(trainer: Any, recipe: PolicyRecipe, workspace: Workspace, stage: AnyStag
     if stage.lora and workspace.is_main:
         models.merge(source_of(recipe, workspace, recipe.start_of(stage)), recipe.model, saved, folder)
     if workspace.is_main:
-        write_json(folder / NOTES, {"learnt": recipe.episodes.learnt, "dtype": recipe.model.dtype})
+        played = recipe.episodes.model_dump(include={"learnt", "turn_tokens"})
+        write_json(folder / NOTES, played | {"dtype": recipe.model.dtype})
     return {
         "method": stage.method,
         "steps": trainer.state.global_step,

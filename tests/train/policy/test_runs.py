@@ -127,7 +127,6 @@ def test_a_killed_run_resumes_to_the_same_weights_and_a_folder_takes_no_other_re
 
 def test_a_served_checkpoint_plays_as_it_did_in_training(whole, trainer, veduta):
     folder = whole[1]
-    veduta.settings.write_text('[models."compat:rl"]\nmax_output_tokens = 24')
     with trainer.serving(folder / "rl") as url:
         options = ["--policy", f"compat:rl@{url}", "--compact", "--group", 1, "--max-turns", 10]
         served = Lab(veduta).write("rollout", folder / "data/tasks/test.jsonl", *options)
@@ -233,8 +232,7 @@ def test_a_policy_that_has_learnt_the_tools_is_served_with_the_tokens_of_its_tra
         for own in ("*/sft/*.jsonl", "tasks/train.jsonl")
     )
     with trainer.serving(trainer.folder / "run/sft") as url:
-        veduta.settings.write_text('[models."compat:own"]\nmax_output_tokens = 4')
         options = ["--library", *task["world"]["library"], "--mode", "bare", "--max-turns", 1]
         manifest = veduta.make(task["request"], "--policy", f"compat:own@{url}", *options)
     opening = load_format(model).opening(row["messages"][:2], None, [])
-    assert manifest["usage"]["input_tokens"] == len(opening.ids)
+    assert (manifest["usage"]["input_tokens"], manifest["usage"]["output_tokens"]) == (len(opening.ids), 8)
