@@ -98,7 +98,8 @@ def test_a_recipe_trains_each_stage_and_scores_each_held_out_task(whole):
 def test_rl_clips_and_its_control_spends_the_same_compute(whole):
     stages = whole[0]["stages"]
     assert any(point.get("clipped_share") for point in stages["rl"]["curve"])
-    assert stages["control"]["compute"] == pytest.approx(stages["rl"]["compute"], rel=0.05)
+    spent, steps = stages["control"]["compute"], stages["control"]["steps"]
+    assert spent - spent / steps < stages["rl"]["compute"] <= spent
     # It plays whole rounds, of which RL had four.
     assert 1 <= stages["rejection"]["compute"] / stages["rl"]["compute"] < 1.3
     assert 0 < stages["rejection"]["demonstrations"] <= stages["rejection"]["sampled"] / 8
