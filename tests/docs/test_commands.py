@@ -11,8 +11,8 @@ from support.chat_services import Anthropic, Ollama, Say, call
 from support.lab import Question, full_marks
 from support.manual import PAGES, commands
 from support.paint_services import OpenAiImages, StableDiffusionCpp
-from support.probe import number_in
 from support.program import ROOT
+from support.provider_scenes import reads_numbers
 from support.wikimedia import Wikimedia
 
 NOT_RUN = {
@@ -39,7 +39,7 @@ def looks_and_judges(heard):
     if "Score each item below" in asked:
         return Say(f'{{"scores": {full_marks(Question({"messages": [{"content": asked}]}))}}}')
     if "The picture shows the number" in asked:
-        return Say("Yes." if f"number {number_in(heard.pictures[-1])}." in asked else "No.")
+        return reads_numbers(heard)
     return Say("Yes." if "Is this true of the picture?" in asked else "NONE")
 
 
@@ -99,9 +99,7 @@ class Shell:
 @pytest.fixture
 def shell(veduta, launch, serve):
     readers_files.write_all(veduta.folder)
-    site = Wikimedia(serve).server.url
-    for name, folder in {"WIKIPEDIA": "{lang}", "WIKIDATA": "wikidata", "COMMONS": "commons"}.items():
-        veduta.env[f"VEDUTA_{name}"] = f"{site}/{folder}/w/api.php"
+    veduta.env |= Wikimedia(serve).variables
     shell = Shell(veduta, launch)
     yield shell
     for service in shell.services.values():

@@ -72,8 +72,7 @@ def test_a_source_that_runs_out_says_so(lab, veduta):
 
 def test_tasks_come_from_wikidata(lab, veduta, serve):
     sites = Wikimedia(serve)
-    for name, folder in {"WIKIPEDIA": "{lang}", "WIKIDATA": "wikidata", "COMMONS": "commons"}.items():
-        veduta.env[f"VEDUTA_{name}"] = f"{sites.server.url}/{folder}/w/api.php"
+    veduta.env |= sites.variables
     configure(veduta, allow=[sites.thumbnails.url])
     about = ["--about", "shares border with, population, area"]
     tasks = lab.tasks(2, "--wikidata", "Austria", *about, "--suite", "easy")

@@ -20,8 +20,7 @@ def library(tmp_path):
 def wikimedia(veduta, serve):
     """Fails the test that breaks one of Wikimedia's rules."""
     sites = Wikimedia(serve)
-    for name, folder in {"WIKIPEDIA": "{lang}", "WIKIDATA": "wikidata", "COMMONS": "commons"}.items():
-        veduta.env[f"VEDUTA_{name}"] = f"{sites.server.url}/{folder}/w/api.php"
+    veduta.env |= sites.variables
     configure(veduta, allow=[sites.thumbnails.url])
     yield sites
     assert not sites.breaches

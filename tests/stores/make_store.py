@@ -221,10 +221,7 @@ def sheets(veduta, models):
         "given figures": make("make", "A bar chart: apples 12, pears 7, plums 3"),
     }
     sites, env = Wikimedia(Server), veduta.env
-    folders = {"WIKIPEDIA": "{lang}", "WIKIDATA": "wikidata", "COMMONS": "commons"}
-    veduta.env = env | {
-        f"VEDUTA_{name}": f"{sites.server.url}/{at}/w/api.php" for name, at in folders.items()
-    }
+    veduta.env = env | sites.variables
     settings = veduta.folder / "veduta.toml"
     before = settings.read_text()
     settings.write_text(f'{before}[sources]\nallow = ["{sites.thumbnails.url}"]\n')

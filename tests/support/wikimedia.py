@@ -142,6 +142,12 @@ class Wikimedia:
         borders = [statement(item(identifier)) for identifier in ("Q183", "Q38", "Q215")]
         self.entities["Q40"]["claims"]["P47"] = [*borders, statement(item("Q33946"), P582=year(1992))]
 
+    @property
+    def variables(self):
+        """What points Veduta at these sites."""
+        folders = {"WIKIPEDIA": "{lang}", "WIKIDATA": "wikidata", "COMMONS": "commons"}
+        return {f"VEDUTA_{name}": f"{self.server.url}/{at}/w/api.php" for name, at in folders.items()}
+
     def add_entity(self, identifier, labels, aliases=None, datatype=None, **claims):
         labels = {code: {"language": code, "value": label} for code, label in labels.items()}
         aliases = {
