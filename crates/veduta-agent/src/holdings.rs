@@ -190,7 +190,7 @@ fn meaning(mention: &Mention) -> (String, String) {
 impl Run {
     pub(crate) async fn mentions(&self) -> Result<&Mentions, Halt> {
         let find = || async {
-            let (reading, words) = (self.near_reading().await?.clone(), self.episode.user_words());
+            let (reading, words) = (self.local_interpretation().await?.clone(), self.episode.user_words());
             Ok(in_background(move || veduta_reader::mentions(&words, crate::library(&reading.tables))).await)
         };
         self.mentions.get_or_try_init(find).await
@@ -214,7 +214,7 @@ impl Run {
     pub(crate) async fn holdings(&self, audience: Audience) -> Result<Holdings, Halt> {
         let (episode, sources, request) = (&self.episode, &self.harness.sources, self.episode.user_words());
         let has = |tool: &str| episode.tools().contains(&tool);
-        let (reading, mentions) = (self.near_reading().await?.clone(), self.mentions().await?);
+        let (reading, mentions) = (self.local_interpretation().await?.clone(), self.mentions().await?);
         let main = reading
             .tables
             .list

@@ -13,8 +13,8 @@ use veduta_imaging::Encoded;
 use veduta_models::chat::{Chat, Message, Reply, Request};
 use veduta_models::{Calls, Error};
 
+use crate::payments::halt_for;
 use crate::surface::{Surface, schema_of_reply};
-use crate::till::halt_for;
 use crate::transcript::{self, Speaker, Told};
 use crate::{Audience, Failure, Policy, Run, interview, prompts};
 

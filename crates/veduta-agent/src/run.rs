@@ -13,9 +13,9 @@ use veduta_core::settings::{Caps, Settings};
 use veduta_reader::Mentions;
 use veduta_table::query::Answer;
 
+use crate::interpretation::Interpretation;
 use crate::interview::Answers;
-use crate::reading::Reading;
-use crate::till::Till;
+use crate::payments::Payments;
 use crate::words::Surveys;
 use crate::{Audience, Failure, Harness, Policy, brief, guidance, tools};
 
@@ -64,11 +64,11 @@ pub struct Run {
     pub listener: Option<Listener>,
     /// The user has agreed to pay again for a painting whose outcome is unknown.
     pub repaint: bool,
-    pub(crate) till: Till,
+    pub(crate) payments: Payments,
     /// Why the vision model's word does not count, once it has been probed.
     pub(crate) distrust: OnceCell<Option<String>>,
     /// Of the library, and of the web.
-    pub(crate) readings: (OnceCell<Arc<Reading>>, OnceCell<Arc<Reading>>),
+    pub(crate) interpretations: (OnceCell<Arc<Interpretation>>, OnceCell<Arc<Interpretation>>),
     pub(crate) mentions: OnceCell<Mentions>,
     pub(crate) answers: Answers,
     pub(crate) surveys: Surveys,
@@ -93,17 +93,17 @@ impl Run {
     }
 
     pub fn open(id: String, harness: Arc<Harness>, events: &[Event]) -> Self {
-        let (episode, till) = (Episode::from_events(events), Till::new(Ledger::from_events(events)));
+        let (episode, payments) = (Episode::from_events(events), Payments::new(Ledger::from_events(events)));
         Self {
             id,
             harness,
             episode,
-            till,
+            payments,
             stop: Stop::default(),
             listener: None,
             repaint: false,
             distrust: OnceCell::new(),
-            readings: Default::default(),
+            interpretations: Default::default(),
             mentions: OnceCell::new(),
             answers: Answers::default(),
             surveys: Surveys::default(),
@@ -114,13 +114,13 @@ impl Run {
     pub(crate) fn seeing(&self, episode: Episode) -> Self {
         Self {
             episode,
-            readings: self.readings.clone(),
+            interpretations: self.interpretations.clone(),
             ..Self::open(self.id.clone(), self.harness.clone(), &[])
         }
     }
 
     pub fn usage(&self) -> Usage {
-        self.till.books().ledger.usage(self.episode.turns.len())
+        self.payments.accounts().ledger.usage(self.episode.turns.len())
     }
 
     /// All the rows of a result.

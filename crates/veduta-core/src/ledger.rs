@@ -88,12 +88,12 @@ pub struct Settlement {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
+pub struct PaidCall {
     pub charge: Charge,
     pub outcome: Option<Outcome>,
 }
 
-impl Entry {
+impl PaidCall {
     fn spend(&self) -> Option<&Spend> {
         if let Some(Outcome::Answered { spend, .. }) = &self.outcome { Some(spend) } else { None }
     }
@@ -124,7 +124,7 @@ pub struct Usage {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Ledger {
-    entries: Vec<Entry>,
+    entries: Vec<PaidCall>,
     latest: BTreeMap<String, usize>,
 }
 
@@ -139,7 +139,7 @@ impl Ledger {
         match event {
             Event::Charging(charge) => {
                 self.latest.insert(charge.key.clone(), self.entries.len());
-                self.entries.push(Entry { charge: charge.clone(), outcome: None });
+                self.entries.push(PaidCall { charge: charge.clone(), outcome: None });
             }
             Event::Settled(settlement) => {
                 if let Some(&index) = self.latest.get(&settlement.key) {
@@ -150,13 +150,13 @@ impl Ledger {
         }
     }
 
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
+    pub fn entry(&self, key: &str) -> Option<&PaidCall> {
         self.latest.get(key).map(|&index| &self.entries[index])
     }
 
     /// What has been spent, with the estimates of the calls that are in flight or in doubt.
     pub fn committed(&self) -> f64 {
-        let cost = |entry: &Entry| match &entry.outcome {
+        let cost = |entry: &PaidCall| match &entry.outcome {
             Some(Outcome::Answered { spend, .. }) => spend.cost.or(spend.reckoned),
             Some(Outcome::Failed { .. }) => None,
             Some(Outcome::Unknown { .. }) | None => entry.charge.estimate,
@@ -164,7 +164,7 @@ impl Ledger {
         self.entries.iter().filter_map(cost).sum()
     }
 
-    pub fn calls_to<'a>(&'a self, model: &'a str) -> impl Iterator<Item = &'a Entry> {
+    pub fn calls_to<'a>(&'a self, model: &'a str) -> impl Iterator<Item = &'a PaidCall> {
         self.entries.iter().filter(move |entry| entry.charge.model == model)
     }
 

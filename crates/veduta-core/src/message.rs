@@ -40,11 +40,12 @@ struct Template {
 
 static TEMPLATES: LazyLock<Vec<Template>> = LazyLock::new(|| {
     #[derive(Deserialize)]
-    struct Entry {
+    struct Translations {
         en: String,
     }
-    let entries: BTreeMap<String, Entry> = serde_json::from_str(CATALOGUE).expect("the catalogue is tested");
-    let template = |(code, Entry { en }): (String, Entry)| {
+    let entries: BTreeMap<String, Translations> =
+        serde_json::from_str(CATALOGUE).expect("the catalogue is tested");
+    let template = |(code, Translations { en }): (String, Translations)| {
         let parts = || en.trim_end_matches('.').split(['{', '}']).map(str::to_owned);
         Template { code, literals: parts().step_by(2).collect(), names: parts().skip(1).step_by(2).collect() }
     };
@@ -75,17 +76,17 @@ impl Template {
 }
 
 /// Phrases, and how many bytes of templates they account for.
-type Reading = (usize, Vec<Phrase>);
+type Matched = (usize, Vec<Phrase>);
 
 #[derive(Default)]
-struct Reader<'a>(HashMap<&'a str, Reading>);
+struct Reader<'a>(HashMap<&'a str, Matched>);
 
-fn as_it_is(text: &str) -> Reading {
+fn as_it_is(text: &str) -> Matched {
     (0, vec![Phrase::Text(text.to_owned())])
 }
 
 impl<'a> Reader<'a> {
-    fn whole(&mut self, template: &'static Template, text: &'a str) -> Option<Reading> {
+    fn whole(&mut self, template: &'static Template, text: &'a str) -> Option<Matched> {
         let sentence = text.trim_end_matches('.');
         let (mut known, mut values) = (template.literals.iter().map(String::len).sum(), BTreeMap::new());
         for (at, value) in template.values_in(sentence)?.into_iter().enumerate() {
@@ -97,7 +98,7 @@ impl<'a> Reader<'a> {
         Some((known, [Phrase::Coded { code: &template.code, values }].into_iter().chain(stop).collect()))
     }
 
-    fn read(&mut self, text: &'a str) -> Reading {
+    fn read(&mut self, text: &'a str) -> Matched {
         if let Some(known) = self.0.get(text) {
             return known.clone();
         }

@@ -18,7 +18,7 @@ use veduta_store::Scratch;
 
 use crate::sim::{self, Noise, Simulator};
 use crate::task::{Task, World};
-use crate::trajectory::{File, Record, Trajectory};
+use crate::trajectory::{File, Recording, Trajectory};
 
 const WORLDS_KEPT: usize = 8;
 
@@ -244,7 +244,12 @@ impl Attempt {
             simulated: self.task.is_simulated(),
             policy: policy.to_owned(),
             usage: self.run.usage(),
-            record: Some(Record { task: (*self.task).clone(), placeholder: self.placeholder, events, blobs }),
+            record: Some(Recording {
+                task: (*self.task).clone(),
+                placeholder: self.placeholder,
+                events,
+                blobs,
+            }),
             ..Trajectory::default()
         }
     }

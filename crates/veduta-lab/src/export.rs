@@ -12,7 +12,7 @@ use veduta_core::evidence::ImageId;
 use crate::lines::Writer;
 
 use crate::task::Split;
-use crate::trajectory::{Record, Trajectory};
+use crate::trajectory::{Recording, Trajectory};
 use crate::transcript::Transcript;
 
 const MAX_REFERENCES: usize = 5;
@@ -29,7 +29,7 @@ impl Set {
     }
 
     /// Writes a picture as PNG or JPEG, at most `edge` pixels a side, and gives its name.
-    fn keep(&self, record: &Record, blob: &str, edge: u32) -> Result<String> {
+    fn keep(&self, record: &Recording, blob: &str, edge: u32) -> Result<String> {
         let bytes = record.bytes(blob);
         let pixels = veduta_imaging::decode(bytes)
             .with_context(|| format!("the picture {blob} of task {}", record.task.id))?;
@@ -102,7 +102,7 @@ impl Exporter {
         })
     }
 
-    fn row(&self, set: &Set, record: &Record, episode: &Episode) -> Result<Value> {
+    fn row(&self, set: &Set, record: &Recording, episode: &Episode) -> Result<Value> {
         let mut row = json!({ "task": record.task.id, "simulated": record.task.is_simulated(), "pictures_asked": record.task.count });
         let compact = self.conversations == Conversations::Compact;
         let (messages, pictures) = Transcript { episode, compact }.whole().context(
@@ -127,7 +127,7 @@ impl Exporter {
     }
 
     /// The trajectory's last painting call that has a reference.
-    fn add_editor_sample(&mut self, row: &Trajectory, record: &Record, episode: &Episode) -> Result<()> {
+    fn add_editor_sample(&mut self, row: &Trajectory, record: &Recording, episode: &Episode) -> Result<()> {
         let given = |draft: &veduta_core::work::Draft| -> Vec<ImageId> {
             draft
                 .job

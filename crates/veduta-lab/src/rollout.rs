@@ -89,7 +89,7 @@ pub struct Rollout {
 
 pub fn usual_kind(group: &[Trajectory]) -> Kind {
     let record = group.iter().find_map(|row| row.record.as_ref());
-    let paints = |record: &crate::trajectory::Record| matches!(record.events.first(), Some(veduta_core::event::Event::Started { settings, .. }) if settings.has_painter);
+    let paints = |record: &crate::trajectory::Recording| matches!(record.events.first(), Some(veduta_core::event::Event::Started { settings, .. }) if settings.has_painter);
     if record.map_or(group.iter().any(|row| row.scores.reflect.is_some()), |record| {
         !record.placeholder && paints(record)
     }) {

@@ -30,12 +30,12 @@ pub struct Trajectory {
     pub scores: Scores,
     pub usage: Usage,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub record: Option<Record>,
+    pub record: Option<Recording>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub struct Recording {
     pub task: Task,
     /// Its pictures are blanks, so only what went into the painter can be judged.
     pub placeholder: bool,
@@ -60,7 +60,7 @@ impl Serialize for File {
     }
 }
 
-impl Record {
+impl Recording {
     pub fn episode(&self) -> Episode {
         Episode::from_events(&self.events)
     }

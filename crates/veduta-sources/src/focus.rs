@@ -4,7 +4,7 @@ use veduta_core::lexicon::{concepts, is_generic};
 use veduta_core::text::name_key;
 use veduta_core::unique;
 
-use crate::{Reading, Record, Section};
+use crate::{Article, Excerpt, Section};
 
 const PER_FOCUS: usize = 2;
 const PER_HEADING: usize = 12;
@@ -57,36 +57,36 @@ pub fn best(gists: &[Gist], wanted: &[String], limit: usize) -> Vec<usize> {
     scored.into_iter().take(limit).filter(|(_, score)| *score >= top * 0.6).map(|(index, _)| index).collect()
 }
 
-/// The sections that each focus asks for, from each record. A focus that is a heading, or a path of them, gets exactly that.
-pub fn read(records: &[Record], focus: &[String]) -> Reading {
-    let mut reading = Reading::default();
-    for record in records {
-        let mut chosen = if focus.is_empty() || record.sections.len() == 1 {
-            (0..record.sections.len().min(OPENING)).collect()
+/// The sections that each focus asks for, from each article. A focus that is a heading, or a path of them, gets exactly that.
+pub fn read(articles: &[Article], focus: &[String]) -> Excerpt {
+    let mut reading = Excerpt::default();
+    for article in articles {
+        let mut chosen = if focus.is_empty() || article.sections.len() == 1 {
+            (0..article.sections.len().min(OPENING)).collect()
         } else {
-            unique(focus.iter().flat_map(choose(record)))
+            unique(focus.iter().flat_map(choose(article)))
         };
         reading.more += chosen.split_off(chosen.len().min(PER_HEADING * focus.len().max(1))).len();
         if focus.is_empty() || chosen.is_empty() {
             let rest =
-                record.sections.iter().skip(chosen.len()).filter_map(|section| section.headings.last());
+                article.sections.iter().skip(chosen.len()).filter_map(|section| section.headings.last());
             reading.more += rest.clone().skip(MAX_HEADINGS).count();
             reading.other_headings.extend(rest.take(MAX_HEADINGS).cloned());
         }
-        reading.passages.extend(chosen.into_iter().map(|index| record.passage(&record.sections[index])));
+        reading.passages.extend(chosen.into_iter().map(|index| article.passage(&article.sections[index])));
     }
     reading.other_headings.dedup();
     reading
 }
 
-fn choose(record: &Record) -> impl FnMut(&String) -> Vec<usize> {
+fn choose(article: &Article) -> impl FnMut(&String) -> Vec<usize> {
     let mut gists = None;
     move |focus| {
         let headed = |wanted: &str, heading_of: fn(&[String]) -> String| -> Vec<usize> {
             let wanted = name_key(wanted);
             let is_headed =
-                |index: &usize| name_key(&heading_of(&record.sections[*index].headings)) == wanted;
-            (0..record.sections.len()).filter(is_headed).collect()
+                |index: &usize| name_key(&heading_of(&article.sections[*index].headings)) == wanted;
+            (0..article.sections.len()).filter(is_headed).collect()
         };
         let mut exact = headed(focus, |headings| headings.join(" "));
         if exact.is_empty() {
@@ -96,7 +96,7 @@ fn choose(record: &Record) -> impl FnMut(&String) -> Vec<usize> {
         if !exact.is_empty() {
             return exact;
         }
-        let gists: &Vec<Gist> = gists.get_or_insert_with(|| record.sections.iter().map(Gist::of).collect());
+        let gists: &Vec<Gist> = gists.get_or_insert_with(|| article.sections.iter().map(Gist::of).collect());
         best(gists, &concepts(focus), PER_FOCUS)
     }
 }

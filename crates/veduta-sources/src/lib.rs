@@ -1,16 +1,16 @@
 //! Where facts and reference pictures come from: the user's library and the web.
 
+mod article;
 mod focus;
 pub mod library;
 pub mod read;
-mod record;
 pub mod tables;
 pub mod web;
 
 use std::ops::Range;
 
+pub use article::{Article, Section, Shown};
 use async_trait::async_trait;
-pub use record::{Record, Section, Shown};
 use veduta_core::evidence::{Origin, Passage};
 
 /// How many passages of one search a policy is shown. A source gives more only to say that there are more.
@@ -36,7 +36,7 @@ pub struct Candidate {
 
 /// Part of a page, and the headings of the rest.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Reading {
+pub struct Excerpt {
     pub passages: Vec<Passage>,
     pub other_headings: Vec<String>,
     /// How many more rows or sections were cut.
@@ -68,7 +68,7 @@ pub trait Source: Send + Sync {
     }
 
     /// None if this source has no such page.
-    async fn read_page(&self, _page: &str, _focus: &[String]) -> Result<Option<Reading>> {
+    async fn read_page(&self, _page: &str, _focus: &[String]) -> Result<Option<Excerpt>> {
         Ok(None)
     }
 
@@ -138,14 +138,14 @@ pub trait Catalog: Send + Sync {
 
     async fn names_in(&self, text: &str) -> Result<Vec<Named>>;
 
-    /// Every record under one of these titles. A remote source fills in only what `interest` speaks of.
-    async fn records(&self, titles: &[String], interest: &str) -> Result<Vec<Record>>;
+    /// Every article under one of these titles. A remote source fills in only what `interest` speaks of.
+    async fn articles(&self, titles: &[String], interest: &str) -> Result<Vec<Article>>;
 
     async fn collections(&self) -> Result<Vec<Collection>> {
         Ok(Vec::new())
     }
 
-    async fn members(&self, _collection: &str, _limit: usize) -> Result<Vec<Record>> {
+    async fn members(&self, _collection: &str, _limit: usize) -> Result<Vec<Article>> {
         Ok(Vec::new())
     }
 }

@@ -8,8 +8,8 @@ mod locks;
 mod private;
 mod runs;
 mod scratch;
-mod shelves;
 mod sweep;
+mod uploads;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;

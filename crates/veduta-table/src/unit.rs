@@ -66,7 +66,7 @@ pub struct Measure {
 }
 
 /// A measure read from the start of some text.
-pub(crate) struct Reading {
+pub(crate) struct Suffix {
     pub measure: Measure,
     pub bytes: usize,
     /// Where the scale and any listed unit end. What follows is a word that only looks like a unit.
@@ -74,7 +74,7 @@ pub(crate) struct Reading {
 }
 
 /// Reads what follows a number. After a currency sign, "m" is a million and not a metre.
-pub(crate) fn read(text: &str, currency: Option<&str>) -> Reading {
+pub(crate) fn read(text: &str, currency: Option<&str>) -> Suffix {
     let window = text.char_indices().nth(60).map_or(text, |(end, _)| &text[..end]);
     let all = tokens(window);
     let mut at = 0;
@@ -108,7 +108,7 @@ pub(crate) fn read(text: &str, currency: Option<&str>) -> Reading {
         unit = format!("{unit}/{per}");
         sure_bytes = end_of(at);
     }
-    Reading { measure: Measure { scale, unit }, bytes: end_of(at), sure_bytes }
+    Suffix { measure: Measure { scale, unit }, bytes: end_of(at), sure_bytes }
 }
 
 fn letter_scale(text: &str, token: &Token, money: bool) -> Option<f64> {

@@ -193,7 +193,7 @@ pub struct Serve {
     #[arg(long)]
     pub no_open: bool,
     /// Runs at work at one time; three times as many may wait
-    #[arg(long, env = "VEDUTA_AT_ONCE", value_name = "N", default_value_t = crate::workshop::AT_ONCE, value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(long, env = "VEDUTA_AT_ONCE", value_name = "N", default_value_t = crate::launch::AT_ONCE, value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub at_once: u16,
     /// Stop when standard input closes, as it does when the program that started this one dies
     #[arg(long)]

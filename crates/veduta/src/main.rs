@@ -3,10 +3,10 @@
 mod cli;
 mod commands;
 mod config;
+mod launch;
 mod mcp;
 mod output;
 mod server;
-mod workshop;
 
 use std::process::ExitCode;
 

@@ -12,7 +12,7 @@ use veduta_reader::{Part, Plan};
 
 use super::{Checking, ROWS, Shown};
 use crate::Failure;
-use crate::reading::Reading;
+use crate::interpretation::Interpretation;
 
 pub const KIND: &str = "The chart is of the kind asked for";
 pub const PICTURES: &str = "The pictures that were asked for are shown";
@@ -113,7 +113,7 @@ impl Checking<'_> {
     /// The block that has a plan's rows, or else how the first differs from them.
     async fn block_with(
         &self,
-        reading: &Arc<Reading>,
+        reading: &Arc<Interpretation>,
         plan: &Plan,
     ) -> Result<Result<&Shown, String>, Failure> {
         let (results, nothing) = (&self.run.episode.evidence.results, [Shown::default()]);
@@ -150,7 +150,7 @@ impl Checking<'_> {
     }
 
     /// Compares the page's rows, kinds of chart and emphasis with the reader's own.
-    pub(super) async fn blocks(&self, reading: &Arc<Reading>) -> Result<Vec<Check>, Failure> {
+    pub(super) async fn blocks(&self, reading: &Arc<Interpretation>) -> Result<Vec<Check>, Failure> {
         let Some(whole) = reading.whole() else {
             return Ok(vec![
                 self.judged_rows("the reader could not account for all of the request".into()).await?,

@@ -22,7 +22,7 @@ pub use self::blocks::KIND;
 pub use self::rows::Shown;
 use crate::builtin::by_hand;
 use crate::check::VISION_EDGE;
-use crate::reading::sentences;
+use crate::interpretation::sentences;
 use crate::{Failure, Run};
 
 pub const ROWS: &str = "The rows are the ones asked for";
@@ -319,9 +319,9 @@ pub async fn check(
         return Ok(checks);
     }
     // The web is not searched for the check's sake alone.
-    let reading = match run.readings.1.get().filter(|far| far.plan.is_ok()) {
+    let reading = match run.interpretations.1.get().filter(|far| far.plan.is_ok()) {
         Some(far) => far,
-        None => run.near_reading().await?,
+        None => run.local_interpretation().await?,
     };
     if !has_data && reading.whole().is_none() {
         checks.push(checking.shows_it().await?);

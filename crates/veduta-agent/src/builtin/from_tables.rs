@@ -59,8 +59,13 @@ pub async fn has_pictures(run: &Run) -> bool {
     let is_pictured = |table: &Table| {
         table.columns.iter().any(|column| column.ty.kind == Kind::Picture && column.blanks * 4 <= table.rows)
     };
-    let far =
-        run.readings.1.get().into_iter().flat_map(|far| &far.tables.list).any(|table| is_pictured(table));
+    let far = run
+        .interpretations
+        .1
+        .get()
+        .into_iter()
+        .flat_map(|far| &far.tables.list)
+        .any(|table| is_pictured(table));
     far || found.into_iter().flatten().any(|pictures| !pictures.is_empty())
 }
 

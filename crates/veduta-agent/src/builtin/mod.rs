@@ -72,12 +72,12 @@ fn with_own_figures(requests: &[&str]) -> Option<Understanding> {
 }
 
 /// The library's plan, or else the web's where that is better. Failing both, why there is none.
-async fn plan(run: &Run, may_look_far: bool) -> Result<Result<Plan, Unread>, Halt> {
-    let near = run.near_reading().await?.plan.clone();
-    if !may_look_far || near.as_ref().map_or_else(|unread| unread.is_sure, |plan| plan.is_sure) {
+async fn plan(run: &Run, may_search_web: bool) -> Result<Result<Plan, Unread>, Halt> {
+    let near = run.local_interpretation().await?.plan.clone();
+    if !may_search_web || near.as_ref().map_or_else(|unread| unread.is_sure, |plan| plan.is_sure) {
         return Ok(near);
     }
-    let far = run.far_reading().await?;
+    let far = run.web_interpretation().await?;
     Ok(match (near, far.plan.clone()) {
         (near, Ok(far)) if far.is_sure || near.is_err() => Ok(far),
         (Err(near), Err(unread)) if near.why.is_empty() => {
@@ -144,16 +144,18 @@ async fn understand(run: &Run) -> Result<Understanding, Failure> {
     // With no drawing at hand, a worksheet may be a spreadsheet's, and a labelled diagram is for a painter.
     let lacks_drawing = matches!(&given, Some(Understanding::Given(own)) if own.has(Layout::Labels) && episode.inputs().is_empty());
     let is_diagram = matches!(&given, Some(Understanding::Given(own)) if own.is_diagram());
-    let is_table = lacks_drawing && run.near_reading().await?.plan.as_ref().is_ok_and(|plan| plan.is_sure);
+    let is_table =
+        lacks_drawing && run.local_interpretation().await?.plan.as_ref().is_ok_and(|plan| plan.is_sure);
     if let Some(given) = given
         .filter(|_| !is_table && (wants_data && !lacks_drawing || !can_paint || is_diagram && !lacks_drawing))
     {
         return Ok(given);
     }
     let is_lettering = !wants_data && painting::is_only_wording(episode);
-    let may_look_far = wants_data || !can_paint && !is_lettering && Topic::of(requests[0]).may_name_something;
+    let may_search_web =
+        wants_data || !can_paint && !is_lettering && Topic::of(requests[0]).may_name_something;
     let plan = if episode.tools().contains(&"query") {
-        plan(run, may_look_far).await?
+        plan(run, may_search_web).await?
     } else {
         Err(Unread::default())
     };

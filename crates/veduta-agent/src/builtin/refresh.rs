@@ -195,7 +195,7 @@ pub async fn moved_on(run: &Run) -> Result<Option<Plan>, Failure> {
         .filter_map(|image| page_of(episode, *image))
         .flat_map(|carrier| carrier.page.results());
     let stored = results.map(|id| episode.evidence.results[id.index()].sql.as_str()).collect_vec();
-    let Some(plan) = run.near_reading().await?.whole().filter(|_| !stored.is_empty()) else {
+    let Some(plan) = run.local_interpretation().await?.whole().filter(|_| !stored.is_empty()) else {
         return Ok(None);
     };
     let now = plan.plans().into_iter().map(|own| own.sql.as_str()).collect_vec();
@@ -222,7 +222,7 @@ impl Written {
         let tables = tables.list.into_iter().filter(|table| table.form == Form::AsWritten).collect();
         let (mut own, episode) = (Self { tables, moved: HashMap::new() }, &run.episode);
         if by_hand::has_shaped(episode)
-            && let Some(plan) = run.near_reading().await?.whole()
+            && let Some(plan) = run.local_interpretation().await?.whole()
         {
             let (controls, planned) = (Controls::of(episode, &run.harness).await?, plan.plans());
             for id in by_hand::page_before(episode).iter().flat_map(|carrier| carrier.page.results()) {

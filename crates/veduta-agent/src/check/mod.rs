@@ -2,13 +2,13 @@
 
 mod heads;
 mod ocr;
-mod reading;
 mod references;
+mod transcription;
 mod vision;
 
 use futures::future::join_all;
 pub use ocr::{Said, Tesseract};
-pub use reading::{Reading, Word};
+pub use transcription::{Transcription, Word};
 use veduta_core::action::{Job, Layout, Slot};
 use veduta_core::evidence::ImageId;
 use veduta_core::lexicon::concepts;
@@ -102,7 +102,7 @@ fn split(checkpoint: &str) -> (Vec<&str>, String) {
 /// Whether a page's text has this wording. Typesetting drops the marks that only choose an emoji's form.
 pub(crate) fn is_typeset(text: &str, wanted: &str) -> bool {
     let plain = |text: &str| squeezed(text).replace(['\u{fe0e}', '\u{fe0f}', '\u{200d}'], "");
-    plain(text).contains(&plain(wanted)) && Reading::of_transcript(text).lacks(wanted).is_none()
+    plain(text).contains(&plain(wanted)) && Transcription::of_transcript(text).lacks(wanted).is_none()
 }
 
 /// The wording that a slot's checkpoints require.
@@ -119,11 +119,11 @@ struct Checking<'a> {
     run: &'a Run,
     subject: &'a Subject<'a>,
     shown: tokio::sync::OnceCell<(Vec<Encoded>, Vec<String>)>,
-    reading: tokio::sync::OnceCell<Result<Reading, Check>>,
+    transcription: tokio::sync::OnceCell<Result<Transcription, Check>>,
 }
 
 pub(crate) async fn draft(run: &Run, subject: &Subject<'_>) -> Result<Vec<Check>, Failure> {
-    let checking = Checking { run, subject, shown: Default::default(), reading: Default::default() };
+    let checking = Checking { run, subject, shown: Default::default(), transcription: Default::default() };
     let overlay = subject.job.overlay.and_then(|image| run.episode.carrier(image));
     // Painters move things, so a label set where its subject was expected may point at something else.
     let labels = overlay
@@ -203,21 +203,23 @@ impl Checking<'_> {
         if painted.is_empty() {
             return Ok(Check::by(Checker::Code, text, None));
         }
-        Ok(match self.reading().await? {
-            Ok(reading) => {
-                Check::by(reading.by, text, painted.iter().find_map(|wanted| reading.lacks(wanted)))
-                    .concerning(Concern::Lost)
-            }
+        Ok(match self.transcription().await? {
+            Ok(transcription) => Check::by(
+                transcription.by,
+                text,
+                painted.iter().find_map(|wanted| transcription.lacks(wanted)),
+            )
+            .concerning(Concern::Lost),
             Err(unread) => Check { text: text.to_owned(), ..unread.clone() },
         })
     }
 
-    async fn reading(&self) -> Result<&Result<Reading, Check>, Failure> {
+    async fn transcription(&self) -> Result<&Result<Transcription, Check>, Failure> {
         let redrawn = self.subject.redrawn.and_then(|image| self.run.episode.carrier(image));
         let mut expected = self.subject.slot.checkpoints.iter().flat_map(|text| split(text).0);
         let chinese = expected.any(veduta_core::text::has_han)
             || redrawn.is_some_and(|carrier| veduta_core::text::has_han(&carrier.sheet.to_string()));
-        self.reading
+        self.transcription
             .get_or_try_init(|| self.run.read_text(&self.subject.job.slot, self.subject.pixels, chinese))
             .await
     }
@@ -227,11 +229,11 @@ impl Checking<'_> {
         let subject = self.subject;
         let mut checks = Vec::new();
         if let Some(carrier) = subject.redrawn.and_then(|image| self.run.episode.carrier(image)) {
-            checks.extend(match self.reading().await? {
-                Ok(reading) => reading.against(carrier, &self.run.episode.user_words()),
-                Err(unread) => {
-                    reading::REDRAWN.map(|text| Check { text: text.to_owned(), ..unread.clone() }).into()
-                }
+            checks.extend(match self.transcription().await? {
+                Ok(transcription) => transcription.against(carrier, &self.run.episode.user_words()),
+                Err(unread) => transcription::REDRAWN
+                    .map(|text| Check { text: text.to_owned(), ..unread.clone() })
+                    .into(),
             });
         }
         // These are only looked for where that is free.
@@ -242,14 +244,14 @@ impl Checking<'_> {
             .is_none_or(|base| self.run.episode.draft(base).is_some_and(|draft| draft.pdf.is_some()));
         if let Some(art) =
             subject.art.filter(|_| subject.text_layer.is_some() && is_new && self.products().is_empty())
-            && let Ok(mut reading) = ocr.read(&art.bytes, false).await
+            && let Ok(mut transcription) = ocr.read(&art.bytes, false).await
         {
             // A painter that is asked in Chinese adds Chinese.
             if self.run.episode.language() == Language::Chinese
                 && ocr.reads(true).await
                 && let Ok(chinese) = ocr.read(&art.bytes, true).await
             {
-                reading.passes.extend(chinese.in_phrases().passes);
+                transcription.passes.extend(chinese.in_phrases().passes);
             }
             let asked = subject
                 .slot
@@ -261,19 +263,23 @@ impl Checking<'_> {
                 let [x, y] = [0, 1].map(|way| word.bounds[way].midpoint(word.bounds[way + 2]) as i32);
                 subject.placed.iter().any(|(_, region)| veduta_lettering::Area::from(*region).holds((x, y)))
             };
-            reading.passes.iter_mut().for_each(|words| words.retain(|word| !is_locked(word)));
+            transcription.passes.iter_mut().for_each(|words| words.retain(|word| !is_locked(word)));
             let asked = asked.collect::<Vec<_>>().join(" ");
-            if reading.strays(&asked).is_some() {
+            if transcription.strays(&asked).is_some() {
                 let expected = self.expected_lettering().await;
-                reading
+                transcription
                     .passes
                     .iter_mut()
                     .for_each(|words| words.retain(|word| !crate::words::is_near(&expected, &word.text)));
             }
-            checks.push(Check::by(Checker::Ocr, "The painting has no stray text", reading.strays(&asked)));
+            checks.push(Check::by(
+                Checker::Ocr,
+                "The painting has no stray text",
+                transcription.strays(&asked),
+            ));
         }
         if !subject.sheet_captions.is_empty()
-            && let Ok(reading) = self.reading().await?
+            && let Ok(transcription) = self.transcription().await?
         {
             let wanted = |caption: &&String| {
                 subject.slot.checkpoints.iter().any(|text| split(text).0.concat().contains(*caption))
@@ -283,9 +289,9 @@ impl Checking<'_> {
                 .sheet_captions
                 .iter()
                 .filter(|caption| !wanted(caption))
-                .find(|caption| reading.lacks(caption).is_none());
+                .find(|caption| transcription.lacks(caption).is_none());
             checks.push(Check::by(
-                reading.by,
+                transcription.by,
                 "No caption of the reference sheet is copied",
                 copied.map(|caption| format!("\"{caption}\" is")),
             ));

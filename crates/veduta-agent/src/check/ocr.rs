@@ -8,7 +8,7 @@ use tokio::sync::OnceCell;
 use veduta_core::work::Checker;
 use veduta_core::worker::Deaths;
 
-use super::{Reading, Word};
+use super::{Transcription, Word};
 
 const DEADLINE: Duration = Duration::from_secs(90);
 /// Scattered text under a local threshold, and blocks under a global one. Each finds words that the other misses.
@@ -116,7 +116,7 @@ impl Tesseract {
         Ok(lines)
     }
 
-    pub async fn read(&self, png: &[u8], chinese: bool) -> Result<Reading, String> {
+    pub async fn read(&self, png: &[u8], chinese: bool) -> Result<Transcription, String> {
         let language = if chinese { "chi_sim" } else { "eng" };
         let pass = |(segmentation, threshold)| {
             // Without its dictionaries it is less apt to correct what it sees.
@@ -141,7 +141,7 @@ impl Tesseract {
         let passes = futures::future::try_join_all(PASSES.map(pass))
             .await
             .map_err(|cause| format!("Tesseract failed: {cause}"))?;
-        Ok(Reading { by: Checker::Ocr, passes })
+        Ok(Transcription { by: Checker::Ocr, passes })
     }
 }
 

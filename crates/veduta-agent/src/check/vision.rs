@@ -10,7 +10,7 @@ use veduta_models::Error;
 use veduta_models::chat::{Reply, Request};
 use veduta_typeset::{Document, Job};
 
-use super::Reading;
+use super::Transcription;
 use crate::{Failure, Run, in_background, prompts};
 
 pub const VISION_EDGE: u32 = 1536;
@@ -162,7 +162,7 @@ impl Run {
         purpose: &str,
         pixels: &RgbaImage,
         chinese: bool,
-    ) -> Result<Result<Reading, Check>, Failure> {
+    ) -> Result<Result<Transcription, Check>, Failure> {
         let pixels = pixels.clone();
         if let Some(ocr) = &self.harness.ocr
             && ocr.reads(chinese).await
@@ -199,7 +199,7 @@ impl Run {
             }
         };
         Ok(answer
-            .map(|text| Reading::of_transcript(&text))
+            .map(|text| Transcription::of_transcript(&text))
             .map_err(|why| Check::unchecked(Some(Checker::Vision), "", why)))
     }
 }

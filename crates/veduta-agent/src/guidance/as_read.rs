@@ -26,7 +26,7 @@ pub async fn as_read(run: &Run, now: &Episode) -> Option<Call> {
     let call = match with_own_figures(now) {
         Some(page) => page.into(),
         None => {
-            let (plan, seen) = (run.near_reading().await.ok()?.whole()?, run.seeing(now.clone()));
+            let (plan, seen) = (run.local_interpretation().await.ok()?.whole()?, run.seeing(now.clone()));
             from_tables::towards_page(&seen, plan).await.ok()?
         }
     };

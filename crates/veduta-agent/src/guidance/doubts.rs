@@ -277,7 +277,7 @@ impl Ran<'_> {
 
 /// The request names a page and a column of its links, and the query stays on that page.
 async fn unfollowed(run: &Run, ran: &Ran<'_>) -> Option<Doubt> {
-    let (query, tables) = (ran.query, &run.near_reading().await.ok()?.tables);
+    let (query, tables) = (ran.query, &run.local_interpretation().await.ok()?.tables);
     let keys = link_columns(ran.table?, tables, &run.episode.user_words(), ran.mentions);
     let (columns, pages): (Vec<_>, Vec<_>) = ran.mentions.named.iter().partition(|own| own.values.is_empty());
     let by = columns.iter().find(|own| keys.contains(&own.column.as_str()))?.column.clone();
@@ -321,7 +321,7 @@ pub async fn doubt(run: &Run, query: &Query, answer: &Answer) -> Option<Doubt> {
         return None;
     }
     let sql = query::sql_of(run, query.clone()).await.ok()??;
-    let tables = &run.near_reading().await.ok()?.tables.list;
+    let tables = &run.local_interpretation().await.ok()?.tables.list;
     let table =
         tables.iter().find(|table| Some(&table.name) == mentions.table.as_ref()).map(|table| &**table);
     let ran = Ran { query, answer, mentions, table: table.filter(|_| !episode.has_trait("cued_blocks")) };

@@ -16,7 +16,7 @@ use crate::tools::{compose, query};
 
 /// The first mended query that gives any rows.
 async fn requeried(run: &Run, sql: &str) -> Option<Call> {
-    let (tables, request) = (&run.near_reading().await.ok()?.tables.list, run.episode.user_words());
+    let (tables, request) = (&run.local_interpretation().await.ok()?.tables.list, run.episode.user_words());
     let earlier = query::earlier(&run.episode);
     let context = Context { tables, earlier: &earlier, request: &request, language: run.episode.language() };
     let bare = unasked(run, sql).await.map(|(_, bare)| bare);

@@ -137,7 +137,7 @@ pub async fn next(run: &Run, model: &dyn Chat) -> Result<Option<Move>, Failure> 
     if !episode.assisted() || !is_fresh || BEYOND.iter().any(|name| episode.has_trait(name)) {
         return Ok(None);
     }
-    let (reading, mentions) = (run.near_reading().await?, run.mentions().await?);
+    let (reading, mentions) = (run.local_interpretation().await?, run.mentions().await?);
     // A model gets plain requests right by itself, unless it must find their subjects among pages.
     if reading.whole().is_some_and(|plan| !plan.lists_subjects() || !episode.has_trait("page_table")) {
         return Ok(None);

@@ -181,7 +181,7 @@ fn spent(episode: &Episode) -> Option<&str> {
 
 pub async fn schema_of_reply(run: &Run, surface: &Surface) -> Result<Value, Failure> {
     let (episode, tables, mentions) =
-        (&run.episode, &run.near_reading().await?.tables, run.mentions().await?);
+        (&run.episode, &run.local_interpretation().await?.tables, run.mentions().await?);
     let last = episode.turns.last().and_then(|turn| turn.observation.as_ref());
     // A small model draws whatever has run, however it was doubted.
     if let Some(choices) = last.map(|seen| &seen.choices).filter(|choices| !choices.is_empty()) {

@@ -10,7 +10,7 @@ use veduta_models::Error;
 
 use crate::check::VISION_EDGE;
 use crate::effects::Effects;
-use crate::till::halt_for;
+use crate::payments::halt_for;
 use crate::{Failure, Run};
 
 const MAX_ANSWER_CHARS: usize = 3000;

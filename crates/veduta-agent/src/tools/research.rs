@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use veduta_core::action::{ReadPage, SearchText};
 use veduta_core::evidence::{Passage, PassageId};
-use veduta_sources::{Error, Reading};
+use veduta_sources::{Error, Excerpt};
 
 use crate::Run;
 use crate::effects::Effects;
@@ -79,7 +79,7 @@ fn may_visit(run: &Run, address: &str) -> bool {
             .any(|field| field.text.contains(address))
 }
 
-async fn read(run: &Run, source: &str, focus: &[String]) -> Result<Reading, Error> {
+async fn read(run: &Run, source: &str, focus: &[String]) -> Result<Excerpt, Error> {
     let passage = source
         .parse::<PassageId>()
         .ok()
@@ -111,7 +111,7 @@ pub async fn read_page(run: &Run, ReadPage { source, focus }: ReadPage, effects:
     for (page, reading) in source.iter().zip(readings) {
         match reading {
             Err(why) => effects.say(format!("Cannot read {page}: {why}.")),
-            Ok(Reading { passages, other_headings, more }) => {
+            Ok(Excerpt { passages, other_headings, more }) => {
                 if passages.is_empty() {
                     effects.say(format!("{page} has nothing on that."));
                 }

@@ -7,7 +7,7 @@ use veduta_core::evidence::{Evidence, ImageId, Picture as Stored, PictureKind};
 use veduta_core::work::{Carrier, Draft};
 use veduta_table::query::Answer;
 
-use crate::trajectory::Record;
+use crate::trajectory::Recording;
 
 /// How the agent researched and decided. No prompt for the painter, and no picture.
 pub struct Process<'a> {
@@ -22,7 +22,7 @@ pub struct Process<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub fn of(record: &Record, episode: &'a Episode) -> Self {
+    pub fn of(record: &Recording, episode: &'a Episode) -> Self {
         let is_research = |tool: &str| !matches!(tool, "paint" | "finish");
         let steps = episode.turns.iter().filter(|turn| is_research(&turn.played.call.tool));
         let referred =
@@ -79,7 +79,7 @@ fn in_words(carrier: &Carrier) -> String {
 }
 
 impl<'a> Input<'a> {
-    pub fn of(record: &'a Record, episode: &'a Episode, image: ImageId) -> Option<Self> {
+    pub fn of(record: &'a Recording, episode: &'a Episode, image: ImageId) -> Option<Self> {
         let given = |image: ImageId| {
             let picture = &episode.evidence.pictures[image.index()];
             let carrier = episode.carrier(image);
@@ -138,7 +138,7 @@ pub struct Picture<'a> {
 
 impl<'a> Picture<'a> {
     pub fn of(
-        record: &'a Record,
+        record: &'a Recording,
         episode: &'a Episode,
         image: ImageId,
         first: Option<ImageId>,

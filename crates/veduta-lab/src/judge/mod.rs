@@ -21,7 +21,7 @@ use veduta_core::text::name_key;
 
 use crate::mean;
 use crate::task::{Dimension, Item, Task, Test};
-use crate::trajectory::Record;
+use crate::trajectory::Recording;
 
 /// Each method sees one layer and nothing else, and gives a score from 0 to 1 for each item.
 #[async_trait]
@@ -192,7 +192,7 @@ fn by_code(task: &Task, episode: &Episode, delivered: &[ImageId]) -> Scores {
 
 struct Judging<'a> {
     judge: &'a dyn Judge,
-    record: &'a Record,
+    record: &'a Recording,
     episode: &'a Episode,
     delivered: &'a [ImageId],
 }
@@ -262,7 +262,7 @@ pub fn delivered(episode: &Episode) -> &[ImageId] {
     episode.ending.as_ref().filter(|ending| ending.halt.is_none()).map_or(&[], |ending| &ending.images)
 }
 
-pub async fn score(judge: &dyn Judge, record: &Record, episode: &Episode) -> Scores {
+pub async fn score(judge: &dyn Judge, record: &Recording, episode: &Episode) -> Scores {
     let (task, delivered) = (&record.task, delivered(episode));
     let judging = Judging { judge, record, episode, delivered };
     let mut scores = by_code(task, episode, delivered);

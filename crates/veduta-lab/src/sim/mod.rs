@@ -3,12 +3,13 @@
 pub mod compact;
 mod compact_policy;
 mod expert;
-mod eyes;
 mod painter;
 mod pixels;
 mod request;
 mod scene;
 pub(crate) mod tasks;
+mod typesetter;
+mod vision;
 mod world;
 
 use std::sync::Arc;

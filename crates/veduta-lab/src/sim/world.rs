@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use veduta_core::evidence::{Field, Origin, Passage};
 use veduta_core::text::tokens;
-use veduta_sources::{Candidate, Error, Reading, Result, Source};
+use veduta_sources::{Candidate, Error, Excerpt, Result, Source};
 
 use super::Simulator;
 use super::scene::{Aspect, COLOURS, SHAPES, Scene};
@@ -119,10 +119,10 @@ impl Source for Simulator {
         Ok(self.world.named_in(query).map(|concept| self.passages(concept, query)).unwrap_or_default())
     }
 
-    async fn read_page(&self, page: &str, focus: &[String]) -> Result<Option<Reading>> {
-        Ok(self.world.named_in(page).map(|concept| Reading {
+    async fn read_page(&self, page: &str, focus: &[String]) -> Result<Option<Excerpt>> {
+        Ok(self.world.named_in(page).map(|concept| Excerpt {
             passages: self.passages(concept, &focus.join(" ")),
-            ..Reading::default()
+            ..Excerpt::default()
         }))
     }
 

@@ -20,7 +20,7 @@ use super::{INDEX_FAULT, Library, pictures, tables};
 use crate::read::rows::{self, RowForm};
 use crate::read::{self, Format};
 use crate::tables::stored;
-use crate::{Error, Record, Result};
+use crate::{Article, Error, Result};
 
 pub const SECTION_BITS: u32 = 20;
 const MAX_FILES: usize = 1_000_000;
@@ -77,7 +77,7 @@ fn stamp(metadata: &Metadata) -> String {
 /// A file's pages and entries, and its tables.
 #[derive(Default)]
 struct Read {
-    records: Vec<Record>,
+    articles: Vec<Article>,
     tables: Vec<(Imported, Option<RowForm>)>,
 }
 
@@ -101,7 +101,7 @@ impl Read {
             return Err(note.clone());
         }
         tables::identify(&mut tables, path, &hash, corrections, &contents.notes);
-        Ok(Self { records: contents.records, tables })
+        Ok(Self { articles: contents.articles, tables })
     }
 }
 
@@ -229,36 +229,36 @@ impl Library {
         if format == Some(Format::Picture) && read.is_ok() {
             pictures::add(index, file, None, path, "")?;
         }
-        let Read { mut records, tables } = read.unwrap_or_default();
+        let Read { mut articles, tables } = read.unwrap_or_default();
         stored::write(&self.rows, &tables.iter().map(|(imported, _)| (imported, &[][..])).collect_vec())?;
         for (imported, form) in &tables {
             let id = tables::add(index, Some(file), &imported.table, form.as_ref())?;
             if let Some(form) = form.as_ref().filter(|_| imported.height() <= INDEXED_ROWS) {
-                records.extend(rows::records(imported, form));
+                articles.extend(rows::articles(imported, form));
                 index.prepare_cached("UPDATE tables SET is_indexed = 1 WHERE id = ?")?.execute([id])?;
             }
         }
         let origin = self.origin_of(path);
-        records.iter_mut().for_each(|record| record.origin = origin.clone());
-        self.add_records(index, file, path, &records)
+        articles.iter_mut().for_each(|article| article.origin = origin.clone());
+        self.add_articles(index, file, path, &articles)
     }
 
-    pub(super) fn add_records(
+    pub(super) fn add_articles(
         &self,
         index: &Connection,
         file: i64,
         path: &str,
-        records: &[Record],
+        articles: &[Article],
     ) -> Result<()> {
-        for record in records {
-            let (collection, label) = self.collection_of(path, record, records.len());
-            let body = serde_json::to_string(record).expect("a record has string keys");
+        for article in articles {
+            let (collection, label) = self.collection_of(path, article, articles.len());
+            let body = serde_json::to_string(article).expect("an article has string keys");
             let id = index
                 .prepare_cached("INSERT INTO records (file, title, collection, label, is_row, sections, body) VALUES (?, ?, ?, ?, ?, ?, ?)")?
-                .insert(params![file, record.title, collection, label, !record.name_column.is_empty(), record.sections.len() as u32, body])?;
-            add_names(index, id, record, (records.len() == 1).then(|| file_stem(path)))?;
-            add_terms(index, id, record)?;
-            for shown in &record.pictures {
+                .insert(params![file, article.title, collection, label, !article.name_column.is_empty(), article.sections.len() as u32, body])?;
+            add_names(index, id, article, (articles.len() == 1).then(|| file_stem(path)))?;
+            add_terms(index, id, article)?;
+            for shown in &article.pictures {
                 if let Some(target) = pictures::resolve(path, &shown.target) {
                     pictures::add(index, file, Some(id), &target, &shown.caption)?;
                 }
@@ -268,15 +268,15 @@ impl Library {
     }
 
     /// Rows and entries belong with their table or guide, and pages with their folder.
-    fn collection_of(&self, path: &str, record: &Record, records_in_file: usize) -> (String, String) {
+    fn collection_of(&self, path: &str, article: &Article, articles_in_file: usize) -> (String, String) {
         let folder = folder_of(path).unwrap_or_default();
         let folder_name = self.folder_name(folder_of(path)).replace(['_', '-'], " ");
-        let has_facts = || record.fields().filter(|(_, field)| field.key.is_some()).count() >= 2;
-        match record.group.as_str() {
+        let has_facts = || article.fields().filter(|(_, field)| field.key.is_some()).count() >= 2;
+        match article.group.as_str() {
             // The introduction to a guide or table is not a subject beside them.
-            "" if records_in_file > 1 && !has_facts() => (format!("{path}#"), String::new()),
+            "" if articles_in_file > 1 && !has_facts() => (format!("{path}#"), String::new()),
             "" => (format!("{folder}/"), folder_name),
-            group => (format!("{path}#{group}"), format!("{group}: {}", record.name_column)),
+            group => (format!("{path}#{group}"), format!("{group}: {}", article.name_column)),
         }
     }
 }
@@ -290,10 +290,10 @@ pub fn file_stem(path: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-fn add_names(index: &Connection, id: i64, record: &Record, file_name: Option<&str>) -> Result<()> {
-    let aliases = record.aliases.iter().map(|alias| (1, alias.as_str()));
+fn add_names(index: &Connection, id: i64, article: &Article, file_name: Option<&str>) -> Result<()> {
+    let aliases = article.aliases.iter().map(|alias| (1, alias.as_str()));
     for (rank, name) in
-        std::iter::once((0, record.title.as_str())).chain(aliases).chain(file_name.map(|name| (2, name)))
+        std::iter::once((0, article.title.as_str())).chain(aliases).chain(file_name.map(|name| (2, name)))
     {
         index.prepare_cached("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)")?.execute(params![
             name_key(name),
@@ -305,14 +305,14 @@ fn add_names(index: &Connection, id: i64, record: &Record, file_name: Option<&st
     Ok(())
 }
 
-fn add_terms(index: &Connection, id: i64, record: &Record) -> Result<()> {
+fn add_terms(index: &Connection, id: i64, article: &Article) -> Result<()> {
     let terms = |texts: &mut dyn Iterator<Item = &String>| {
         texts.flat_map(|text| search_terms(text)).collect::<Vec<_>>().join(" ")
     };
-    let title = terms(&mut [&record.title, &record.group].into_iter().chain(&record.aliases));
+    let title = terms(&mut [&article.title, &article.group].into_iter().chain(&article.aliases));
     let mut insert =
         index.prepare_cached("INSERT INTO passage_terms (rowid, title, label, text) VALUES (?, ?, ?, ?)")?;
-    for (position, section) in (0..1 << SECTION_BITS).zip(&record.sections) {
+    for (position, section) in (0..1 << SECTION_BITS).zip(&article.sections) {
         let label = terms(
             &mut section.headings.iter().chain(section.fields.iter().filter_map(|field| field.key.as_ref())),
         );
@@ -331,9 +331,9 @@ fn forget(index: &Connection, path: &str) -> Result<()> {
     let Some(file) = find.query_map([path], |row| row.get::<_, i64>(0))?.next().transpose()? else {
         return Ok(());
     };
-    let mut records = index.prepare_cached("SELECT id, sections FROM records WHERE file = ?")?;
-    for record in records.query_map([file], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))? {
-        let (id, sections) = record?;
+    let mut articles = index.prepare_cached("SELECT id, sections FROM records WHERE file = ?")?;
+    for article in articles.query_map([file], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))? {
+        let (id, sections) = article?;
         for position in 0..sections {
             index
                 .prepare_cached("DELETE FROM passage_terms WHERE rowid = ?")?

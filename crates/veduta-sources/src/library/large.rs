@@ -11,7 +11,7 @@ use super::index::take_turn;
 use super::{Library, decoded};
 use crate::read::rows::{RowForm, is_total};
 use crate::tables::stored::Written;
-use crate::{Record, Result};
+use crate::{Article, Result};
 
 /// A table of no more rows is indexed as it is read.
 pub const INDEXED_ROWS: usize = 2000;
@@ -54,7 +54,7 @@ impl Large {
 
 impl Library {
     /// The first rows that hold all of `words`.
-    pub(super) fn rows_with(&self, large: &Large, words: &[&str], limit: usize) -> Result<Vec<Record>> {
+    pub(super) fn rows_with(&self, large: &Large, words: &[&str], limit: usize) -> Result<Vec<Article>> {
         let longest = words.iter().max_by_key(|word| word.len()).copied().unwrap_or_default();
         let origin = self.origin_of(&large.table.source);
         Written::open(&self.rows, &large.table.parts[0].stored)?.find(longest, limit, |cells| {
@@ -65,12 +65,12 @@ impl Library {
             };
             let is_wanted = words.iter().all(holds) && !is_total(&large.table, cells);
             is_wanted
-                .then(|| large.form.record(cells))?
-                .map(|record| Record { origin: Origin::clone(&origin), ..record })
+                .then(|| large.form.article(cells))?
+                .map(|article| Article { origin: Origin::clone(&origin), ..article })
         })
     }
 
-    pub(super) fn search_large(&self, index: &Connection, query: &str, limit: usize) -> Result<Vec<Record>> {
+    pub(super) fn search_large(&self, index: &Connection, query: &str, limit: usize) -> Result<Vec<Article>> {
         let mut found = Vec::new();
         for large in unindexed(index)? {
             let words = large.wanted(query);
@@ -101,7 +101,7 @@ impl Library {
         let (_turn, mut index) = (take_turn(&self.lock)?, self.index());
         let batch = index.transaction()?;
         for large in pending(&batch)? {
-            self.add_records(
+            self.add_articles(
                 &batch,
                 large.file,
                 &large.table.source,

@@ -20,7 +20,7 @@ use veduta_core::evidence::Passage;
 use veduta_core::text::name_key;
 
 use crate::tables::{Reach, Tables};
-use crate::{Candidate, Catalog, Collection, Error, Named, Reading, Record, Result, Source, focus};
+use crate::{Article, Candidate, Catalog, Collection, Error, Excerpt, Named, Result, Source, focus};
 
 /// Part of the index file's name. The index is derived, so a change to what it holds starts a new one.
 const INDEX_VERSION: u32 = 7;
@@ -120,10 +120,10 @@ impl Library {
         folder.and_then(|folder| folder.rsplit('/').next()).unwrap_or(&self.name)
     }
 
-    /// The records of a subject or a file, and how many more it has.
-    fn page(&self, index: &Connection, page: &str) -> Result<(Vec<Record>, usize)> {
+    /// The articles of a subject or a file, and how many more it has.
+    fn page(&self, index: &Connection, page: &str) -> Result<(Vec<Article>, usize)> {
         let key = name_key(page);
-        let (mut records, mut count) = match names::resolve(index, &key)? {
+        let (mut articles, mut count) = match names::resolve(index, &key)? {
             Some((title, _)) => {
                 let count = "SELECT count(*) FROM names WHERE key = ? AND rank = 0";
                 (
@@ -142,17 +142,17 @@ impl Library {
             }
         };
         for large in large::unindexed(index)?.iter().filter(|large| large.table.source == page) {
-            records.extend(self.rows_with(large, &[], READ_ROWS.saturating_sub(records.len()))?);
+            articles.extend(self.rows_with(large, &[], READ_ROWS.saturating_sub(articles.len()))?);
             count += large.table.rows;
         }
-        if records.is_empty() {
-            records = self.search_large(index, page, 1000)?;
-            records.retain(|record| name_key(&record.title) == key);
-            count = records.len();
-            records.truncate(READ_ROWS);
+        if articles.is_empty() {
+            articles = self.search_large(index, page, 1000)?;
+            articles.retain(|article| name_key(&article.title) == key);
+            count = articles.len();
+            articles.truncate(READ_ROWS);
         }
-        let more = count.saturating_sub(records.len());
-        Ok((records, more))
+        let more = count.saturating_sub(articles.len());
+        Ok((articles, more))
     }
 
     pub fn is_empty(&self) -> Result<bool> {
@@ -170,11 +170,11 @@ fn decoded<T: serde::de::DeserializeOwned>(body: &str) -> Result<T> {
     })
 }
 
-/// The records whose bodies a query selects.
-fn load(index: &Connection, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<Record>> {
+/// The articles whose bodies a query selects.
+fn load(index: &Connection, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<Article>> {
     let mut query = index.prepare_cached(sql)?;
     let mut rows = query.query(parameters)?;
-    let (mut records, mut bytes) = (Vec::new(), 0);
+    let (mut articles, mut bytes) = (Vec::new(), 0);
     while let Some(row) = rows.next()? {
         let body: String = row.get(0)?;
         bytes += body.len();
@@ -184,12 +184,12 @@ fn load(index: &Connection, sql: &str, parameters: impl rusqlite::Params) -> Res
                 MAX_LOADED_BYTES >> 20
             )));
         }
-        records.push(decoded(&body)?);
+        articles.push(decoded(&body)?);
     }
-    Ok(records)
+    Ok(articles)
 }
 
-fn titled(index: &Connection, title: &str) -> Result<Vec<Record>> {
+fn titled(index: &Connection, title: &str) -> Result<Vec<Article>> {
     let sql = "SELECT body FROM names JOIN records ON records.id = record WHERE key = ? AND rank = 0 ORDER BY record LIMIT 50";
     load(index, sql, [name_key(title)])
 }
@@ -221,16 +221,16 @@ impl Source for Library {
             .collect()
     }
 
-    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Reading>> {
+    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Excerpt>> {
         let index = self.index();
-        let (records, more) = self.page(&index, page)?;
-        let mut reading = Reading { more, ..focus::read(&records, wanted) };
+        let (articles, more) = self.page(&index, page)?;
+        let mut reading = Excerpt { more, ..focus::read(&articles, wanted) };
         reading.passages = reading
             .passages
             .into_iter()
             .map(|passage| names::annotate(&index, passage))
             .collect::<Result<_>>()?;
-        Ok((!records.is_empty()).then_some(reading))
+        Ok((!articles.is_empty()).then_some(reading))
     }
 
     fn tables(&self, reach: Reach) -> Result<Tables> {
@@ -265,7 +265,7 @@ impl Catalog for Library {
         names::find(&self.index(), text)
     }
 
-    async fn records(&self, titles: &[String], _interest: &str) -> Result<Vec<Record>> {
+    async fn articles(&self, titles: &[String], _interest: &str) -> Result<Vec<Article>> {
         let index = self.index();
         Ok(titles.iter().map(|title| titled(&index, title)).collect::<Result<Vec<_>>>()?.concat())
     }
@@ -281,7 +281,7 @@ impl Catalog for Library {
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
-    async fn members(&self, collection: &str, limit: usize) -> Result<Vec<Record>> {
+    async fn members(&self, collection: &str, limit: usize) -> Result<Vec<Article>> {
         let limit = u32::try_from(limit).unwrap_or(u32::MAX);
         load(
             &self.index(),

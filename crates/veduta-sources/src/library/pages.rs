@@ -14,7 +14,7 @@ use super::index::{file_stem, folder_of, take_turn};
 use super::{Library, load, names, tables};
 use crate::tables::pages::table;
 use crate::tables::stored;
-use crate::{Record, Result, Section};
+use crate::{Article, Result, Section};
 
 /// A longer text is prose, and no value.
 const MAX_CELL_BYTES: usize = 1000;
@@ -35,7 +35,7 @@ fn labelled<'a>(section: &'a Section, field: &'a Field) -> ((&'a str, &'a str), 
 }
 
 /// Each column's name, with its cell in each page that has one.
-fn columns(pages: &[Record]) -> Vec<(String, HashMap<usize, String>)> {
+fn columns(pages: &[Article]) -> Vec<(String, HashMap<usize, String>)> {
     let mut found = IndexMap::<(String, String), ((&str, &str), HashMap<usize, String>)>::new();
     for (row, page) in pages.iter().enumerate() {
         for (label, text) in page
@@ -82,22 +82,22 @@ fn columns(pages: &[Record]) -> Vec<(String, HashMap<usize, String>)> {
     named.filter(|(_, cells)| cells.len() > least).collect()
 }
 
-fn keys(page: &Record) -> HashSet<String> {
+fn keys(page: &Article) -> HashSet<String> {
     page.fields().filter_map(|(_, field)| field.key.as_deref()).map(name_key).collect()
 }
 
-fn pages_of(index: &Connection, collection: &str) -> Result<Vec<Record>> {
+fn pages_of(index: &Connection, collection: &str) -> Result<Vec<Article>> {
     load(index, "SELECT body FROM records WHERE collection = ? AND NOT is_row ORDER BY title", [collection])
 }
 
 /// The few loose pages beside a guide that have the same keys as its entries, and so are more of them.
-fn strays(index: &Connection, entries: &[Record]) -> Result<Vec<Record>> {
+fn strays(index: &Connection, entries: &[Article]) -> Result<Vec<Article>> {
     let folder = format!("{}/", folder_of(&entries[0].origin.location).unwrap_or_default());
     let count: u32 =
         index.query_row("SELECT count(*) FROM records WHERE collection = ?", [&folder], |row| row.get(0))?;
     let mut pages = if count as usize <= FEW_PAGES { pages_of(index, &folder)? } else { Vec::new() };
     let known: HashSet<String> = entries.iter().flat_map(keys).collect();
-    let is_new = |page: &Record| entries.iter().all(|entry| name_key(&entry.title) != name_key(&page.title));
+    let is_new = |page: &Article| entries.iter().all(|entry| name_key(&entry.title) != name_key(&page.title));
     pages
         .retain(|page| keys(page).intersection(&known).count() * 2 > keys(page).len().max(2) && is_new(page));
     Ok(pages)

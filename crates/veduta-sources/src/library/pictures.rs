@@ -43,10 +43,10 @@ fn words_of(path: &str) -> String {
     path.rsplit_once('.').map_or(path, |(stem, _)| stem).replace(['_', '-', '/'], " ")
 }
 
-pub fn add(index: &Connection, file: i64, record: Option<i64>, path: &str, caption: &str) -> Result<()> {
+pub fn add(index: &Connection, file: i64, article: Option<i64>, path: &str, caption: &str) -> Result<()> {
     let id = index
         .prepare_cached("INSERT INTO pictures (file, record, path, caption) VALUES (?, ?, ?, ?)")?
-        .insert(params![file, record, path, caption])?;
+        .insert(params![file, article, path, caption])?;
     let terms = search_terms(&format!("{caption} {}", words_of(path))).join(" ");
     index
         .prepare_cached("INSERT INTO picture_terms (rowid, text) VALUES (?, ?)")?

@@ -25,8 +25,8 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
     let mut found = Vec::new();
     let mut answered = false;
     for name in named.iter().take(20) {
-        for record in titled(index, &name.title)?.iter().take(RESULTS) {
-            let gists: Vec<Gist> = record.sections.iter().map(Gist::of).collect();
+        for article in titled(index, &name.title)?.iter().take(RESULTS) {
+            let gists: Vec<Gist> = article.sections.iter().map(Gist::of).collect();
             let mut chosen = focus::best(&gists, &wanted, if named.len() == 1 { 3 } else { 1 });
             // Each thing asked for gets its own best section: "population area capital" wants three.
             for concept in wanted.iter().filter(|_| wanted.len() > 1).map(std::slice::from_ref) {
@@ -41,10 +41,10 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
                 );
             }
             answered |= !chosen.is_empty() || wanted.is_empty();
-            if chosen.is_empty() && (wanted.is_empty() || record.sections.len() == 1) {
-                chosen.extend(0..record.sections.len().min(3));
+            if chosen.is_empty() && (wanted.is_empty() || article.sections.len() == 1) {
+                chosen.extend(0..article.sections.len().min(3));
             }
-            found.extend(unique(chosen).into_iter().map(|at| record.passage(&record.sections[at])));
+            found.extend(unique(chosen).into_iter().map(|at| article.passage(&article.sections[at])));
         }
     }
     if !answered || (named.len() == 1 && wanted.len() <= 1 && found.len() < 2) {
@@ -142,9 +142,10 @@ fn matching(index: &Connection, groups: &[String], all: bool) -> Result<Vec<Pass
     let mut passages = Vec::new();
     for row in best_rows(index, groups, all)? {
         let position = (row & ((1 << SECTION_BITS) - 1)) as usize;
-        let records = load(index, "SELECT body FROM records WHERE id = ?", [row >> SECTION_BITS])?;
-        passages
-            .extend(records.iter().filter_map(|record| Some(record.passage(record.sections.get(position)?))));
+        let articles = load(index, "SELECT body FROM records WHERE id = ?", [row >> SECTION_BITS])?;
+        passages.extend(
+            articles.iter().filter_map(|article| Some(article.passage(article.sections.get(position)?))),
+        );
     }
     Ok(passages)
 }

@@ -2,7 +2,7 @@
 
 use veduta_core::text::{has_han, name_key, split_bracket};
 
-use crate::Record;
+use crate::Article;
 
 const NAMING: &[&str] = &[
     "also known as",
@@ -63,13 +63,13 @@ fn is_naming_section(heading: &str) -> bool {
             && (key.ends_with("name") || key.ends_with("names") || key == "名 称"))
 }
 
-pub fn collect(record: &mut Record) {
+pub fn collect(article: &mut Article) {
     let mut names = Vec::new();
-    if let (bare, Some(inside)) = split_bracket(&record.title) {
+    if let (bare, Some(inside)) = split_bracket(&article.title) {
         names.push(bare.to_owned());
         names.extend((has_han(inside) != has_han(bare)).then(|| inside.to_owned()));
     }
-    for (section, field) in record.fields() {
+    for (section, field) in article.fields() {
         let by_heading = section.headings.last().is_some_and(|heading| is_naming_section(heading));
         let is_remark = field
             .key
@@ -81,16 +81,16 @@ pub fn collect(record: &mut Record) {
             names.extend(listed.map(|name| name.split(['(', '（']).next().unwrap_or(name).trim().to_owned()));
         }
     }
-    let title = name_key(&record.title);
+    let title = name_key(&article.title);
     for name in names {
         let name_like = name.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
-            || record.title.starts_with(char::is_lowercase);
+            || article.title.starts_with(char::is_lowercase);
         let short = (2..=60).contains(&name.chars().count())
             && name.split(' ').count() <= 9
             && !super::is_blank(&name)
             && !name.eq_ignore_ascii_case("none");
-        if name_like && short && name_key(&name) != title && !record.aliases.contains(&name) {
-            record.aliases.push(name);
+        if name_like && short && name_key(&name) != title && !article.aliases.contains(&name) {
+            article.aliases.push(name);
         }
     }
 }

@@ -11,8 +11,8 @@ use super::{Contents, Format, contents};
 pub const WORKER_COMMAND: &str = "read-worker";
 
 const MEMORY_MB: u64 = 2048;
-/// What the records may come to, since the caller holds them all.
-const MAX_RECORD_MB: u64 = 400;
+/// What the articles may come to, since the caller holds them all.
+const MAX_ARTICLE_MB: u64 = 400;
 const SECONDS: u64 = 20;
 const SECONDS_PER_MB: u64 = 3;
 
@@ -49,7 +49,7 @@ fn in_worker(format: Format, name: &str, bytes: &[u8]) -> std::io::Result<(Vec<u
     input.map(|mut input| {
         writeln!(input, "{}", serde_json::json!((format, name))).and(input.write_all(bytes))
     });
-    output.map(|output| output.take(MAX_RECORD_MB << 20).read_to_end(&mut answer));
+    output.map(|output| output.take(MAX_ARTICLE_MB << 20).read_to_end(&mut answer));
     Ok((answer, worker.wait()?))
 }
 
@@ -65,11 +65,11 @@ pub fn within_limits(format: Format, name: &str, bytes: &[u8]) -> Result<Result<
         if let Ok(contents) = serde_json::from_slice(&answer) {
             return Ok(contents);
         }
-        let is_cut = answer.len() as u64 >= MAX_RECORD_MB << 20;
+        let is_cut = answer.len() as u64 >= MAX_ARTICLE_MB << 20;
         match if is_cut { Some(Blame::Input) } else { deaths.after(status) } {
             Some(Blame::Input) => {
                 return Ok(Err(format!(
-                    "reading it takes over {MEMORY_MB} MB or {} s, or gives over {MAX_RECORD_MB} MB of records; split it, or clear any stray cells far from its table",
+                    "reading it takes over {MEMORY_MB} MB or {} s, or gives over {MAX_ARTICLE_MB} MB of records; split it, or clear any stray cells far from its table",
                     seconds_for(bytes)
                 )));
             }

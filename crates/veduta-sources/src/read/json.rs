@@ -11,7 +11,7 @@ use veduta_table::import::{MAX_COLUMNS, is_picture};
 use veduta_table::names::in_words;
 
 use super::{Contents, Sheet, aliases, outline};
-use crate::Record;
+use crate::Article;
 
 pub fn contents(text: &str, name: &str) -> Result<Contents, String> {
     // Python writes these for a missing number, though JSON has no such words.
@@ -32,7 +32,7 @@ pub fn contents(text: &str, name: &str) -> Result<Contents, String> {
         .map(|(_, title)| title.clone());
     // Loose values around a table, with no name among them, are only its envelope.
     if !own.is_empty() && (title.is_some() || contents.sheets.is_empty()) {
-        let mut page = Record { title: title.unwrap_or_else(|| name.to_owned()), ..Record::default() };
+        let mut page = Article { title: title.unwrap_or_else(|| name.to_owned()), ..Article::default() };
         for (key, text) in own {
             if is_picture(&text) {
                 page.pictures.push(crate::Shown { target: text, caption: key });
@@ -43,7 +43,7 @@ pub fn contents(text: &str, name: &str) -> Result<Contents, String> {
             }
         }
         aliases::collect(&mut page);
-        contents.records.push(page);
+        contents.articles.push(page);
     }
     Ok(contents)
 }

@@ -1,4 +1,4 @@
-//! Files as people save them, read into records and grids.
+//! Files as people save them, read into articles and grids.
 
 mod aliases;
 pub mod confined;
@@ -24,7 +24,7 @@ use veduta_table::grid::Grid;
 use veduta_table::import::{self, Imported};
 
 use self::rows::RowForm;
-use crate::Record;
+use crate::Article;
 
 const PICTURE_EXTENSIONS: &[&str] =
     &["png", "jpg", "jpeg", "webp", "svg", "gif", "tif", "tiff", "heic", "heif", "avif", "bmp"];
@@ -82,7 +82,7 @@ enum Block {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Contents {
     /// Its pages and entries. Rows are in `sheets`.
-    pub records: Vec<Record>,
+    pub articles: Vec<Article>,
     pub sheets: Vec<Sheet>,
     /// What was left out of it, and why.
     pub notes: Vec<String>,
@@ -103,7 +103,7 @@ impl Sheet {
         Self { group: group.into(), grid, is_fact_box: false }
     }
 
-    /// Each table, with the form of its rows' records unless it is a fact box.
+    /// Each table, with the form of its rows' articles unless it is a fact box.
     pub(crate) fn tables(self) -> Result<Vec<(Imported, Option<RowForm>)>, String> {
         let with_form = |table: Imported| {
             let form = (!self.is_fact_box).then(|| RowForm::of(&table, &self.group));
@@ -120,18 +120,18 @@ impl Contents {
     }
 
     /// Its pages and entries, and then the rows of its tables.
-    pub fn into_records(self) -> Result<Vec<Record>, String> {
-        let mut records = self.records;
+    pub fn into_articles(self) -> Result<Vec<Article>, String> {
+        let mut articles = self.articles;
         for sheet in self.sheets {
             let tables = sheet.tables()?;
-            records.extend(
+            articles.extend(
                 tables
                     .iter()
-                    .filter_map(|(table, form)| Some(rows::records(table, form.as_ref()?)))
+                    .filter_map(|(table, form)| Some(rows::articles(table, form.as_ref()?)))
                     .flatten(),
             );
         }
-        Ok(records)
+        Ok(articles)
     }
 }
 
@@ -171,8 +171,8 @@ pub fn contents(format: Format, name: &str, bytes: &[u8]) -> Result<Contents, St
     Ok(outline::contents(blocks, &name))
 }
 
-pub fn records(format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Record>, String> {
-    contents(format, name, bytes)?.into_records()
+pub fn articles(format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Article>, String> {
+    contents(format, name, bytes)?.into_articles()
 }
 
 fn readable(bytes: &[u8]) -> Result<Cow<'_, str>, String> {

@@ -6,7 +6,7 @@ use veduta_core::evidence::Field;
 use veduta_core::text::{capitalised, name_key, single_spaced};
 
 use super::{Block, Contents, Sheet, aliases, fact_box, plain};
-use crate::{Record, Section, Shown};
+use crate::{Article, Section, Shown};
 
 /// A passage is read whole by a model, so a long section becomes several.
 const PASSAGE_BYTES: usize = 1500;
@@ -22,18 +22,18 @@ pub fn contents(mut blocks: Vec<Block>, file_name: &str) -> Contents {
             Some(Block::Heading(at, name))
                 if level.is_some_and(|(level, _)| level == *at) && is_entry(&part, level) =>
             {
-                let entry = Record {
+                let entry = Article {
                     title: single_spaced(name),
                     group: format!("{file_name}: {title}"),
-                    ..Record::default()
+                    ..Article::default()
                 };
                 entries.extend(fill(entry, part.into_iter().skip(1), file_name, &mut sheets));
             }
             _ => own.extend(part),
         }
     }
-    let page = fill(Record { title, ..Record::default() }, own.into_iter(), file_name, &mut sheets);
-    Contents { records: page.into_iter().chain(entries).collect(), sheets, notes: Vec::new() }
+    let page = fill(Article { title, ..Article::default() }, own.into_iter(), file_name, &mut sheets);
+    Contents { articles: page.into_iter().chain(entries).collect(), sheets, notes: Vec::new() }
 }
 
 /// The opening heading, if it stands above all others.
@@ -106,13 +106,13 @@ fn entry_level(blocks: &[Block]) -> Option<(u8, usize)> {
     })
 }
 
-/// The record with its sections, if it has any. Its tables go to `sheets`.
+/// The article with its sections, if it has any. Its tables go to `sheets`.
 fn fill(
-    mut record: Record,
+    mut article: Article,
     blocks: impl Iterator<Item = Block>,
     file_name: &str,
     sheets: &mut Vec<Sheet>,
-) -> Option<Record> {
+) -> Option<Article> {
     let mut path: Vec<(u8, String)> = Vec::new();
     for block in blocks {
         let fields = match block {
@@ -123,7 +123,7 @@ fn fill(
             }
             Block::Picture(shown) => {
                 let heading = path.last().map(|(_, heading)| heading.clone()).unwrap_or_default();
-                record.pictures.push(if shown.caption.trim().is_empty() {
+                article.pictures.push(if shown.caption.trim().is_empty() {
                     Shown { caption: heading, ..shown }
                 } else {
                     shown
@@ -135,11 +135,14 @@ fn fill(
                 let heading = path.last().map_or("", |(_, heading)| heading);
                 let facts = fact_box::facts(&grid);
                 if grid.label.is_empty() {
-                    grid.label =
-                        if heading.is_empty() && !record.group.is_empty() { &record.title } else { heading }
-                            .to_owned();
+                    grid.label = if heading.is_empty() && !article.group.is_empty() {
+                        &article.title
+                    } else {
+                        heading
+                    }
+                    .to_owned();
                 }
-                let sheet = Sheet::new(format!("{file_name}: {} {heading}", record.title).trim(), *grid);
+                let sheet = Sheet::new(format!("{file_name}: {} {heading}", article.title).trim(), *grid);
                 sheets.push(Sheet { is_fact_box: facts.is_some(), ..sheet });
                 facts.unwrap_or_default()
             }
@@ -147,12 +150,12 @@ fn fill(
         for (whole, field) in fields {
             let headings: Vec<String> =
                 path.iter().map(|(_, heading)| heading.clone()).chain(whole).collect();
-            in_pieces(field).into_iter().for_each(|piece| add(&mut record.sections, &headings, piece));
+            in_pieces(field).into_iter().for_each(|piece| add(&mut article.sections, &headings, piece));
         }
     }
-    aliases::collect(&mut record);
-    let has_content = !record.sections.is_empty() || !record.pictures.is_empty();
-    has_content.then_some(record)
+    aliases::collect(&mut article);
+    let has_content = !article.sections.is_empty() || !article.pictures.is_empty();
+    has_content.then_some(article)
 }
 
 pub fn add(sections: &mut Vec<Section>, headings: &[String], field: Field) {

@@ -1,4 +1,4 @@
-//! A table's rows as records, which a search finds and a fact can cite.
+//! A table's rows as articles, which a search finds and a fact can cite.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ use veduta_table::import::{Imported, is_picture};
 use veduta_table::{Kind, Table};
 
 use super::aliases;
-use crate::{Record, Section, Shown};
+use crate::{Article, Section, Shown};
 
 /// Which columns name a row is decided on this many.
 const SAMPLED: usize = 2000;
@@ -92,7 +92,7 @@ fn naming_columns(header: &[String], body: &[Vec<String>]) -> Vec<usize> {
     }
 }
 
-/// How a table's rows become records.
+/// How a table's rows become articles.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RowForm {
     pub group: String,
@@ -132,7 +132,7 @@ impl RowForm {
     }
 
     /// None for a row with no name.
-    pub fn record(&self, cells: &[&str]) -> Option<Record> {
+    pub fn article(&self, cells: &[&str]) -> Option<Article> {
         let title = self.naming.iter().map(|&at| cells[at]).filter(|part| !part.is_empty()).join(" · ");
         let (mut fields, mut pictures) = (Vec::new(), Vec::new());
         for (key, &cell) in self.header.iter().zip(cells) {
@@ -141,17 +141,17 @@ impl RowForm {
                 false => fields.push(Field::keyed(key, cell)),
             }
         }
-        let mut record = Record {
+        let mut article = Article {
             title,
             group: self.group.clone(),
             name_column: self.naming.iter().map(|&at| &self.header[at]).join(" · "),
             sections: vec![Section { headings: Vec::new(), fields }],
             pictures,
             notation: self.notation,
-            ..Record::default()
+            ..Article::default()
         };
-        aliases::collect(&mut record);
-        (!record.title.is_empty()).then_some(record)
+        aliases::collect(&mut article);
+        (!article.title.is_empty()).then_some(article)
     }
 }
 
@@ -160,7 +160,7 @@ pub fn is_total(table: &Table, cells: &[&str]) -> bool {
     table.columns.iter().zip(cells).any(|(column, cell)| column.totals.iter().any(|label| label == cell))
 }
 
-pub fn records(imported: &Imported, form: &RowForm) -> Vec<Record> {
+pub fn articles(imported: &Imported, form: &RowForm) -> Vec<Article> {
     let rows = (0..imported.height()).map(|row| written(imported, row).collect_vec());
-    rows.filter(|cells| !is_total(&imported.table, cells)).filter_map(|cells| form.record(&cells)).collect()
+    rows.filter(|cells| !is_total(&imported.table, cells)).filter_map(|cells| form.article(&cells)).collect()
 }

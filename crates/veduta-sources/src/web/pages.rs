@@ -9,7 +9,7 @@ use veduta_core::lexicon::concepts;
 use super::Fetcher;
 use crate::focus::{self, Gist};
 use crate::read::{self, Format};
-use crate::{Candidate, Error, Reading, Record, Result, Source};
+use crate::{Article, Candidate, Error, Excerpt, Result, Source};
 
 const ROWS_SHOWN: usize = 20;
 
@@ -21,7 +21,7 @@ impl Source for Pages {
         "the web"
     }
 
-    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Reading>> {
+    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Excerpt>> {
         if !page.contains("://") {
             return Ok(None);
         }
@@ -55,18 +55,18 @@ impl Source for Pages {
         };
         let reading = tokio::task::spawn_blocking(move || {
             read::confined::within_limits(format, name.split('.').next().unwrap_or_default(), &body.bytes)??
-                .into_records()
+                .into_articles()
         });
-        let mut records = reading.await.map_err(|cause| Error(cause.to_string()))?.map_err(Error)?;
-        records
+        let mut articles = reading.await.map_err(|cause| Error(cause.to_string()))?.map_err(Error)?;
+        articles
             .iter_mut()
-            .for_each(|record| record.origin = Origin { time: super::now(), ..Origin::at(page) });
-        let (pages, rows): (Vec<Record>, Vec<Record>) =
-            records.into_iter().partition(|record| record.group.is_empty());
+            .for_each(|article| article.origin = Origin { time: super::now(), ..Origin::at(page) });
+        let (pages, rows): (Vec<Article>, Vec<Article>) =
+            articles.into_iter().partition(|article| article.group.is_empty());
         let mut rows = best_rows(rows, wanted);
         let cut = rows.split_off(rows.len().min(ROWS_SHOWN)).len();
         let reading = focus::read(&[pages, rows].concat(), wanted);
-        Ok(Some(Reading { more: reading.more + cut, ..reading }))
+        Ok(Some(Excerpt { more: reading.more + cut, ..reading }))
     }
 
     async fn fetch_picture(&self, candidate: &Candidate) -> Result<Vec<u8>> {
@@ -79,10 +79,10 @@ impl Source for Pages {
 }
 
 /// A page's tables can have thousands of rows: those that speak of the focus come first.
-fn best_rows(mut rows: Vec<Record>, wanted: &[String]) -> Vec<Record> {
+fn best_rows(mut rows: Vec<Article>, wanted: &[String]) -> Vec<Article> {
     let wanted = concepts(&wanted.join(" "));
     let score =
-        |row: &Record| row.sections.iter().map(|section| Gist::of(section).score(&wanted)).sum::<f64>();
+        |row: &Article| row.sections.iter().map(|section| Gist::of(section).score(&wanted)).sum::<f64>();
     rows.sort_by_cached_key(|row| std::cmp::Reverse((score(row) * 100.0) as u64));
     rows.retain(|row| wanted.is_empty() || score(row) > 0.0);
 

@@ -15,7 +15,7 @@ use veduta_core::text::has_han;
 
 use super::fetch::{Body, Fetcher};
 use crate::read::{self, Format};
-use crate::{Candidate, Catalog, Error, Reading, Record, Result, Source, focus};
+use crate::{Article, Candidate, Catalog, Error, Excerpt, Result, Source, focus};
 
 /// One of the thumbnail widths that Wikimedia serves.
 const THUMBNAIL_WIDTH: &str = "1280";
@@ -177,7 +177,7 @@ impl Wikimedia {
         &self,
         language: &str,
         which: &[(&str, &str)],
-    ) -> Result<Vec<(Record, Option<String>)>> {
+    ) -> Result<Vec<(Article, Option<String>)>> {
         let wanted = [
             ("prop", "extracts|pageprops|info"),
             ("explaintext", "1"),
@@ -188,14 +188,14 @@ impl Wikimedia {
         let article = |page: Value| {
             page["pageprops"].get("disambiguation").is_none().then_some(())?;
             let title = page["title"].as_str()?;
-            let mut record = extract(title, page["extract"].as_str()?)?;
+            let mut article = extract(title, page["extract"].as_str()?)?;
             let licence = public.then(|| "CC BY-SA 4.0".to_owned());
-            record.origin = Origin {
+            article.origin = Origin {
                 time: super::now(),
                 licence,
                 ..Origin::at(page["fullurl"].as_str().unwrap_or(title))
             };
-            Some((record, page["pageprops"]["wikibase_item"].as_str().map(str::to_owned)))
+            Some((article, page["pageprops"]["wikibase_item"].as_str().map(str::to_owned)))
         };
         Ok(pages(self.wikipedia(language, &[&wanted, which].concat()).await?)
             .into_iter()
@@ -205,10 +205,10 @@ impl Wikimedia {
 
     /// An item's statements on a query, and for a Chinese query what the English article says.
     async fn about(&self, item: &str, query: &str) -> Result<Vec<Passage>> {
-        let facts = self.item_records(&[item.to_owned()], query).await?;
+        let facts = self.item_articles(&[item.to_owned()], query).await?;
         let mut passages: Vec<Passage> = facts
             .iter()
-            .flat_map(|record| record.sections.iter().take(5).map(|section| record.passage(section)))
+            .flat_map(|article| article.sections.iter().take(5).map(|section| article.passage(section)))
             .collect();
         if language(query) == "zh" {
             passages
@@ -218,12 +218,12 @@ impl Wikimedia {
     }
 
     /// The English article on an item, known also by its Chinese label.
-    async fn in_english(&self, item: &str) -> Result<Option<Record>> {
+    async fn in_english(&self, item: &str) -> Result<Option<Article>> {
         let entity = self.entities(&[item.to_owned()]).await?.pop().unwrap_or_default();
         let Some(title) = entity["sitelinks"]["enwiki"]["title"].as_str() else { return Ok(None) };
-        let mut record = self.articles("en", &[("titles", title)]).await?.pop().map(|(record, _)| record);
-        record.iter_mut().for_each(|record| record.aliases.extend(super::wikidata::label(&entity, "zh")));
-        Ok(record)
+        let mut article = self.articles("en", &[("titles", title)]).await?.pop().map(|(article, _)| article);
+        article.iter_mut().for_each(|article| article.aliases.extend(super::wikidata::label(&entity, "zh")));
+        Ok(article)
     }
 
     pub(super) async fn files(&self, which: &[(&str, &str)]) -> Result<Vec<(String, Candidate)>> {
@@ -268,7 +268,7 @@ impl Wikimedia {
 }
 
 /// An extract marks its headings "== History ==".
-fn extract(title: &str, text: &str) -> Option<Record> {
+fn extract(title: &str, text: &str) -> Option<Article> {
     let escape = |line: &str| {
         line.chars()
             .flat_map(|c| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c]))
@@ -279,7 +279,7 @@ fn extract(title: &str, text: &str) -> Option<Record> {
         _ => escape(line.trim()),
     });
     let markdown = format!("# {}\n\n{}", escape(title), lines.collect::<Vec<_>>().join("\n\n"));
-    read::records(Format::Markdown, title, markdown.as_bytes()).ok()?.into_iter().next()
+    read::articles(Format::Markdown, title, markdown.as_bytes()).ok()?.into_iter().next()
 }
 
 #[async_trait]
@@ -313,21 +313,21 @@ impl Source for Wikimedia {
             None => Vec::new(),
         };
         passages
-            .extend(found.iter().filter_map(|(record, _)| Some(record.passage(record.sections.first()?))));
+            .extend(found.iter().filter_map(|(article, _)| Some(article.passage(article.sections.first()?))));
         Ok(passages)
     }
 
-    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Reading>> {
+    async fn read_page(&self, page: &str, wanted: &[String]) -> Result<Option<Excerpt>> {
         if let Some(item) = self.item_at(page) {
             let interest = wanted.join(", ");
-            let records = self
-                .records_in(
+            let articles = self
+                .articles_in(
                     &[item],
                     &interest,
                     if page.ends_with("uselang=zh") { "zh" } else { language(&interest) },
                 )
                 .await?;
-            return Ok(Some(focus::read(&records, wanted)));
+            return Ok(Some(focus::read(&articles, wanted)));
         }
         let on_wikipedia = |language: &'static str| {
             let (url, site) =
@@ -349,7 +349,7 @@ impl Source for Wikimedia {
             return Ok(None);
         };
         let found = self.articles(language, &[("titles", &title.replace('|', " "))]).await?;
-        Ok(found.into_iter().next().map(|(record, _)| focus::read(&[record], wanted)))
+        Ok(found.into_iter().next().map(|(article, _)| focus::read(&[article], wanted)))
     }
 
     async fn tables_about(&self, about: crate::tables::About<'_>) -> Result<crate::tables::Tables> {

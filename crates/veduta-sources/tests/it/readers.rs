@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use veduta_sources::read::{Format, records};
+use veduta_sources::read::{Format, articles};
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
@@ -14,21 +14,21 @@ proptest! {
     ) {
         let lines = rows.iter().map(|(name, (depth, width))| [name.clone(), depth.to_string(), width.to_string()].join(separator));
         let text = [["Pond", "Depth", "Width"].join(separator)].into_iter().chain(lines).collect::<Vec<_>>().join(newline);
-        let read = records(Format::Delimited, "ponds", format!("{top}{text}").as_bytes()).unwrap();
-        let read: Vec<_> = read.iter().map(|record| (record.title.clone(), record.sections[0].fields[1].to_string())).collect();
+        let read = articles(Format::Delimited, "ponds", format!("{top}{text}").as_bytes()).unwrap();
+        let read: Vec<_> = read.iter().map(|article| (article.title.clone(), article.sections[0].fields[1].to_string())).collect();
         prop_assert_eq!(read, rows.iter().map(|(name, (depth, _))| (name.clone(), format!("Depth: {depth}"))).collect::<Vec<_>>());
     }
 
     #[test]
-    fn any_text_gives_titled_records_or_a_reason(
+    fn any_text_gives_titled_articles_or_a_reason(
         pieces in prop::collection::vec(prop::sample::select(vec![
             "# ", "## ", "\n", "\n\n", "- ", "|", "|---|---|\n", ": ", "：", ",", "\"", "a", "Bb", "长", "1.5", " km", "(", ")", "![x](y.png)", "---\n",
             "<table>", "<tr>", "<td colspan=2>", "<td rowspan=3>", "<h1>", "</table>", "{", "}", "[", "]", "\t",
         ]), 0..40),
         format in prop::sample::select(vec![Format::Markdown, Format::Text, Format::Delimited, Format::Html, Format::Json]),
     ) {
-        match records(format, "notes", pieces.concat().as_bytes()) {
-            Ok(found) => prop_assert!(found.iter().all(|record| !record.title.is_empty())),
+        match articles(format, "notes", pieces.concat().as_bytes()) {
+            Ok(found) => prop_assert!(found.iter().all(|article| !article.title.is_empty())),
             Err(why) => prop_assert!(!why.is_empty()),
         }
     }

@@ -9,13 +9,13 @@ use veduta_store::{Archive, Saved, Store};
 
 use crate::cli::Cast;
 use crate::config::Setup;
-use crate::output::{Record, terminal};
-use crate::workshop::{Upload, Workshop, open_store};
+use crate::launch::{Launcher, Upload, open_store};
+use crate::output::{StoredRun, terminal};
 use crate::wrong;
 
 /// A run's delivered picture, by its number, without any words that were set on it.
 pub fn delivered(store: &Store, run: &str, number: usize) -> Result<Picture> {
-    let record = Record::load(store, &store.resolve(run)?)?;
+    let record = StoredRun::load(store, &store.resolve(run)?)?;
     let delivery = number.checked_sub(1).and_then(|index| record.outcome.deliveries.get(index));
     let image = delivery
         .ok_or_else(|| {
@@ -72,11 +72,11 @@ pub async fn run(command: Cast) -> Result<ExitCode> {
                     "{name} is in use, so nothing was saved; choose another name, or add --replace, which keeps the old one under another"
                 )));
             }
-            let workshop = Workshop::new(store.clone(), Setup { web: Some(false), ..Setup::default() })?;
+            let launcher = Launcher::new(store.clone(), Setup { web: Some(false), ..Setup::default() })?;
             let mut pictures: Vec<Picture> =
                 from.map(|run| delivered(&store, &run, picture)).transpose()?.into_iter().collect();
             for path in images {
-                pictures.push(workshop.import(Upload::read(&path)?).await?);
+                pictures.push(launcher.import(Upload::read(&path)?).await?);
             }
             let kept = save(&store, Saved { name: name.clone(), is_style: style, description, pictures })?;
             terminal::notice(format!("Saved. A request that says {name}, or --with {name}, now uses it."));

@@ -14,8 +14,8 @@ use veduta_typeset::{Document, Job};
 
 use crate::cli::SetupFlags;
 use crate::config::Setup;
+use crate::launch::{Launcher, open_store};
 use crate::output::terminal;
-use crate::workshop::{Workshop, open_store};
 
 /// Room for a model that thinks first.
 const REPLY_TOKENS: u64 = 2048;
@@ -47,8 +47,8 @@ struct Doctor {
 }
 
 impl Doctor {
-    /// A workshop with only what `part` puts in.
-    fn with(&self, part: impl FnOnce(&mut Setup, &Setup)) -> Result<Workshop> {
+    /// A launcher with only what `part` puts in.
+    fn with(&self, part: impl FnOnce(&mut Setup, &Setup)) -> Result<Launcher> {
         let mut setup = Setup {
             web: Some(false),
             models: self.setup.models.clone(),
@@ -56,7 +56,7 @@ impl Doctor {
             ..Setup::default()
         };
         part(&mut setup, &self.setup);
-        Workshop::new(self.store.clone(), setup)
+        Launcher::new(self.store.clone(), setup)
     }
 
     fn report(&mut self, what: &str, result: Result<String>) -> Result<()> {
@@ -151,9 +151,9 @@ impl Doctor {
     }
 
     async fn painter(&self, spec: &str, paints: bool) -> Result<String> {
-        let workshop = self
+        let launcher = self
             .with(|setup, own| (setup.painter, setup.web) = (own.painter.clone(), own.web.or(Some(true))))?;
-        let painter = workshop.harness.painter.as_ref().ok_or_else(|| anyhow!("it is not set"))?;
+        let painter = launcher.harness.painter.as_ref().ok_or_else(|| anyhow!("it is not set"))?;
         painter.learn_abilities().await;
         if !paints {
             paint::knock(self.setup.endpoint("painter", spec)?).await?;
@@ -176,12 +176,12 @@ impl Doctor {
     }
 
     async fn web(&mut self) -> Result<()> {
-        let workshop = match self.with(|setup, _| setup.web = Some(true)) {
-            Ok(workshop) => workshop,
+        let launcher = match self.with(|setup, _| setup.web = Some(true)) {
+            Ok(launcher) => launcher,
             Err(why) => return self.report("web", Err(why)),
         };
         // The last source only reads addresses. A query that is new each time cannot come from the cache.
-        let sources = &workshop.harness.sources;
+        let sources = &launcher.harness.sources;
         for source in &sources[..sources.len() - 1] {
             let found = source.search_text(&format!("Venice {}", fastrand::u16(1000..2000))).await;
             self.report(

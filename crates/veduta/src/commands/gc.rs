@@ -2,8 +2,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use crate::launch::open_store;
 use crate::output::terminal;
-use crate::workshop::open_store;
 
 /// With both limits given, a run goes only if it is past both.
 pub fn gc(keep: Option<usize>, older_than_days: Option<u16>, dry_run: bool) -> Result<ExitCode> {

@@ -9,16 +9,16 @@ use veduta_core::text::{clip, single_spaced};
 use veduta_store::{Archive, Store};
 
 use crate::cli::Output;
+use crate::launch::{Provenance, open_store};
 use crate::output::folder::{self, Folder};
-use crate::output::{Record, manifest, terminal};
-use crate::workshop::{Provenance, open_store};
+use crate::output::{StoredRun, manifest, terminal};
 
 pub fn runs(limit: u32, as_json: bool) -> Result<ExitCode> {
     let store = open_store()?;
     let runs = store
         .runs(limit)?
         .into_iter()
-        .map(|run| (Record::load(&store, &run.id).map_or("unreadable", |record| record.status()), run));
+        .map(|run| (StoredRun::load(&store, &run.id).map_or("unreadable", |record| record.status()), run));
     if as_json {
         terminal::print_json(&runs.map(|(status, run)| json!({ "run": run.id, "started": run.started, "status": status, "request": run.request })).collect())?;
     } else {
@@ -35,7 +35,7 @@ pub fn runs(limit: u32, as_json: bool) -> Result<ExitCode> {
 }
 
 /// The manifest, with the paths of the run's own files while they are there, and else of the store's.
-pub fn manifest_of(store: &Store, record: &Record) -> Result<Value> {
+pub fn manifest_of(store: &Store, record: &StoredRun) -> Result<Value> {
     let folder =
         Provenance::of(&record.events).folder.filter(|folder| folder::belongs_to(folder, &record.id));
     let written = |name: &str| Some(folder.as_ref()?.join(name)).filter(|file| file.exists());
@@ -58,7 +58,7 @@ pub fn manifest_of(store: &Store, record: &Record) -> Result<Value> {
 pub fn show(name: &str, events: bool, output: &Output) -> Result<ExitCode> {
     let store = open_store()?;
     let pause = store.pause_sweeps()?;
-    let record = Record::load(&store, &store.resolve(name)?)?.with_formats(&output.formats);
+    let record = StoredRun::load(&store, &store.resolve(name)?)?.with_formats(&output.formats);
     if output.folder.is_none() && !output.formats.is_empty() {
         return Err(crate::wrong("--format needs -o, the folder to write into"));
     }

@@ -9,8 +9,8 @@ use veduta_models::Provider;
 
 use crate::config::files::SettingsFile;
 use crate::config::{FILE_NAME, variable};
+use crate::launch::open_store;
 use crate::output::terminal;
-use crate::workshop::open_store;
 use crate::wrong;
 
 /// For each hosted provider, a model that chats and sees, and one that paints.

@@ -14,9 +14,9 @@ use veduta_store::Store;
 
 use crate::cli::{Make, Output, SetupFlags};
 use crate::config::Setup;
+use crate::launch::{BrandFile, Launcher, Order, OwnedRun, Provenance, REFRESH, Upload, open_store};
 use crate::output::folder::{Folder, REPORT};
-use crate::output::{Record, terminal};
-use crate::workshop::{BrandFile, Held, Order, Provenance, REFRESH, Upload, Workshop, open_store};
+use crate::output::{StoredRun, terminal};
 
 /// A follow-up that was refused made no version, so after one "last" is still the run that it was to revise.
 fn version_named(store: &Store, name: &str) -> Result<String> {
@@ -30,8 +30,8 @@ fn version_named(store: &Store, name: &str) -> Result<String> {
 pub async fn begin(
     mut order: Order,
     options: &Make,
-    assemble: fn(Arc<Store>, Setup) -> Result<Workshop>,
-) -> Result<(Workshop, Held, Folder)> {
+    assemble: fn(Arc<Store>, Setup) -> Result<Launcher>,
+) -> Result<(Launcher, OwnedRun, Folder)> {
     let store = open_store()?;
     let _pause = store.pause_sweeps()?;
     order.revises = order.revises.map(|name| version_named(&store, &name)).transpose()?;
@@ -49,8 +49,8 @@ pub async fn begin(
             options.outlines.get(at).map(|path| Upload::read(path)).transpose()?,
         ));
     }
-    let workshop = assemble(store, setup)?;
-    workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+    let launcher = assemble(store, setup)?;
+    launcher.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
     let Make { count, theme, review, mode, seed, .. } = *options;
     let order = Order {
         sizes: options.sizes.clone(),
@@ -65,38 +65,38 @@ pub async fn begin(
         ..order
     };
     let mut folder = None;
-    let held = workshop
+    let owned = launcher
         .begin(order, |id| {
             Ok(Some(folder.insert(Folder::claim(options.output.folder.as_deref(), id)?).path.clone()))
         })
         .await?;
-    Ok((workshop, held, folder.ok_or_else(|| anyhow::anyhow!("the run has no folder"))?))
+    Ok((launcher, owned, folder.ok_or_else(|| anyhow::anyhow!("the run has no folder"))?))
 }
 
 pub async fn make(order: Order, options: Make) -> Result<ExitCode> {
-    let (workshop, held, folder) = begin(order, &options, Workshop::warm).await?;
-    if let Some(revision) = &held.run.episode.revision {
+    let (launcher, owned, folder) = begin(order, &options, Launcher::warm).await?;
+    if let Some(revision) = &owned.run.episode.revision {
         terminal::notice(format!(
             "Starting from the latest pictures of run {}. To start from another version, revise that run.",
             revision.parent
         ));
     }
-    finish(&workshop, held, &folder, &options.output).await
+    finish(&launcher, owned, &folder, &options.output).await
 }
 
 pub async fn refresh(run: String, libraries: Vec<PathBuf>, no_web: bool, output: Output) -> Result<ExitCode> {
     // It needs no model and no key, though a later revision will want the run's own.
-    fn without_models(store: Arc<Store>, setup: Setup) -> Result<Workshop> {
-        let mut workshop =
-            Workshop::warm(store, Setup { policy: None, vision: None, painter: None, ..setup.clone() })?;
-        workshop.setup = setup;
-        Ok(workshop)
+    fn without_models(store: Arc<Store>, setup: Setup) -> Result<Launcher> {
+        let mut launcher =
+            Launcher::warm(store, Setup { policy: None, vision: None, painter: None, ..setup.clone() })?;
+        launcher.setup = setup;
+        Ok(launcher)
     }
     let options =
         Make { output, setup: SetupFlags { libraries, no_web, ..SetupFlags::default() }, ..Make::default() };
     let order = Order { request: REFRESH.into(), revises: Some(run), is_refresh: true, ..Order::default() };
-    let (workshop, held, folder) = begin(order, &options, without_models).await?;
-    finish(&workshop, held, &folder, &options.output).await
+    let (launcher, owned, folder) = begin(order, &options, without_models).await?;
+    finish(&launcher, owned, &folder, &options.output).await
 }
 
 pub async fn resume(
@@ -110,20 +110,20 @@ pub async fn resume(
     let pause = store.pause_sweeps()?;
     let id = store.resolve(name)?;
     let provenance = Provenance::of(&store.events(&id)?);
-    let workshop = Workshop::new(store, provenance.setup.with(flags)?)?;
-    let mut held = workshop.reopen(&id)?;
+    let launcher = Launcher::new(store, provenance.setup.with(flags)?)?;
+    let mut owned = launcher.reopen(&id)?;
     drop(pause);
     let folder = Folder::claim(output.folder.as_deref().or(provenance.folder.as_deref()), &id)?;
-    let caps = held.run.episode.settings.caps.with(flags.max_turns, flags.max_paints, flags.max_cost);
-    held.run.repaint = repaint;
-    held.run.resume(caps, approve)?;
-    if provenance.outside && flags.policy.is_none() && held.run.episode.ending.is_none() {
+    let caps = owned.run.episode.settings.caps.with(flags.max_turns, flags.max_paints, flags.max_cost);
+    owned.run.repaint = repaint;
+    owned.run.resume(caps, approve)?;
+    if provenance.outside && flags.policy.is_none() && owned.run.episode.ending.is_none() {
         terminal::notice(format!(
             "Run {id} is open again. An outside agent drives it: go on with `veduta step {id}`, or resume with --policy."
         ));
         return Ok(ExitCode::SUCCESS);
     }
-    finish(&workshop, held, &folder, output).await
+    finish(&launcher, owned, &folder, output).await
 }
 
 fn stop_on_ctrl_c(stop: Stop, id: String) {
@@ -137,8 +137,8 @@ fn stop_on_ctrl_c(stop: Stop, id: String) {
     });
 }
 
-async fn is_approved(held: &Held) -> bool {
-    terminal::notice(format!("{}\nPaint this? [y/N]", terminal::review(&held.run.episode)));
+async fn is_approved(owned: &OwnedRun) -> bool {
+    terminal::notice(format!("{}\nPaint this? [y/N]", terminal::review(&owned.run.episode)));
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
     tokio::select! {
         answer = lines.next_line() => answer.ok().flatten().is_some_and(|answer| terminal::is_yes(&answer)),
@@ -146,31 +146,36 @@ async fn is_approved(held: &Held) -> bool {
     }
 }
 
-async fn finish(workshop: &Workshop, mut held: Held, folder: &Folder, output: &Output) -> Result<ExitCode> {
-    let id = held.run.id.clone();
-    if !held.run.episode.is_refresh() {
-        workshop.announce_hosts()?;
+async fn finish(
+    launcher: &Launcher,
+    mut owned: OwnedRun,
+    folder: &Folder,
+    output: &Output,
+) -> Result<ExitCode> {
+    let id = owned.run.id.clone();
+    if !owned.run.episode.is_refresh() {
+        launcher.announce_hosts()?;
     }
-    stop_on_ctrl_c(held.run.stop.clone(), id.clone());
-    let policy = workshop.policy(&held.run.episode);
+    stop_on_ctrl_c(owned.run.stop.clone(), id.clone());
+    let policy = launcher.policy(&owned.run.episode);
     loop {
         let (spinner, listener) = terminal::progress();
-        held.run.listener = Some(listener);
-        let driven = held.run.drive(&*policy).await;
+        owned.run.listener = Some(listener);
+        let driven = owned.run.drive(&*policy).await;
         spinner.finish_and_clear();
         driven.map_err(|cause| {
             anyhow::Error::from(cause)
                 .context(format!("run {id} stopped; once this is mended, `veduta resume {id}` goes on"))
         })?;
-        if held.run.episode.ending.as_ref().is_none_or(|ending| ending.halt != Some(Halt::Review))
-            || !is_approved(&held).await
+        if owned.run.episode.ending.as_ref().is_none_or(|ending| ending.halt != Some(Halt::Review))
+            || !is_approved(&owned).await
         {
             break;
         }
-        held.run.resume(held.run.episode.settings.caps, true)?;
+        owned.run.resume(owned.run.episode.settings.caps, true)?;
     }
-    let record = Record::load(&workshop.store, &id)?.with_formats(&output.formats);
-    let manifest = folder.deliver(&workshop.store, &record, Some(&*workshop.harness.typesetter))?;
+    let record = StoredRun::load(&launcher.store, &id)?.with_formats(&output.formats);
+    let manifest = folder.deliver(&launcher.store, &record, Some(&*launcher.harness.typesetter))?;
     if output.json {
         terminal::print_json(&manifest)?;
     } else if record.outcome.status != Status::Failed {

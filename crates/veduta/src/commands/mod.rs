@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::cli::{Command, Part};
-use crate::workshop::{Order, Upload};
+use crate::launch::{Order, Upload};
 
 fn within(Part { region, mask }: Part) -> Result<Order> {
     Ok(Order { region, mask: mask.as_deref().map(Upload::read).transpose()?, ..Order::default() })
@@ -71,7 +71,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Init { force } => init::init(force).await,
         Command::Trust { folder, revoke } => trust::trust(&folder, revoke),
         Command::Token => {
-            crate::output::terminal::print(crate::server::token(&*crate::workshop::open_store()?)?)?;
+            crate::output::terminal::print(crate::server::token(&*crate::launch::open_store()?)?)?;
             Ok(ExitCode::SUCCESS)
         }
         Command::Doctor { setup, paint } => doctor::doctor(&setup, paint).await,

@@ -16,9 +16,9 @@ use veduta_table::{Kind, Table, Value};
 
 use crate::cli::SetupFlags;
 use crate::config::Setup;
+use crate::launch::{open_library, open_store};
 use crate::output::tables::{Described, Heading, notes};
 use crate::output::terminal;
-use crate::workshop::{open_library, open_store};
 use crate::wrong;
 
 fn cell(value: &Value, kind: Kind) -> serde_json::Value {

@@ -12,9 +12,9 @@ use veduta_core::event::{Move, Observation};
 use veduta_store::Store;
 
 use crate::cli::Make;
+use crate::launch::{Launcher, Order, Provenance, open_store};
 use crate::output::folder::Folder;
-use crate::output::{Record, terminal};
-use crate::workshop::{Order, Provenance, Workshop, open_store};
+use crate::output::{StoredRun, terminal};
 use crate::wrong;
 
 pub fn briefing(store: &Store, run: &Run) -> Value {
@@ -43,12 +43,12 @@ pub fn answer(store: &Store, run: &Run, observation: &Observation) -> Value {
 }
 
 pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
-    let (workshop, mut held, folder) = super::make::begin(order, &options, Workshop::new).await?;
-    workshop.announce_hosts()?;
-    held.run.brief(veduta_agent::Audience::Newcomer).await?;
+    let (launcher, mut owned, folder) = super::make::begin(order, &options, Launcher::new).await?;
+    launcher.announce_hosts()?;
+    owned.run.brief(veduta_agent::Audience::Newcomer).await?;
     // Nothing goes into it until the run ends.
     std::fs::remove_dir(&folder.path).ok();
-    terminal::print_json(&briefing(&workshop.store, &held.run))?;
+    terminal::print_json(&briefing(&launcher.store, &owned.run))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -65,22 +65,22 @@ pub async fn step(name: &str, tool: String, arguments: String) -> Result<ExitCod
     let store = open_store()?;
     let id = store.resolve(name)?;
     let provenance = Provenance::of(&store.events(&id)?);
-    let workshop = Workshop::new(store.clone(), provenance.setup)?;
-    let mut held = workshop.reopen(&id)?;
-    let was_open = held.run.episode.ending.is_none();
+    let launcher = Launcher::new(store.clone(), provenance.setup)?;
+    let mut owned = launcher.reopen(&id)?;
+    let was_open = owned.run.episode.ending.is_none();
     let observation = match arguments {
         Some(text) => {
             let arguments = serde_json::from_str(&text).unwrap_or(Value::String(text));
-            held.run.play(Move::from(Call { tool, arguments })).await?
+            owned.run.play(Move::from(Call { tool, arguments })).await?
         }
         None => Observation::refusal(too_long()),
     };
-    let mut answer = answer(&store, &held.run, &observation);
-    if was_open && held.run.episode.ending.is_some() {
+    let mut answer = answer(&store, &owned.run, &observation);
+    if was_open && owned.run.episode.ending.is_some() {
         let folder = Folder::claim(provenance.folder.as_deref(), &id).map_err(|why| {
  anyhow::anyhow!("run {id} is stored, but its files were not written ({why}); `veduta show {id} -o DIR` writes them") })?;
         answer["manifest"] =
-            folder.deliver(&store, &Record::load(&store, &id)?, Some(&*workshop.harness.typesetter))?;
+            folder.deliver(&store, &StoredRun::load(&store, &id)?, Some(&*launcher.harness.typesetter))?;
     }
     terminal::print_json(&answer)?;
     Ok(ExitCode::SUCCESS)

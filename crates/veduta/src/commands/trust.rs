@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use crate::config::FILE_NAME;
 use crate::config::files::SettingsFile;
+use crate::launch::open_store;
 use crate::output::terminal;
-use crate::workshop::open_store;
 use crate::wrong;
 
 pub fn trust(place: &Path, revoke: bool) -> Result<ExitCode> {

@@ -26,8 +26,8 @@ use veduta_store::Archive;
 
 use crate::cli::Mcp;
 use crate::commands::{history, step};
-use crate::output::{Record, terminal, waits};
-use crate::workshop::{self, Jobs, Order, Provenance, Upload, Workshop};
+use crate::launch::{self, Jobs, Launcher, Order, Provenance, Upload};
+use crate::output::{StoredRun, terminal, waits};
 use crate::wrong;
 
 const PREVIEW_EDGE: u32 = 512;
@@ -47,20 +47,20 @@ struct Service {
 }
 
 pub async fn serve(options: Mcp) -> Result<ExitCode> {
-    let workshop = Workshop::open(&options.setup)?;
-    workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+    let launcher = Launcher::open(&options.setup)?;
+    launcher.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
     // An assistant starts its servers in no particular folder.
-    let output = options.folder.unwrap_or_else(|| workshop.store.home().join("out"));
+    let output = options.folder.unwrap_or_else(|| launcher.store.home().join("out"));
     std::fs::create_dir_all(&output)
         .map_err(|cause| wrong(format!("cannot write into {}: {cause}", output.display())))?;
-    let given = options.allow.iter().chain(&workshop.setup.library).chain([&output]);
+    let given = options.allow.iter().chain(&launcher.setup.library).chain([&output]);
     let readable = given
         .map(|path| {
             path.canonicalize().map_err(|cause| wrong(format!("cannot open {}: {cause}", path.display())))
         })
         .collect::<Result<_>>()?;
-    workshop.announce_hosts()?;
-    let jobs = Jobs::new(workshop, Some(std::path::absolute(output)?), crate::workshop::AT_ONCE);
+    launcher.announce_hosts()?;
+    let jobs = Jobs::new(launcher, Some(std::path::absolute(output)?), crate::launch::AT_ONCE);
     jobs.recover().await?;
     let service = Service { jobs: jobs.clone(), readable, calls: Mutex::default() }
         .serve(rmcp::transport::stdio())
@@ -160,16 +160,16 @@ impl Service {
             parse(tools::Revises::FIELDS.iter().filter_map(|name| arguments.remove_entry(*name)).collect())?;
         let (wish, revises) =
             (parse(arguments)?, revises.map(|run| self.jobs.store().resolve(&run)).transpose()?);
-        let workshop = self.jobs.workshop_with(Vec::new()).await?;
-        let mut held = workshop
+        let launcher = self.jobs.launcher_with(Vec::new()).await?;
+        let mut owned = launcher
             .begin(Order { outside: true, revises, only, ..self.order(wish)? }, |id| {
                 Ok(self.jobs.folder_for(id))
             })
             .await?;
-        held.run.brief(veduta_agent::Audience::Newcomer).await?;
-        let mut briefing = step::briefing(&workshop.store, &held.run);
+        owned.run.brief(veduta_agent::Audience::Newcomer).await?;
+        let mut briefing = step::briefing(&launcher.store, &owned.run);
         // The client has every form already.
-        briefing["tools"] = held.run.episode.tools().into_iter().filter(|tool| *tool != "help").collect();
+        briefing["tools"] = owned.run.episode.tools().into_iter().filter(|tool| *tool != "help").collect();
         Ok(CallToolResult::structured(briefing))
     }
 
@@ -187,18 +187,18 @@ impl Service {
                 "run {run} has a policy of its own; call start for one that you drive"
             )));
         }
-        let mut held = self.jobs.workshop.reopen(&run)?;
+        let mut owned = self.jobs.launcher.reopen(&run)?;
         let played = Move::from(Call { tool: tool.to_owned(), arguments: arguments.into() });
         // Apart, so that a painting is not dropped when the client cancels.
-        let (observation, held) = tokio::spawn(async move { (held.run.play(played).await, held) }).await?;
+        let (observation, owned) = tokio::spawn(async move { (owned.run.play(played).await, owned) }).await?;
         let observation = observation?;
-        let mut answer = step::answer(store, &held.run, &observation);
+        let mut answer = step::answer(store, &owned.run, &observation);
         answer["evidence"].as_array_mut().into_iter().for_each(|evidence| {
             evidence.retain(|entry| !entry["id"].as_str().is_some_and(|id| id.starts_with('t')))
         });
-        if let Some(folder) = self.jobs.folder_for(&run).filter(|_| held.run.episode.ending.is_some()) {
-            workshop::deliver(store, &folder, &run)?;
-            answer["manifest"] = history::manifest_of(store, &Record::load(store, &run)?)?;
+        if let Some(folder) = self.jobs.folder_for(&run).filter(|_| owned.run.episode.ending.is_some()) {
+            launch::deliver(store, &folder, &run)?;
+            answer["manifest"] = history::manifest_of(store, &StoredRun::load(store, &run)?)?;
         }
         let result = if observation.ok {
             CallToolResult::structured(answer)
@@ -206,7 +206,7 @@ impl Service {
             CallToolResult::structured_error(answer)
         };
         let pictures =
-            observation.pictures.iter().map(|image| &held.run.episode.evidence.pictures[image.index()]);
+            observation.pictures.iter().map(|image| &owned.run.episode.evidence.pictures[image.index()]);
         let shown = pictures
             .filter(|picture| tool != "finish" && picture.kind != PictureKind::Input)
             .take(MAX_PREVIEWS);
@@ -253,13 +253,13 @@ impl Service {
                 self.jobs.stop(&run);
                 if self.jobs.watch(&run).is_none() && Provenance::of(&self.jobs.store().events(&run)?).outside
                 {
-                    let mut held = self.jobs.workshop.reopen(&run)?;
-                    held.run.stop.request();
-                    let policy = self.jobs.workshop.policy(&held.run.episode);
-                    held.run.drive(&*policy).await?;
+                    let mut owned = self.jobs.launcher.reopen(&run)?;
+                    owned.run.stop.request();
+                    let policy = self.jobs.launcher.policy(&owned.run.episode);
+                    owned.run.drive(&*policy).await?;
                     self.jobs
                         .folder_for(&run)
-                        .map_or(Ok(()), |folder| workshop::deliver(self.jobs.store(), &folder, &run))?;
+                        .map_or(Ok(()), |folder| launch::deliver(self.jobs.store(), &folder, &run))?;
                 }
                 self.poll(tools::Poll { run, wait_seconds: Some(2), full_size: false }).await
             }
@@ -283,8 +283,8 @@ impl ServerHandler for Service {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(tools::all(
-            &self.jobs.workshop.harness,
-            &self.jobs.workshop.setup,
+            &self.jobs.launcher.harness,
+            &self.jobs.launcher.setup,
         )))
     }
 

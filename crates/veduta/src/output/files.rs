@@ -14,7 +14,7 @@ use veduta_typeset::{Output, Typeset, Typesetter};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::Record;
+use super::StoredRun;
 
 pub const SLIDES: &str = "slides.pptx";
 pub const COMIC: [&str; 2] = ["comic.png", "comic.pdf"];
@@ -42,7 +42,7 @@ impl<'a> File<'a> {
     }
 }
 
-impl Record {
+impl StoredRun {
     pub fn with_formats(mut self, formats: &[Format]) -> Self {
         self.episode.settings.formats.extend(formats);
         self

@@ -9,7 +9,7 @@ use serde_json::Value;
 use veduta_store::{Archive, Store};
 use veduta_typeset::Typeset;
 
-use super::{Record, manifest, private_paths, report, terminal};
+use super::{StoredRun, manifest, private_paths, report, terminal};
 use crate::wrong;
 
 const MANIFEST: &str = "manifest.json";
@@ -79,7 +79,12 @@ impl Folder {
         write().with_context(|| format!("cannot write {}", self.path.join(name).display()))
     }
 
-    fn write_pictures(&self, store: &Store, record: &Record, typesetter: Option<&dyn Typeset>) -> Result<()> {
+    fn write_pictures(
+        &self,
+        store: &Store,
+        record: &StoredRun,
+        typesetter: Option<&dyn Typeset>,
+    ) -> Result<()> {
         let files = record.files();
         for (name, file) in record.possible_files() {
             match files.iter().any(|(due, _)| *due == name) {
@@ -97,7 +102,12 @@ impl Folder {
     }
 
     /// Writes the pictures, report and manifest. The manifest that it gives has full paths, and the one that it writes none.
-    pub fn deliver(&self, store: &Store, record: &Record, typesetter: Option<&dyn Typeset>) -> Result<Value> {
+    pub fn deliver(
+        &self,
+        store: &Store,
+        record: &StoredRun,
+        typesetter: Option<&dyn Typeset>,
+    ) -> Result<Value> {
         let manifest = manifest::build(record, |name| Some(self.path.join(name).display().to_string()));
         let mut portable = manifest::build(record, |name| Some(name.to_owned()));
         manifest::forget_the_past(&mut portable);

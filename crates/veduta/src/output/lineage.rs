@@ -9,13 +9,13 @@ use veduta_core::quantity::written;
 use veduta_store::{Archive, Store};
 use veduta_table::query::Answer;
 
-use super::Record;
+use super::StoredRun;
 
 /// A result with more rows is a line or a cloud of dots, and its data file has them all.
 const MAX_FIGURES: usize = 400;
 
 /// One for each result that a delivered picture draws.
-pub fn results(store: &Store, record: &Record) -> Result<Vec<Value>> {
+pub fn results(store: &Store, record: &StoredRun) -> Result<Vec<Value>> {
     let language = record.episode.language();
     let blocks = || record.outcome.deliveries.iter().flat_map(|delivery| &delivery.drawn);
     let traced = |id: veduta_core::evidence::ResultId| {

@@ -12,7 +12,7 @@ use veduta_core::ledger::Usage;
 use veduta_core::settings::Region;
 use veduta_core::work::Check;
 
-use super::Record;
+use super::StoredRun;
 use super::changes::Changed;
 use super::files::{COMIC, SLIDES};
 
@@ -173,7 +173,7 @@ pub fn forget_the_past(manifest: &mut Value) {
     layers.flatten().for_each(|layer| drop(layer["request"].take()));
 }
 
-pub fn stopped(record: &Record) -> Option<Stopped> {
+pub fn stopped(record: &StoredRun) -> Option<Stopped> {
     Some(match record.episode.ending.as_ref()?.halt.as_ref()? {
         Halt::Review => Stopped::Review,
         Halt::TurnCap(_) => Stopped::TurnCap,
@@ -189,8 +189,8 @@ pub fn stopped(record: &Record) -> Option<Stopped> {
 
 impl<'a> Manifest<'a> {
     /// `locate` gives the place of one of the run's files, from its name.
-    pub fn of(record: &'a Record, locate: impl Fn(&str) -> Option<String>) -> Self {
-        let (Record { episode, outcome, .. }, files) = (record, record.files());
+    pub fn of(record: &'a StoredRun, locate: impl Fn(&str) -> Option<String>) -> Self {
+        let (StoredRun { episode, outcome, .. }, files) = (record, record.files());
         let locate = |name: &str| files.iter().find(|(own, _)| own == name).and_then(|_| locate(name));
         let images =
             outcome.deliveries.iter().zip(1..).zip(record.data_files()).map(|((delivery, number), files)| {
@@ -242,6 +242,6 @@ impl<'a> Manifest<'a> {
     }
 }
 
-pub fn build(record: &Record, locate: impl Fn(&str) -> Option<String>) -> Value {
+pub fn build(record: &StoredRun, locate: impl Fn(&str) -> Option<String>) -> Value {
     json!(Manifest::of(record, locate))
 }

@@ -21,7 +21,7 @@ use veduta_core::work::Drawn;
 use veduta_store::Store;
 
 /// A run, read back from its events.
-pub struct Record {
+pub struct StoredRun {
     pub id: String,
     pub events: Vec<Event>,
     pub episode: Episode,
@@ -30,7 +30,7 @@ pub struct Record {
     pub changes: Option<Vec<changes::Changed>>,
 }
 
-impl Record {
+impl StoredRun {
     pub fn load(store: &Store, id: &str) -> Result<Self> {
         let events = store.events(id)?;
         if events.is_empty() {

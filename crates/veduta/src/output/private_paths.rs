@@ -6,8 +6,8 @@ use serde_json::Value;
 use veduta_models::{Provider, Spec};
 use veduta_store::Store;
 
-use super::Record;
-use crate::workshop::Provenance;
+use super::StoredRun;
+use crate::launch::Provenance;
 
 fn walk(value: &mut Value, folders: &[String]) {
     match value {
@@ -21,7 +21,7 @@ fn walk(value: &mut Value, folders: &[String]) {
 }
 
 /// Messages name files by their full paths, for the user who must mend them. Here only their ends stay.
-pub fn remove(document: &mut Value, store: &Store, record: &Record) {
+pub fn remove(document: &mut Value, store: &Store, record: &StoredRun) {
     let Provenance { setup, folder, .. } = Provenance::of(&record.events);
     let painter = setup.painter.and_then(|spec| spec.parse::<Spec>().ok());
     let workflow =

@@ -16,7 +16,7 @@ use veduta_core::work::Draft;
 use veduta_imaging::{Mask, RgbaImage};
 use veduta_store::{Archive, Store};
 
-use super::{Record, lineage, private_paths, terminal};
+use super::{StoredRun, lineage, private_paths, terminal};
 
 fn data_url(pixels: &RgbaImage, edge: u32) -> String {
     let small = veduta_imaging::shrink(pixels, edge);
@@ -41,7 +41,7 @@ fn quoted(fact: &Fact) -> Value {
     json!({ "fact": fact, "shown": fact.shown(), "notes": fact.notes, "before": before, "after": clip(after, 160), "inputs": inputs })
 }
 
-pub fn render(store: &Store, record: &Record) -> Result<String> {
+pub fn render(store: &Store, record: &StoredRun) -> Result<String> {
     let (episode, outcome) = (&record.episode, &record.outcome);
     let thumbnail =
         |blob: &str, edge| pixels(store, blob).map(|pixels| data_url(&pixels, edge)).unwrap_or_default();
@@ -101,7 +101,7 @@ pub fn render(store: &Store, record: &Record) -> Result<String> {
     )?)
 }
 
-fn mask_preview(store: &Store, record: &Record) -> Option<String> {
+fn mask_preview(store: &Store, record: &StoredRun) -> Option<String> {
     let scope = record
         .episode
         .settings

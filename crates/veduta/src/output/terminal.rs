@@ -18,7 +18,7 @@ use veduta_core::text::clip;
 use veduta_core::unique;
 use veduta_core::work::Verdict;
 
-use super::Record;
+use super::StoredRun;
 
 const MAX_CHANGES: usize = 40;
 
@@ -138,7 +138,7 @@ pub fn receipt(usage: &Usage) -> String {
     )
 }
 
-pub fn summary(record: &Record, manifest: &Value) -> String {
+pub fn summary(record: &StoredRun, manifest: &Value) -> String {
     let outcome = &record.outcome;
     let mut lines = vec![format!("{}: run {}", record.status(), record.id)];
     for (delivery, entry) in

@@ -31,7 +31,7 @@ use super::Shared;
 use super::failure::{Answer, Failure};
 use super::uploads::Form;
 use crate::commands::lab::libraries::Libraries;
-use crate::workshop::Workshop;
+use crate::launch::Launcher;
 
 const MAX_OPEN: usize = 20_000;
 const MAX_GROUP: usize = 256;
@@ -74,12 +74,12 @@ pub struct Lab {
 }
 
 impl Lab {
-    pub fn new(workshop: &Workshop, collection: Option<&std::path::Path>) -> anyhow::Result<Self> {
-        let environment = Environment::new(Libraries::Own.or_among(collection)?.supply(workshop)?, None);
+    pub fn new(launcher: &Launcher, collection: Option<&std::path::Path>) -> anyhow::Result<Self> {
+        let environment = Environment::new(Libraries::Own.or_among(collection)?.supply(launcher)?, None);
         // Ids start anywhere, so that one from before a restart names nothing.
         Ok(Self {
             environment,
-            judge: crate::commands::lab::judge(&workshop.setup, None)?,
+            judge: crate::commands::lab::judge(&launcher.setup, None)?,
             open: Mutex::default(),
             next: fastrand::u64(..1 << 52).into(),
         })

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use veduta_store::Error as StoreError;
 
 use crate::WrongCall;
-use crate::workshop::Full;
+use crate::launch::Full;
 
 pub struct Failure {
     pub status: StatusCode,

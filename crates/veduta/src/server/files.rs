@@ -10,14 +10,14 @@ use super::Shared;
 use super::failure::{self, Answer, Failure};
 use super::studio::media_type;
 use super::uploads::Form;
-use crate::output::{COMIC, File, Record, report};
+use crate::output::{COMIC, File, StoredRun, report};
 
 const FOR_GOOD: &str = "private, max-age=31536000, immutable";
 const COVER_EDGE: u32 = 560;
 
 pub async fn file(server: Shared, Path((run, name)): Path<(String, String)>) -> Answer<Response> {
-    let (store, typesetter) = (server.jobs.store(), &*server.jobs.workshop.harness.typesetter);
-    let record = Record::load(store, &store.resolve(&run)?)?;
+    let (store, typesetter) = (server.jobs.store(), &*server.jobs.launcher.harness.typesetter);
+    let record = StoredRun::load(store, &store.resolve(&run)?)?;
     let picture = record.possible_files().into_iter().find(|(own, _)| *own == name);
     let rows = record.data_files().into_iter().flatten().find(|(own, _)| *own == name);
     let bytes = match (picture, rows, name.as_str()) {
@@ -51,7 +51,7 @@ fn as_png(bytes: &[u8], longest: u32) -> Result<Vec<u8>, veduta_imaging::Error> 
 
 pub async fn cover(server: Shared, Path(run): Path<String>) -> Answer<Response> {
     let store = server.jobs.store();
-    let record = Record::load(store, &store.resolve(&run)?)?;
+    let record = StoredRun::load(store, &store.resolve(&run)?)?;
     let Some(first) = record.outcome.deliveries.first() else { return Err(failure::not_found().await) };
     let (bytes, is_final) = (store.get(&first.blob)?, record.outcome.halt.is_none() && record.id == run);
     let caching = if is_final { FOR_GOOD } else { "no-store" };

@@ -17,9 +17,9 @@ use veduta_core::event::Halt;
 use super::failure::{Answer, Failure};
 use super::uploads::Form;
 use super::{Server, Shared};
+use crate::launch::{Launcher, Order, Ticket};
 use crate::output::manifest::Manifest;
-use crate::output::{Record, delivered_png};
-use crate::workshop::{Order, Ticket, Workshop};
+use crate::output::{StoredRun, delivered_png};
 
 /// Bodies being read at one time. A repeat must be read to be recognised, so this is apart from the queue.
 pub const READING: usize = 32;
@@ -163,11 +163,11 @@ fn order(form: &mut Form, is_edit: bool) -> Answer<(Order, Prompt)> {
 }
 
 /// The same for two requests only if they are the same, and no library changed between them.
-fn fingerprint(workshop: &Workshop, order: &Order, key: Option<&str>) -> anyhow::Result<u64> {
+fn fingerprint(launcher: &Launcher, order: &Order, key: Option<&str>) -> anyhow::Result<u64> {
     let described =
         json!([key, order.request, order.count, order.sizes.first(), order.is_edit, order.mask.is_some()])
             .to_string();
-    let (files, libraries) = (order.pictures.iter().chain(&order.mask), workshop.refresh()?);
+    let (files, libraries) = (order.pictures.iter().chain(&order.mask), launcher.refresh()?);
     let parts = files
         .map(|file| file.bytes.as_slice())
         .chain([described.as_bytes()])
@@ -183,14 +183,14 @@ async fn respond(server: &Arc<Server>, request: Request, is_edit: bool) -> Answe
     let mut form = Form::read(request).await?;
     drop(reading);
     let (order, asked) = order(&mut form, is_edit)?;
-    let fingerprint = tokio::task::block_in_place(|| fingerprint(&jobs.workshop, &order, key.as_deref()))?;
+    let fingerprint = tokio::task::block_in_place(|| fingerprint(&jobs.launcher, &order, key.as_deref()))?;
     let ticket = Ticket { fingerprint, is_keyed: key.is_some() };
     let pause = jobs.store().pause_sweeps()?;
     let client = server.retries.admit(ticket, |run| jobs.store().resolve(run).is_ok());
     // In a task of its own, so that the run is on record for a retry even if this client hangs up now.
     let (served, order) = (client.run.clone(), Order { ticket: Some(ticket), ..order });
     let join = async move {
-        let begin = || async { jobs.begin(jobs.reserve()?, jobs.workshop.clone(), order).await };
+        let begin = || async { jobs.begin(jobs.reserve()?, jobs.launcher.clone(), order).await };
         served.get_or_try_init(begin).await.cloned()
     };
     let run = tokio::spawn(join).await?.inspect_err(|_| server.retries.forget(&client))?;
@@ -200,7 +200,7 @@ async fn respond(server: &Arc<Server>, request: Request, is_edit: bool) -> Answe
     if key.is_none() {
         server.retries.forget(&client);
     }
-    let record = Record::load(server.jobs.store(), &run)?;
+    let record = StoredRun::load(server.jobs.store(), &run)?;
     let body =
         tokio::task::block_in_place(|| result(server, &record, &asked, host.as_deref().unwrap_or_default()))?;
     let headers = [("x-request-id", run), ("x-veduta-status", record.status().to_owned())];
@@ -210,7 +210,7 @@ async fn respond(server: &Arc<Server>, request: Request, is_edit: bool) -> Answe
     Ok((headers, Json(body)).into_response())
 }
 
-fn result(server: &Server, record: &Record, asked: &Prompt, host: &str) -> Answer<Value> {
+fn result(server: &Server, record: &StoredRun, asked: &Prompt, host: &str) -> Answer<Value> {
     let Some(first) = record.outcome.deliveries.first() else {
         let (status, code) = match &record.outcome.halt {
             Some(Halt::Refused(_)) => (StatusCode::BAD_REQUEST, "moderation_blocked"),

@@ -37,8 +37,8 @@ use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use crate::cli::Serve;
 use crate::config::variable;
+use crate::launch::{Jobs, Launcher};
 use crate::output::terminal;
-use crate::workshop::{Jobs, Workshop};
 use crate::wrong;
 
 const MAX_BODY_BYTES: usize = 100 * 1024 * 1024;
@@ -89,17 +89,17 @@ pub async fn serve(options: Serve) -> Result<ExitCode> {
             options.host
         )));
     }
-    let workshop = Workshop::open(&options.setup)?;
-    let token = token(&workshop.store)?;
-    workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
-    workshop.announce_hosts()?;
+    let launcher = Launcher::open(&options.setup)?;
+    let token = token(&launcher.store)?;
+    launcher.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+    launcher.announce_hosts()?;
     let address = SocketAddr::new(options.host, options.port);
     let listener = tokio::net::TcpListener::bind(address)
         .await
         .map_err(|cause| wrong(format!("cannot listen on {address}: {cause}; choose another --port")))?;
-    let lab = env::Lab::new(&workshop, options.collection.as_deref())?;
-    let retries = retries::Retries::recall(&workshop.store)?;
-    let jobs = Jobs::new(workshop, options.folder, options.at_once);
+    let lab = env::Lab::new(&launcher, options.collection.as_deref())?;
+    let retries = retries::Retries::recall(&launcher.store)?;
+    let jobs = Jobs::new(launcher, options.folder, options.at_once);
     jobs.recover().await?;
     let bound = listener.local_addr()?;
     let access = Access::new(token, bound.port());

@@ -17,7 +17,7 @@ use super::runs::Accepted;
 use super::studio::example_library;
 use super::uploads::Form;
 use super::{Server, Shared, retries};
-use crate::workshop::{BrandFile, Documents, Order, Place, REFRESH, Ticket, Upload};
+use crate::launch::{BrandFile, Documents, Order, Place, REFRESH, Ticket, Upload};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -98,13 +98,13 @@ async fn libraries(server: &Server, wish: &Wish, sent: Vec<Upload>) -> Answer<Ve
     let mut documents = Documents::sent(store, sent)?;
     if let Some(earlier) = wish.revises.as_ref().filter(|_| wish.refresh).or(wish.retries.as_ref()) {
         documents =
-            Documents::shelved(store, &jobs.documents_of(&store.resolve(earlier)?)?)?.renewed(documents);
+            Documents::kept_in(store, &jobs.documents_of(&store.resolve(earlier)?)?)?.renewed(documents);
     }
-    let shelf = documents.shelve(store)?;
-    if let Some(shelf) = &shelf {
-        super::tables::check_readable(&*jobs.workshop_with(vec![shelf.clone()]).await?)?;
+    let folder = documents.keep(store)?;
+    if let Some(folder) = &folder {
+        super::tables::check_readable(&*jobs.launcher_with(vec![folder.clone()]).await?)?;
     }
-    Ok(shelf.into_iter().chain(wish.example.then(|| example_library(store)).transpose()?).collect())
+    Ok(folder.into_iter().chain(wish.example.then(|| example_library(store)).transpose()?).collect())
 }
 
 async fn start(

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use veduta_store::Store;
 
-use crate::workshop::{Provenance, Ticket};
+use crate::launch::{Provenance, Ticket};
 
 const REMEMBERED: usize = 2000;
 
@@ -20,7 +20,7 @@ const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(1);
 /// The run that serves a request, once it has begun.
 pub type Served = Arc<OnceCell<String>>;
 
-struct Entry {
+struct Admitted {
     ticket: Ticket,
     run: Served,
     /// When its client hung up.
@@ -29,7 +29,7 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub struct Retries(Arc<Mutex<VecDeque<Entry>>>);
+pub struct Retries(Arc<Mutex<VecDeque<Admitted>>>);
 
 /// A client that waits for its answer.
 pub struct Client {
@@ -39,13 +39,13 @@ pub struct Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        let mut entries = self.entries.held();
+        let mut entries = self.entries.all();
         let own = entries.iter_mut().filter(|entry| Arc::ptr_eq(&entry.run, &self.run));
         own.for_each(|entry| entry.since = Timestamp::now());
     }
 }
 
-impl Entry {
+impl Admitted {
     fn is_stale(&self) -> bool {
         !self.ticket.is_keyed
             && self.client.strong_count() == 0
@@ -64,20 +64,20 @@ impl Retries {
             };
             (ticket.is_keyed || unfinished.contains(&run.id) && is_recent()).then_some(())?;
             let since = Timestamp::now();
-            Some(Entry { ticket, run: Arc::new(run.id.into()), since, client: Weak::new() })
+            Some(Admitted { ticket, run: Arc::new(run.id.into()), since, client: Weak::new() })
         };
         Ok(Self(Arc::new(Mutex::new(store.runs(REMEMBERED as u32)?.into_iter().filter_map(entry).collect()))))
     }
 
-    fn held(&self) -> MutexGuard<'_, VecDeque<Entry>> {
+    fn all(&self) -> MutexGuard<'_, VecDeque<Admitted>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Gives a request the run of an earlier one with its key, or of a like one whose client hung up.
     pub fn admit(&self, ticket: Ticket, is_stored: impl Fn(&str) -> bool) -> Arc<Client> {
-        let mut entries = self.held();
+        let mut entries = self.all();
         entries.retain(|entry| !entry.is_stale());
-        let is_retried = |entry: &Entry| {
+        let is_retried = |entry: &Admitted| {
             entry.ticket.fingerprint == ticket.fingerprint
                 && (ticket.is_keyed || entry.client.strong_count() == 0)
                 && entry.run.get().is_none_or(|run| is_stored(run))
@@ -86,12 +86,12 @@ impl Retries {
         let (run, since) = (earlier.map(|entry| entry.run).unwrap_or_default(), Timestamp::now());
         let client = Arc::new(Client { entries: Self(self.0.clone()), run: run.clone() });
         entries.truncate(REMEMBERED);
-        entries.push_front(Entry { ticket, run, since, client: Arc::downgrade(&client) });
+        entries.push_front(Admitted { ticket, run, since, client: Arc::downgrade(&client) });
         client
     }
 
     pub fn forget(&self, client: &Client) {
-        self.held().retain(|entry| !Arc::ptr_eq(&entry.run, &client.run));
+        self.all().retain(|entry| !Arc::ptr_eq(&entry.run, &client.run));
     }
 }
 

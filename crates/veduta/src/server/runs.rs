@@ -17,7 +17,7 @@ use veduta_core::settings::Caps;
 use super::failure::{Answer, Failure};
 use super::{Server, Shared, messages};
 use crate::output::manifest::Manifest;
-use crate::output::{Record, waits};
+use crate::output::{StoredRun, waits};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Accepted {
@@ -25,7 +25,7 @@ pub struct Accepted {
 }
 
 /// With addresses on this server for its paths.
-pub fn manifest_of<'a>(record: &'a Record, status: &'static str) -> Manifest<'a> {
+pub fn manifest_of<'a>(record: &'a StoredRun, status: &'static str) -> Manifest<'a> {
     let mut manifest = Manifest::of(record, |name| Some(format!("/api/runs/{}/files/{name}", record.id)));
     manifest.status = status;
     manifest

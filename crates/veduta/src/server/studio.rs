@@ -56,17 +56,17 @@ pub async fn font() -> impl IntoResponse {
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "Language")]
-pub enum Tongue {
+pub enum LanguageCode {
     #[default]
     En,
     Zh,
 }
 
-impl From<Tongue> for Language {
-    fn from(tongue: Tongue) -> Self {
-        match tongue {
-            Tongue::En => Self::English,
-            Tongue::Zh => Self::Chinese,
+impl From<LanguageCode> for Language {
+    fn from(code: LanguageCode) -> Self {
+        match code {
+            LanguageCode::En => Self::English,
+            LanguageCode::Zh => Self::Chinese,
         }
     }
 }
@@ -74,7 +74,7 @@ impl From<Tongue> for Language {
 #[derive(Deserialize, JsonSchema)]
 pub struct InLanguage {
     /// That of the run's first request by default.
-    pub language: Option<Tongue>,
+    pub language: Option<LanguageCode>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,7 +89,7 @@ pub struct Config {
 }
 
 pub async fn config(server: Shared) -> Json<Config> {
-    let (setup, libraries) = (&server.jobs.workshop.setup, &server.jobs.workshop.libraries);
+    let (setup, libraries) = (&server.jobs.launcher.setup, &server.jobs.launcher.libraries);
     Json(Config {
         policy: setup.policy.clone(),
         vision: setup.vision.clone(),
@@ -101,7 +101,7 @@ pub async fn config(server: Shared) -> Json<Config> {
 }
 
 pub fn example_library(store: &Store) -> Answer<PathBuf> {
-    Ok(store.shelve(
+    Ok(store.keep_uploads(
         "solar-system",
         &EXAMPLE_LIBRARY.iter().map(|(name, bytes)| ((*name).to_owned(), *bytes)).collect::<Vec<_>>(),
     )?)

@@ -18,10 +18,10 @@ use veduta_table::{Form, Kind, Table};
 
 use super::Shared;
 use super::failure::{Answer, Failure};
-use super::studio::Tongue;
+use super::studio::LanguageCode;
 use super::uploads;
+use crate::launch::{Documents, Launcher};
 use crate::output::tables::{Described, Heading};
-use crate::workshop::{Documents, Workshop};
 
 pub const MAX_TABLES: usize = 40;
 const SHOWN_ROWS: usize = 6;
@@ -36,7 +36,7 @@ pub struct Asked {
     run: Option<String>,
     /// By file name. They are remembered for any later upload of the same bytes.
     corrections: BTreeMap<String, Corrections>,
-    language: Tongue,
+    language: LanguageCode,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -90,9 +90,9 @@ pub struct Tables {
     suggestions: Vec<String>,
 }
 
-/// Of the documents that stand first among a workshop's libraries.
-pub fn check_readable(workshop: &Workshop) -> Answer<()> {
-    match workshop.libraries[0].problems()?.first() {
+/// Of the documents that stand first among a launcher's libraries.
+pub fn check_readable(launcher: &Launcher) -> Answer<()> {
+    match launcher.libraries[0].problems()?.first() {
         Some(problem) => {
             Err(Failure::invalid(format!("{} cannot be read: {}", problem.file, problem.reason)))
         }
@@ -127,13 +127,13 @@ pub async fn read(server: Shared, request: Request) -> Answer<Json<Tables>> {
     let mut form = uploads::Form::read(request).await?;
     let (sent, _pause) = (Documents::sent(store, form.take_files(&["document"])?)?, store.pause_sweeps()?);
     let mut asked: Asked = form.parse("asked")?;
-    let shelves = asked
+    let folders = asked
         .run
         .iter()
         .map(|run| jobs.documents_of(&store.resolve(run)?))
         .flatten_ok()
         .try_collect::<_, Vec<_>, _>()?;
-    let mut documents = Documents::shelved(store, &shelves)?.renewed(sent);
+    let mut documents = Documents::kept_in(store, &folders)?.renewed(sent);
     let mut corrected = Vec::new();
     for (at, document) in documents.0.iter_mut().enumerate() {
         if let Some(given) = asked.corrections.remove(&document.file.name) {
@@ -144,11 +144,11 @@ pub async fn read(server: Shared, request: Request) -> Answer<Json<Tables>> {
     if let Some(name) = asked.corrections.keys().next() {
         return Err(Failure::invalid(format!("there is no document called {name} to correct")));
     }
-    let workshop = jobs.workshop_with(Vec::from_iter(documents.shelve(store)?)).await?;
+    let launcher = jobs.launcher_with(Vec::from_iter(documents.keep(store)?)).await?;
     let own = if documents.0.is_empty() {
-        &workshop.libraries[..]
+        &launcher.libraries[..]
     } else {
-        check_readable(&workshop).map(|()| &workshop.libraries[..1])?
+        check_readable(&launcher).map(|()| &launcher.libraries[..1])?
     };
     for document in corrected.into_iter().map(|at| &documents.0[at]) {
         store.keep_corrections(&document.file.bytes, &toml::to_string(&document.corrections)?)?;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::failure::{Answer, Failure};
-use crate::workshop::Upload;
+use crate::launch::Upload;
 
 const MAX_PARTS: usize = 300;
 

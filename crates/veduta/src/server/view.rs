@@ -24,8 +24,8 @@ use super::failure::{self, Answer, Queried};
 use super::studio::InLanguage;
 use super::tables::{self, MAX_TABLES};
 use super::{Server, Shared};
-use crate::output::Record;
-use crate::workshop::Workshop;
+use crate::launch::Launcher;
+use crate::output::StoredRun;
 
 #[derive(Serialize, JsonSchema)]
 pub struct View {
@@ -99,11 +99,11 @@ struct Estimate {
     is_assumed: bool,
 }
 
-async fn open(server: &Server, run: &str) -> Answer<(Record, Arc<Workshop>)> {
+async fn open(server: &Server, run: &str) -> Answer<(StoredRun, Arc<Launcher>)> {
     let (jobs, store) = (&server.jobs, server.jobs.store());
-    let record = Record::load(store, &store.resolve(run)?)?;
-    let (documents, workshop) = (jobs.documents_of(&record.id)?, jobs.workshop.clone());
-    Ok((record, Arc::new(tokio::task::block_in_place(|| workshop.with_documents(documents))?)))
+    let record = StoredRun::load(store, &store.resolve(run)?)?;
+    let (documents, launcher) = (jobs.documents_of(&record.id)?, jobs.launcher.clone());
+    Ok((record, Arc::new(tokio::task::block_in_place(|| launcher.with_documents(documents))?)))
 }
 
 fn page_controls(
@@ -155,8 +155,8 @@ fn choices(controls: &Controls, pictures: &[Shown]) -> Vec<Choice> {
         .collect()
 }
 
-fn unknown(record: &Record, controls: &Controls) -> Vec<Unknown> {
-    let Record { episode, outcome, .. } = record;
+fn unknown(record: &StoredRun, controls: &Controls) -> Vec<Unknown> {
+    let StoredRun { episode, outcome, .. } = record;
     let was_flagged = |words: &str| outcome.message.as_ref().is_some_and(|message| message.contains(words));
     let is_in_doubt =
         outcome.message.is_some() && (outcome.deliveries.is_empty() || !outcome.missing.is_empty());
@@ -167,9 +167,9 @@ fn unknown(record: &Record, controls: &Controls) -> Vec<Unknown> {
         .collect()
 }
 
-fn estimate(episode: &Episode, workshop: &Workshop) -> Option<Estimate> {
+fn estimate(episode: &Episode, launcher: &Launcher) -> Option<Estimate> {
     episode.ending.as_ref().filter(|ending| ending.halt == Some(Halt::Review))?;
-    let (painter, setup) = (workshop.harness.painter.as_ref()?, &workshop.setup);
+    let (painter, setup) = (launcher.harness.painter.as_ref()?, &launcher.setup);
     let jobs = match Action::parse(&episode.turns.last()?.played.call) {
         Ok(Action::Paint(paint)) => paint.jobs,
         _ => Vec::new(),
@@ -191,10 +191,10 @@ pub async fn view(
     Path(run): Path<String>,
     Queried(asked): Queried<InLanguage>,
 ) -> Answer<Json<View>> {
-    let (record, workshop) = open(&server, &run).await?;
+    let (record, launcher) = open(&server, &run).await?;
     let (episode, deliveries) = (&record.episode, &record.outcome.deliveries);
     let (controls, language) = (
-        Controls::of(episode, &workshop.harness).await?,
+        Controls::of(episode, &launcher.harness).await?,
         asked.language.map_or(episode.language(), Language::from),
     );
     let images = deliveries.iter().map(|own| own.image).dedup().collect_vec();
@@ -211,29 +211,29 @@ pub async fn view(
         tables: choices(&controls, &pictures),
         pictures,
         unknown: unknown(&record, &controls),
-        estimate: estimate(episode, &workshop),
+        estimate: estimate(episode, &launcher),
         has_documents: server
             .jobs
             .documents_of(&record.id)?
             .iter()
-            .any(|own| crate::workshop::Documents::is_shelf(own)),
+            .any(|own| crate::launch::Documents::are_in(own)),
         has_brand: episode.settings.brand.is_some(),
     }))
 }
 
-fn delivery(record: &Record, number: usize) -> Option<&Delivery> {
+fn delivery(record: &StoredRun, number: usize) -> Option<&Delivery> {
     record.outcome.deliveries.get(number.checked_sub(1)?)
 }
 
 pub async fn spots(server: Shared, Path((run, number)): Path<(String, String)>) -> Answer<Json<Vec<Spot>>> {
     let store = server.jobs.store();
-    let record = Record::load(store, &store.resolve(&run)?)?;
+    let record = StoredRun::load(store, &store.resolve(&run)?)?;
     let Some(delivery) = number.parse().ok().and_then(|number| delivery(&record, number)) else {
         return Err(failure::not_found().await);
     };
     let press = Press {
         archive: store,
-        typesetter: &*server.jobs.workshop.harness.typesetter,
+        typesetter: &*server.jobs.launcher.harness.typesetter,
         episode: &record.episode,
     };
     Ok(Json(press.spots(delivery).await?))
@@ -260,7 +260,7 @@ pub async fn rows(
     Queried(mark): Queried<Mark>,
 ) -> Answer<Json<Behind>> {
     let store = server.jobs.store();
-    let record = Record::load(store, &store.resolve(&run)?)?;
+    let record = StoredRun::load(store, &store.resolve(&run)?)?;
     let found = || {
         let drawn = drawn_by(
             record.episode.page_of(delivery(&record, mark.image)?.image)?,
@@ -269,6 +269,6 @@ pub async fn rows(
         Some((drawn.result?, (*drawn.rows.get(mark.mark)?)?))
     };
     let Some((id, row)) = found() else { return Err(failure::not_found().await) };
-    let lineage = server.jobs.workshop.harness.rows_of(&record.episode, id)?.lineage.swap_remove(row);
+    let lineage = server.jobs.launcher.harness.rows_of(&record.episode, id)?.lineage.swap_remove(row);
     Ok(Json(Behind { count: lineage.count, rows: lineage.rows }))
 }

@@ -202,7 +202,7 @@ pub async fn understand(run: &Run) -> Result<Pages, Failure> {
         return Ok(is_changed.then(|| placed(vec![new])).ok_or_else(|| NO_CHANGE.to_owned())?);
     }
     let mut why = NO_CHANGE.to_owned();
-    match (run.earlier_plan().await?, &run.near_reading().await?.plan, &pages[..]) {
+    match (run.earlier_plan().await?, &run.local_interpretation().await?.plan, &pages[..]) {
         (Some(before), Ok(after), [own]) if after.gaps.iter().all(|gap| before.gaps.contains(gap)) => {
             let new = following.rebased(own.clone(), &before, after)?;
             if (&new.page, &new.queries) != (&own.page, &own.queries) {

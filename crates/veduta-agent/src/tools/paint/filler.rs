@@ -8,7 +8,7 @@ use veduta_models::Error;
 
 use super::edit::{Edit, unaligned};
 use super::{decoded, pay};
-use crate::till::halt_for;
+use crate::payments::halt_for;
 use crate::{Failure, Run, in_background};
 
 const PROMPT: &str = "Some words were rubbed out of this picture. Restore the background there, so that its texture runs on without a trace. Paint no text, letters or new things.";

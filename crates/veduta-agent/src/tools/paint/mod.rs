@@ -23,7 +23,7 @@ use veduta_models::Error;
 use veduta_models::paint::{Painter, Request};
 
 use crate::effects::Effects;
-use crate::till::halt_for;
+use crate::payments::halt_for;
 use crate::{Failure, Run, check, in_background};
 pub(crate) use filler::Filler;
 pub(crate) use finishing::Finishing;

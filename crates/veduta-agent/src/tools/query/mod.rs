@@ -148,7 +148,7 @@ pub async fn answer_to(run: &Run, sql: &str) -> Result<Answer, Failure> {
     let (earlier, request, language) = (earlier(episode), episode.user_words(), episode.language());
     let answer = match in_background(move || Tables::ask(&sources, &text, &earlier, &request, language)).await
     {
-        Err(_) if contains_phrase(sql, "wikidata") => run.ask_of(run.far_reading().await?, sql).await,
+        Err(_) if contains_phrase(sql, "wikidata") => run.ask_of(run.web_interpretation().await?, sql).await,
         near => near,
     };
     answer.map_err(failure)
@@ -160,8 +160,8 @@ pub async fn sql_of(run: &Run, query: Query) -> Result<Option<String>, Failure> 
     match query.sql.clone().filter(|sql| !sql.trim().is_empty()) {
         Some(_) if has_columns => Err("give `sql` or `columns`, not both".to_owned().into()),
         None if has_columns => {
-            let near = run.near_reading().await?;
-            let reading = if near.tables.list.is_empty() { run.far_reading().await? } else { near };
+            let near = run.local_interpretation().await?;
+            let reading = if near.tables.list.is_empty() { run.web_interpretation().await? } else { near };
             Ok(Some(columns::sql(
                 &query,
                 &reading.tables.list,
@@ -170,7 +170,7 @@ pub async fn sql_of(run: &Run, query: Query) -> Result<Option<String>, Failure> 
             )?))
         }
         Some(sql) if run.episode.holdings.is_some() => {
-            let (tables, language) = (&run.near_reading().await?.tables.list, run.episode.language());
+            let (tables, language) = (&run.local_interpretation().await?.tables.list, run.episode.language());
             let context = Context { tables, earlier: &[], request: "", language };
             Ok(mend::with_names_quoted(&sql, context).or(Some(sql)))
         }
@@ -185,7 +185,7 @@ pub async fn query(run: &Run, query: Query, effects: &mut Effects<'_>) -> Result
             in_background(move || Tables::of(&sources, Reach::FilesAndPages)).await.map_err(failure)?;
         list(
             if near.list.is_empty() && near.unread.is_empty() {
-                &run.far_reading().await?.tables
+                &run.web_interpretation().await?.tables
             } else {
                 &near
             },

@@ -9,21 +9,22 @@ use veduta_core::gate::source_label;
 use veduta_core::quantity;
 use veduta_core::text::{has_han, name_key};
 use veduta_sources::read::is_blank;
-use veduta_sources::{Catalog, Record};
+use veduta_sources::{Article, Catalog};
 
 use super::{Bank, Concept, Fact, Link, MAX_VALUE_CHARS};
 
 const MAX_CRAWLED: usize = 200;
 
-fn concept(record: &Record, by_name: &HashMap<String, usize>) -> Concept {
+fn concept(article: &Article, by_name: &HashMap<String, usize>) -> Concept {
     let (mut facts, mut links) = (Vec::new(), Vec::new());
-    let fields = record.fields().filter(|(_, field)| !is_blank(&field.text));
+    let fields = article.fields().filter(|(_, field)| !is_blank(&field.text));
     let labelled = fields.map(|(section, field)| (source_label(&section.headings, field), field));
     for (label, field) in
         labelled.filter(|(label, _)| !label.is_empty()).unique_by(|(label, _)| label.clone())
     {
         let target = |name: &str| {
-            let other = by_name.get(&name_key(name)).filter(|_| name_key(name) != name_key(&record.title))?;
+            let other =
+                by_name.get(&name_key(name)).filter(|_| name_key(name) != name_key(&article.title))?;
             Some((*other, name.to_owned()))
         };
         let (targets, value) =
@@ -33,16 +34,16 @@ fn concept(record: &Record, by_name: &HashMap<String, usize>) -> Concept {
             None if value.chars().count() <= MAX_VALUE_CHARS => facts.push(Fact {
                 label,
                 value: value.to_owned(),
-                quantity: quantity::parse(value, record.notation, None),
+                quantity: quantity::parse(value, article.notation, None),
             }),
             None => {}
         }
     }
     Concept {
-        name: record.title.clone(),
-        chinese: record.aliases.iter().find(|name| has_han(name)).cloned(),
+        name: article.title.clone(),
+        chinese: article.aliases.iter().find(|name| has_han(name)).cloned(),
         domain: "wikidata".into(),
-        source: record.origin.location.clone(),
+        source: article.origin.location.clone(),
         facts,
         links,
         ..Concept::default()
@@ -52,23 +53,23 @@ fn concept(record: &Record, by_name: &HashMap<String, usize>) -> Concept {
 impl Bank {
     /// What an open source reaches from `starts`, by the properties that `interest` names.
     pub async fn by_crawling(catalog: &dyn Catalog, starts: &[String], interest: &str) -> Result<Self> {
-        let (mut records, mut by_name) = (Vec::<Record>::new(), HashMap::new());
+        let (mut articles, mut by_name) = (Vec::<Article>::new(), HashMap::new());
         let mut frontier =
             catalog.names_in(&starts.join(" | ")).await?.into_iter().map(|named| named.title).collect_vec();
-        while !frontier.is_empty() && records.len() < MAX_CRAWLED {
-            frontier.truncate(MAX_CRAWLED - records.len());
-            let known = records.len();
-            for record in catalog.records(&frontier, interest).await? {
-                if *by_name.entry(name_key(&record.title)).or_insert(records.len()) == records.len() {
-                    records.push(record);
+        while !frontier.is_empty() && articles.len() < MAX_CRAWLED {
+            frontier.truncate(MAX_CRAWLED - articles.len());
+            let known = articles.len();
+            for article in catalog.articles(&frontier, interest).await? {
+                if *by_name.entry(name_key(&article.title)).or_insert(articles.len()) == articles.len() {
+                    articles.push(article);
                 }
             }
             let names =
-                records[known..].iter().flat_map(Record::fields).flat_map(|(_, field)| listed(&field.text));
+                articles[known..].iter().flat_map(Article::fields).flat_map(|(_, field)| listed(&field.text));
             let is_new =
                 |name: &&str| name.starts_with(char::is_alphabetic) && !by_name.contains_key(&name_key(name));
             frontier = names.filter(is_new).unique().map(str::to_owned).collect();
         }
-        Ok(Self::new(records.iter().map(|record| concept(record, &by_name)).collect()))
+        Ok(Self::new(articles.iter().map(|article| concept(article, &by_name)).collect()))
     }
 }

@@ -1,4 +1,4 @@
-//! Wikidata's items as records: best-ranked statements, with their units and dates.
+//! Wikidata's items as articles: best-ranked statements, with their units and dates.
 
 mod entities;
 mod members;
@@ -17,7 +17,7 @@ use veduta_core::unique;
 
 use self::statements::{PICTURES, POINT_IN_TIME, amount, current, date, pictures_of, qualifier, referred};
 use super::wikimedia::{BATCH, Wikimedia, language};
-use crate::{Candidate, Record, Result, Section};
+use crate::{Article, Candidate, Result, Section};
 
 const INSTANCE_OF: &str = "P31";
 const APPLIES_TO_PART: &str = "P518";
@@ -87,16 +87,16 @@ impl Wikimedia {
     }
 
     /// Items with the statements that `interest` speaks of. Labelling all of a country's would take dozens of calls.
-    pub(super) async fn item_records(&self, items: &[String], interest: &str) -> Result<Vec<Record>> {
-        self.records_in(items, interest, language(interest)).await
+    pub(super) async fn item_articles(&self, items: &[String], interest: &str) -> Result<Vec<Article>> {
+        self.articles_in(items, interest, language(interest)).await
     }
 
-    pub(super) async fn records_in(
+    pub(super) async fn articles_in(
         &self,
         items: &[String],
         interest: &str,
         language: &str,
-    ) -> Result<Vec<Record>> {
+    ) -> Result<Vec<Article>> {
         let wanted = concepts(interest);
         let entities = self.entities(items).await?;
         let chosen = |entity: &Arc<Value>| -> Vec<(String, String)> {
@@ -105,7 +105,7 @@ impl Wikimedia {
         };
         let kinds = |entity: &Arc<Value>| -> Vec<String> { referents(entity, INSTANCE_OF).collect() };
         self.learn_properties(&entities, |entity| self.asked_of(entity, &wanted, language)).await?;
-        let record = |entity: &Arc<Value>| {
+        let article = |entity: &Arc<Value>| {
             let (id, title) = (entity["id"].as_str()?, label(entity, language)?);
             self.memory().items.insert(name_key(&title), id.to_owned());
             let section = |(heading, property): (String, String)| {
@@ -120,7 +120,7 @@ impl Wikimedia {
                 })
             };
             let address = self.address_of(id) + if language == "zh" { "?uselang=zh" } else { "" };
-            Some(Record {
+            Some(Article {
                 aliases: unique(
                     ["en", "zh"].iter().filter_map(|code| label(entity, code)).filter(|name| *name != title),
                 ),
@@ -133,10 +133,10 @@ impl Wikimedia {
                 sections: chosen(entity).into_iter().filter_map(section).collect(),
                 pictures: pictures_of(entity).collect(),
                 origin: Origin { time: super::now(), licence: Some("CC0".into()), ..Origin::at(address) },
-                ..Record::default()
+                ..Article::default()
             })
         };
-        Ok(entities.iter().filter_map(record).collect())
+        Ok(entities.iter().filter_map(article).collect())
     }
 
     /// The flag, logo or picture that Wikidata gives the item that a query names.

@@ -8,7 +8,7 @@ use veduta_core::text::{Kind, capitalised, has_han, name_key, tokens};
 use veduta_core::unique;
 
 use crate::web::wikimedia::{BATCH, Wikimedia, pages};
-use crate::{Catalog, Named, Record, Result};
+use crate::{Article, Catalog, Named, Result};
 
 const MAX_GUESSES: usize = 150;
 
@@ -121,16 +121,16 @@ impl Catalog for Wikimedia {
         Ok(self.known_names(text))
     }
 
-    async fn records(&self, titles: &[String], interest: &str) -> Result<Vec<Record>> {
+    async fn articles(&self, titles: &[String], interest: &str) -> Result<Vec<Article>> {
         let items: Vec<Option<String>> =
             titles.iter().map(|title| self.memory().items.get(&name_key(title)).cloned()).collect();
-        let mut records = self.item_records(&unique(items.iter().flatten().cloned()), interest).await?;
+        let mut articles = self.item_articles(&unique(items.iter().flatten().cloned()), interest).await?;
         for (title, item) in titles.iter().zip(items) {
-            let asked_for = records
+            let asked_for = articles
                 .iter_mut()
-                .filter(|record| record.title != *title && self.item_at(&record.origin.location) == item);
-            asked_for.for_each(|record| record.aliases.push(title.clone()));
+                .filter(|article| article.title != *title && self.item_at(&article.origin.location) == item);
+            asked_for.for_each(|article| article.aliases.push(title.clone()));
         }
-        Ok(records)
+        Ok(articles)
     }
 }

@@ -9,7 +9,7 @@ use veduta_agent::Harness;
 use veduta_lab::env::Supply;
 use veduta_lab::task::World;
 
-use crate::workshop::Workshop;
+use crate::launch::Launcher;
 use crate::wrong;
 
 /// Each holds its index open.
@@ -35,9 +35,9 @@ pub fn members(collection: &Path) -> Result<Vec<PathBuf>> {
 
 /// Which library a task gets.
 pub enum Libraries {
-    /// The one that it names, unless the workshop has its own.
+    /// The one that it names, unless the launcher has its own.
     AsNamed,
-    /// The workshop's, since a client may not name paths.
+    /// The launcher's, since a client may not name paths.
     Own,
     /// The one of its name among these.
     Among(Vec<PathBuf>),
@@ -49,7 +49,7 @@ impl Libraries {
     }
 
     /// Each library is opened once, when a task first needs it.
-    pub fn supply(self, base: &Workshop) -> Result<Supply> {
+    pub fn supply(self, base: &Launcher) -> Result<Supply> {
         if matches!(self, Self::Among(_)) && !base.setup.library.is_empty() {
             return Err(wrong("beside --collection, a library would be added to every task; leave it out"));
         }

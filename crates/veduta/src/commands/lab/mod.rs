@@ -19,7 +19,7 @@ use veduta_lab::rollout::{Player, Rollout};
 
 use crate::cli::{SetupFlags, named};
 use crate::config::Setup;
-use crate::workshop::{Workshop, open_store};
+use crate::launch::{Launcher, open_store};
 use crate::wrong;
 
 pub async fn run(command: Command) -> Result<ExitCode> {
@@ -99,7 +99,7 @@ impl Play {
         if self.slips > 0.0 && !matches!(player, Player::Expert { habit: Habit::Honest, .. }) {
             return Err(wrong("--slips does nothing but for --policy expert; leave it out"));
         }
-        let base = Workshop::new(open_store()?, setup.clone())?;
+        let base = Launcher::new(open_store()?, setup.clone())?;
         // A painter that is only in the config must not turn a free simulation into paid calls.
         let painter = base.harness.painter.clone().filter(|_| self.setup.painter.is_some());
         let supply = Libraries::AsNamed.or_among(self.collection.as_deref())?.supply(&base)?;

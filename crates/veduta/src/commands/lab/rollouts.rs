@@ -120,7 +120,7 @@ pub async fn score(options: Score) -> Result<ExitCode> {
         return Err(wrong("give -o another file than the one being read"));
     }
     let judge = super::judge(
-        &Setup::load(&*crate::workshop::open_store()?, &SetupFlags::default())?,
+        &Setup::load(&*crate::launch::open_store()?, &SetupFlags::default())?,
         options.judging.judge.as_ref(),
     )?;
     let mut rows =

@@ -12,15 +12,15 @@ use veduta_lab::tasks::{self, Bank, Drawer, Library, Suite};
 use super::libraries::members;
 use super::options::{Ground, Tasks};
 use crate::config::Setup;
+use crate::launch::{Launcher, open_store};
 use crate::output::terminal;
-use crate::workshop::{Workshop, open_store};
 use crate::wrong;
 
 const NO_TASKS: &str = "no tasks can be drawn from it, since it has no table and no like pages with facts";
 
 impl Ground {
     /// Every fifth is held out, in an order that only their names and the world's seed decide.
-    fn collected(&self, base: &Workshop, collection: &Path) -> Result<Vec<Library>> {
+    fn collected(&self, base: &Launcher, collection: &Path) -> Result<Vec<Library>> {
         let (mut paths, mut libraries, bar) = (members(collection)?, Vec::new(), terminal::bar("Libraries"));
         paths.sort_by_key(|path| {
             veduta_lab::random(&[&self.world, &path.file_name().unwrap_or_default().display()]).u64(..)
@@ -73,11 +73,11 @@ impl Ground {
             web: if self.starts.is_empty() { Some(false) } else { setup.web },
             ..Setup::default()
         };
-        let workshop = Workshop::new(open_store()?, only_sources)?;
-        workshop.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
-        let harness = workshop.harness.clone();
+        let launcher = Launcher::new(open_store()?, only_sources)?;
+        launcher.warnings()?.iter().for_each(|warning| terminal::notice(format!("warning: {warning}")));
+        let harness = launcher.harness.clone();
         let mut libraries = match (collection, &self.about) {
-            (Some(folder), _) => self.collected(&workshop, folder)?,
+            (Some(folder), _) => self.collected(&launcher, folder)?,
             (None, Some(about)) if !is_one => {
                 let catalog = harness.sources.iter().find_map(|source| source.catalog());
                 let bank = Bank::by_crawling(

@@ -18,7 +18,7 @@ use veduta_sources::web::{Fetcher, Pages, SearchEngine, Service, Sites, WebOptio
 use veduta_store::Store;
 use veduta_typeset::Typesetter;
 
-use super::Workshop;
+use super::Launcher;
 use crate::cli::SetupFlags;
 use crate::config::{Setup, variable};
 use crate::output::terminal;
@@ -140,7 +140,7 @@ pub fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library
     Ok(Arc::new(library.map_err(|why| if why.is_of_the_index() { why.into() } else { wrong(why) })?))
 }
 
-impl Workshop {
+impl Launcher {
     /// With the user's store and settings.
     pub fn open(flags: &SetupFlags) -> Result<Self> {
         let store = super::open_store()?;

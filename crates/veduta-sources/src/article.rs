@@ -4,7 +4,7 @@ use veduta_core::quantity::Notation;
 
 /// One subject as one source gives it: a page, an entry of a guide, or a row.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct Article {
     pub title: String,
     pub aliases: Vec<String>,
     /// What the table or guide that holds it is called. Empty for a page of its own.
@@ -30,7 +30,7 @@ pub struct Shown {
     pub caption: String,
 }
 
-impl Record {
+impl Article {
     pub fn passage(&self, section: &Section) -> Passage {
         Passage {
             title: self.title.clone(),

@@ -27,7 +27,7 @@ use veduta_store::{Store, WorkLock};
 
 use crate::config::{self, Setup};
 
-pub struct Workshop {
+pub struct Launcher {
     pub store: Arc<Store>,
     pub setup: Setup,
     pub harness: Arc<Harness>,
@@ -66,7 +66,7 @@ impl Provenance {
 }
 
 /// A run that this process alone may drive.
-pub struct Held {
+pub struct OwnedRun {
     pub run: Run,
     lock: Arc<WorkLock>,
 }
@@ -75,7 +75,7 @@ pub fn open_store() -> Result<Arc<Store>> {
     Ok(Arc::new(Store::open(&config::home()?)?))
 }
 
-impl Workshop {
+impl Launcher {
     pub fn policy(&self, episode: &Episode) -> Box<dyn Policy> {
         match self.policy_model.as_ref().filter(|_| !episode.needs_no_policy()) {
             Some(model) => Box::new(ModelPolicy::new(model.clone())),
@@ -96,15 +96,15 @@ impl Workshop {
         Ok(Self::new(self.store.clone(), Setup { web: Some(false), ..self.setup.clone() })?.harness)
     }
 
-    pub fn reopen(&self, id: &str) -> Result<Held> {
+    pub fn reopen(&self, id: &str) -> Result<OwnedRun> {
         let lock = Arc::new(self.store.lock(id)?);
         let events = self.store.events(id)?;
         let harness = self.harness_for(&Episode::from_events(&events).user_words())?;
-        Ok(Held { run: Run::open(id.to_owned(), harness, &events), lock })
+        Ok(OwnedRun { run: Run::open(id.to_owned(), harness, &events), lock })
     }
 }
 
 /// Without this, a closure that moves only `run` would let go of the lock.
-impl Drop for Held {
+impl Drop for OwnedRun {
     fn drop(&mut self) {}
 }

@@ -9,7 +9,7 @@ use veduta_core::settings::Size;
 use veduta_store::Archive;
 use veduta_typeset::{Document, Job, Look};
 
-use super::{Upload, Workshop};
+use super::{Launcher, Upload};
 use crate::wrong;
 
 const FONT_ENDINGS: [&str; 5] = [".ttf", ".otf", ".ttc", ".woff", ".woff2"];
@@ -82,7 +82,7 @@ impl BrandFile {
     }
 }
 
-impl Workshop {
+impl Launcher {
     pub(super) async fn brand(&self, file: &BrandFile) -> Result<Brand> {
         let (stated, mut font_files) = (&file.stated, Vec::new());
         let colour = |written: &String, is_background: bool| {

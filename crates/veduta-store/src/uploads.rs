@@ -12,12 +12,12 @@ impl Store {
     }
 
     /// A folder called `name` with these files, given by relative paths. The same files give the same folder.
-    pub fn shelve(&self, name: &str, files: &[(String, &[u8])]) -> Result<PathBuf> {
+    pub fn keep_uploads(&self, name: &str, files: &[(String, &[u8])]) -> Result<PathBuf> {
         let hash = files.iter().fold(Sha256::new(), |hash, (path, bytes)| {
             hash.chain_update(Sha256::digest(path)).chain_update(Sha256::digest(bytes))
         });
-        let (uploads, shelf) = (self.uploads(), self.uploads().join(format!("{:x}", hash.finalize())));
-        if !shelf.join(name).exists() {
+        let (uploads, folder) = (self.uploads(), self.uploads().join(format!("{:x}", hash.finalize())));
+        if !folder.join(name).exists() {
             std::fs::create_dir_all(&uploads).map_err(at(&uploads))?;
             let draft = tempfile::tempdir_in(&uploads).map_err(at(&uploads))?;
             for (path, bytes) in files {
@@ -28,11 +28,11 @@ impl Store {
                     .map_err(at(&file))?;
             }
             // Losing a race to the same files is no failure.
-            std::fs::rename(draft.path(), &shelf)
-                .or_else(|cause| if shelf.join(name).exists() { Ok(()) } else { Err(at(&shelf)(cause)) })?;
+            std::fs::rename(draft.path(), &folder)
+                .or_else(|cause| if folder.join(name).exists() { Ok(()) } else { Err(at(&folder)(cause)) })?;
         }
-        crate::touch(&shelf);
-        Ok(shelf.join(name))
+        crate::touch(&folder);
+        Ok(folder.join(name))
     }
 
     fn corrections_path(&self, file: &[u8]) -> PathBuf {

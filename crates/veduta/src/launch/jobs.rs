@@ -11,10 +11,10 @@ use veduta_agent::Stop;
 use veduta_core::settings::Caps;
 use veduta_store::{Store, WorkLock};
 
-use super::{Documents, Held, Order, Provenance, Workshop};
+use super::{Documents, Launcher, Order, OwnedRun, Provenance};
 
 use crate::output::folder::Folder;
-use crate::output::{Record, terminal};
+use crate::output::{StoredRun, terminal};
 
 pub const AT_ONCE: u16 = 16;
 /// Running and waiting together, for each run that may be at work.
@@ -40,7 +40,7 @@ struct Active {
 }
 
 pub struct Jobs {
-    pub workshop: Arc<Workshop>,
+    pub launcher: Arc<Launcher>,
     /// Where finished runs' files go, each in its own folder.
     output: Option<PathBuf>,
     active: Mutex<HashMap<String, Active>>,
@@ -52,10 +52,10 @@ pub struct Jobs {
 pub type Place = OwnedSemaphorePermit;
 
 impl Jobs {
-    pub fn new(workshop: Workshop, output: Option<PathBuf>, at_once: u16) -> Arc<Self> {
+    pub fn new(launcher: Launcher, output: Option<PathBuf>, at_once: u16) -> Arc<Self> {
         let capacity = usize::from(at_once) * PLACES_PER_SEAT;
         Arc::new(Self {
-            workshop: Arc::new(workshop),
+            launcher: Arc::new(launcher),
             output,
             active: Mutex::default(),
             capacity,
@@ -65,7 +65,7 @@ impl Jobs {
     }
 
     pub fn store(&self) -> &Store {
-        &self.workshop.store
+        &self.launcher.store
     }
 
     fn active(&self) -> MutexGuard<'_, HashMap<String, Active>> {
@@ -80,9 +80,9 @@ impl Jobs {
         Ok(self.places.clone().try_acquire_owned().map_err(|_| self.full())?)
     }
 
-    /// The workshop, with its libraries brought up to date and any `documents` added.
-    pub async fn workshop_with(&self, documents: Vec<PathBuf>) -> Result<Arc<Workshop>> {
-        let base = self.workshop.clone();
+    /// The launcher, with its libraries brought up to date and any `documents` added.
+    pub async fn launcher_with(&self, documents: Vec<PathBuf>) -> Result<Arc<Launcher>> {
+        let base = self.launcher.clone();
         let prepare = move || {
             base.refresh()?;
             Ok(if documents.is_empty() { base } else { Arc::new(base.with_documents(documents)?) })
@@ -116,18 +116,16 @@ impl Jobs {
             *earlier = self.store().resolve(earlier)?;
             // Documents that were read anew stand in for the earlier run's.
             let is_renewed =
-                (order.is_refresh || is_retry) && documents.iter().any(|own| Documents::is_shelf(own));
-            let inherited = self
-                .documents_of(earlier)?
-                .into_iter()
-                .filter(|own| !is_renewed || !Documents::is_shelf(own));
+                (order.is_refresh || is_retry) && documents.iter().any(|own| Documents::are_in(own));
+            let inherited =
+                self.documents_of(earlier)?.into_iter().filter(|own| !is_renewed || !Documents::are_in(own));
             documents = documents.into_iter().chain(inherited).unique().collect();
         }
         let jobs = self.clone();
         // In a task of its own, so that a client that hangs up cannot leave a run recorded but not started.
         let begin = async move {
-            let (_pause, workshop) = (pause, jobs.workshop_with(documents).await?);
-            jobs.begin(place, workshop, order).await
+            let (_pause, launcher) = (pause, jobs.launcher_with(documents).await?);
+            jobs.begin(place, launcher, order).await
         };
         tokio::spawn(begin).await?
     }
@@ -136,11 +134,11 @@ impl Jobs {
     pub async fn begin(
         self: &Arc<Self>,
         place: Place,
-        workshop: Arc<Workshop>,
+        launcher: Arc<Launcher>,
         order: Order,
     ) -> Result<String> {
-        let held = workshop.begin(Order { served: true, ..order }, |id| Ok(self.folder_for(id))).await?;
-        Ok(self.spawn(place, workshop, held))
+        let owned = launcher.begin(Order { served: true, ..order }, |id| Ok(self.folder_for(id))).await?;
+        Ok(self.spawn(place, launcher, owned))
     }
 
     /// The lock of a run that is queued or running. No sweep takes the run while it is kept.
@@ -156,11 +154,11 @@ impl Jobs {
         caps: impl FnOnce(Caps) -> Caps,
     ) -> Result<()> {
         let (place, _pause) = (self.reserve()?, self.store().pause_sweeps()?);
-        let workshop = self.workshop_with(self.documents_of(run)?).await?;
-        let mut held = workshop.reopen(run)?;
-        held.run.repaint = repaint;
-        held.run.resume(caps(held.run.episode.settings.caps), approve)?;
-        self.spawn(place, workshop, held);
+        let launcher = self.launcher_with(self.documents_of(run)?).await?;
+        let mut owned = launcher.reopen(run)?;
+        owned.run.repaint = repaint;
+        owned.run.resume(caps(owned.run.episode.settings.caps), approve)?;
+        self.spawn(place, launcher, owned);
         Ok(())
     }
 
@@ -171,8 +169,8 @@ impl Jobs {
             // One that a live process holds is that process's.
             let is_ours = provenance.served
                 && self.store().lock(&run).is_ok()
-                && provenance.setup.policy == self.workshop.setup.policy
-                && provenance.setup.painter == self.workshop.setup.painter;
+                && provenance.setup.policy == self.launcher.setup.policy
+                && provenance.setup.painter == self.launcher.setup.painter;
             if is_ours && let Err(why) = self.resume(&run, false, false, |caps| caps).await {
                 terminal::notice(format!("Run {run} was not taken up again: {why:#}"));
             }
@@ -180,27 +178,27 @@ impl Jobs {
         Ok(())
     }
 
-    fn spawn(self: &Arc<Self>, place: Place, workshop: Arc<Workshop>, mut held: Held) -> String {
-        let id = held.run.id.clone();
+    fn spawn(self: &Arc<Self>, place: Place, launcher: Arc<Launcher>, mut owned: OwnedRun) -> String {
+        let id = owned.run.id.clone();
         let (sender, progress) = watch::channel(false);
         self.active().insert(
             id.clone(),
-            Active { stop: held.run.stop.clone(), progress, lock: Arc::downgrade(&held.lock) },
+            Active { stop: owned.run.stop.clone(), progress, lock: Arc::downgrade(&owned.lock) },
         );
         let ticker = sender.clone();
-        held.run.listener = Some(Arc::new(move |_| ticker.send_modify(|_| ())));
+        owned.run.listener = Some(Arc::new(move |_| ticker.send_modify(|_| ())));
         let (jobs, run) = (self.clone(), id.clone());
         tokio::spawn(async move {
             let seat = tokio::select! {
                 seat = jobs.seats.acquire() => seat.ok(),
-                () = held.run.stop.requested() => None,
+                () = owned.run.stop.requested() => None,
             };
             sender.send_replace(true);
             let folder = jobs.folder_for(&run);
             let work = async move {
-                let policy = workshop.policy(&held.run.episode);
-                held.run.drive(&*policy).await?;
-                folder.map_or(Ok(()), |folder| deliver(&workshop.store, &folder, &held.run.id))
+                let policy = launcher.policy(&owned.run.episode);
+                owned.run.drive(&*policy).await?;
+                folder.map_or(Ok(()), |folder| deliver(&launcher.store, &folder, &owned.run.id))
             };
             // Apart, so that a panic in one run still frees its place.
             if let Err(why) = tokio::spawn(work).await.map_err(anyhow::Error::from).flatten() {
@@ -223,15 +221,15 @@ impl Jobs {
         }
     }
 
-    pub fn status(&self, record: &Record) -> &'static str {
+    pub fn status(&self, record: &StoredRun) -> &'static str {
         self.watch(&record.id)
             .map_or(record.status(), |progress| if *progress.borrow() { "running" } else { "queued" })
     }
 
     /// A run's record, with its status. One that ends while it is being read is read again.
-    pub fn read(&self, run: &str) -> Result<(Record, &'static str)> {
+    pub fn read(&self, run: &str) -> Result<(StoredRun, &'static str)> {
         let was_active = self.watch(run).is_some();
-        let record = Record::load(self.store(), run)?;
+        let record = StoredRun::load(self.store(), run)?;
         let status = self.status(&record);
         if was_active && status == "unfinished" { self.read(run) } else { Ok((record, status)) }
     }
@@ -249,5 +247,5 @@ impl Jobs {
 }
 
 pub fn deliver(store: &Store, folder: &Path, run: &str) -> Result<()> {
-    Folder::claim(Some(folder), run)?.deliver(store, &Record::load(store, run)?, None).map(drop)
+    Folder::claim(Some(folder), run)?.deliver(store, &StoredRun::load(store, run)?, None).map(drop)
 }

@@ -18,7 +18,7 @@ use veduta_core::text::{find_phrase, tokens};
 use veduta_imaging::{MAX_FILE_BYTES, Mask};
 use veduta_store::{Archive, Saved, Store};
 
-use super::{BrandFile, Held, Provenance, Workshop};
+use super::{BrandFile, Launcher, OwnedRun, Provenance};
 use crate::wrong;
 
 /// What stands as the request of a refresh.
@@ -95,7 +95,7 @@ impl Order {
     }
 }
 
-impl Workshop {
+impl Launcher {
     pub async fn import(&self, upload: Upload) -> Result<Picture> {
         let picture = self.harness.import(upload.bytes, PictureKind::Input, Origin::at(&upload.name)).await?;
         Ok(Picture {
@@ -187,7 +187,7 @@ impl Workshop {
         &self,
         mut order: Order,
         folder: impl FnOnce(&str) -> Result<Option<PathBuf>>,
-    ) -> Result<Held> {
+    ) -> Result<OwnedRun> {
         let _pause = self.store.pause_sweeps()?;
         order.request = self.described(&order)?.unwrap_or(order.request);
         let (earlier, mut inputs) = match order.retries.clone() {
@@ -273,6 +273,6 @@ impl Workshop {
             ticket: order.ticket,
         })?;
         let lock = self.store.lock(&id)?.into();
-        Ok(Held { run: Run::start(id, harness, start)?, lock })
+        Ok(OwnedRun { run: Run::start(id, harness, start)?, lock })
     }
 }

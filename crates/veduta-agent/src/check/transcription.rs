@@ -20,7 +20,7 @@ pub struct Word {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Reading {
+pub struct Transcription {
     pub by: Checker,
     /// Each is one attempt at the whole picture, in reading order.
     pub passes: Vec<Vec<Word>>,
@@ -74,7 +74,7 @@ fn same_line(a: &[f64; 4], b: &[f64; 4]) -> bool {
     a[1].max(b[1]) < a[3].min(b[3])
 }
 
-impl Reading {
+impl Transcription {
     /// A model's transcript has lines and no positions, so each character counts as one unit.
     pub fn of_transcript(text: &str) -> Self {
         let lines = text.lines().filter(|line| line.trim() != "NONE").zip((0..).map(f64::from));

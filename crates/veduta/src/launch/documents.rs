@@ -11,7 +11,7 @@ use veduta_table::corrections::{Corrections, ENDING};
 use super::Upload;
 use crate::wrong;
 
-const SHELF: &str = "documents";
+const FOLDER: &str = "documents";
 const MAX_NAME_BYTES: usize = 200;
 
 pub struct Document {
@@ -49,15 +49,15 @@ impl Documents {
         }
     }
 
-    pub fn is_shelf(library: &Path) -> bool {
-        library.ends_with(SHELF)
+    pub fn are_in(library: &Path) -> bool {
+        library.ends_with(FOLDER)
     }
 
-    /// Those on some shelves, the newest shelf first, with any corrections made since.
-    pub fn shelved(store: &Store, shelves: &[PathBuf]) -> Result<Self> {
+    /// Those in some folders, the newest folder first, with any corrections made since.
+    pub fn kept_in(store: &Store, folders: &[PathBuf]) -> Result<Self> {
         let mut all = Vec::<Document>::new();
-        for shelf in shelves.iter().filter(|shelf| Self::is_shelf(shelf)) {
-            for path in std::fs::read_dir(shelf)?
+        for folder in folders.iter().filter(|folder| Self::are_in(folder)) {
+            for path in std::fs::read_dir(folder)?
                 .map_ok(|entry| entry.path())
                 .collect::<Result<Vec<_>, _>>()?
                 .iter()
@@ -66,7 +66,7 @@ impl Documents {
                 let file = Upload::read(path)?;
                 if Format::of(&file.name).is_some() && all.iter().all(|own| own.file.name != file.name) {
                     let beside =
-                        || std::fs::read_to_string(shelf.join(format!("{}{ENDING}", file.name))).ok();
+                        || std::fs::read_to_string(folder.join(format!("{}{ENDING}", file.name))).ok();
                     let corrections =
                         parsed(store.corrections(&file.bytes).or_else(beside)).unwrap_or_default();
                     all.push(Document { file, corrections });
@@ -89,7 +89,7 @@ impl Documents {
     }
 
     /// None if there are none.
-    pub fn shelve(&self, store: &Store) -> Result<Option<PathBuf>> {
+    pub fn keep(&self, store: &Store) -> Result<Option<PathBuf>> {
         let corrected = self.0.iter().filter(|own| own.corrections != Corrections::default());
         let notes: Vec<(String, String)> = corrected
             .map(|own| {
@@ -99,6 +99,6 @@ impl Documents {
         let files = self.0.iter().map(|own| (own.file.name.clone(), own.file.bytes.as_slice()));
         let files =
             files.chain(notes.iter().map(|(name, text)| (name.clone(), text.as_bytes()))).collect_vec();
-        Ok((!files.is_empty()).then(|| store.shelve(SHELF, &files)).transpose()?)
+        Ok((!files.is_empty()).then(|| store.keep_uploads(FOLDER, &files)).transpose()?)
     }
 }

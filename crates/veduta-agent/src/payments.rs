@@ -14,12 +14,12 @@ use veduta_models::chat::{self, Chat, Reply, Request};
 use crate::{Failure, Run};
 
 /// A run's ledger, and the calls that this process has in flight.
-pub(crate) struct Till {
-    books: Mutex<Books>,
+pub(crate) struct Payments {
+    accounts: Mutex<Accounts>,
     landed: Notify,
 }
 
-pub(crate) struct Books {
+pub(crate) struct Accounts {
     pub ledger: Ledger,
     /// The model of each.
     in_flight: Vec<String>,
@@ -28,43 +28,44 @@ pub(crate) struct Books {
 }
 
 /// Wakes the calls that wait, however this one ends.
-struct Flight<'a>(&'a Till, String);
+struct Flight<'a>(&'a Payments, String);
 
 impl Drop for Flight<'_> {
     fn drop(&mut self) {
-        let mut books = self.0.books();
-        books.in_flight.iter().position(|model| *model == self.1).map(|at| books.in_flight.remove(at));
+        let mut accounts = self.0.accounts();
+        accounts.in_flight.iter().position(|model| *model == self.1).map(|at| accounts.in_flight.remove(at));
         self.0.landed.notify_waiters();
     }
 }
 
-impl Till {
+impl Payments {
     pub fn new(ledger: Ledger) -> Self {
         Self {
-            books: Mutex::new(Books { ledger, in_flight: Vec::new(), called: HashSet::new() }),
+            accounts: Mutex::new(Accounts { ledger, in_flight: Vec::new(), called: HashSet::new() }),
             landed: Notify::new(),
         }
     }
 
-    pub fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn accounts(&self) -> MutexGuard<'_, Accounts> {
+        self.accounts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Run {
     /// Reserves the call's cost and records it. None if it must wait for another to land.
     fn reserve(&self, charge: &Charge, quote: Quote) -> Result<Option<Quote>, Failure> {
-        let (mut books, cap) = (self.till.books(), self.episode.settings.caps.cost);
-        let (quote, left) = (books.ledger.corrected(&charge.model, quote), cap - books.ledger.committed());
-        if quote.is_unproven && books.in_flight.contains(&charge.model) {
+        let (mut accounts, cap) = (self.payments.accounts(), self.episode.settings.caps.cost);
+        let (quote, left) =
+            (accounts.ledger.corrected(&charge.model, quote), cap - accounts.ledger.committed());
+        if quote.is_unproven && accounts.in_flight.contains(&charge.model) {
             return Ok(None);
         }
         // The first painting was lost, so the others would go just as blind.
         let was_lost =
-            || books.ledger.calls_to(&charge.model).last().is_some_and(|entry| entry.is_in_doubt());
+            || accounts.ledger.calls_to(&charge.model).last().is_some_and(|entry| entry.is_in_doubt());
         if quote.is_unproven
             && charge.role == Role::Painter
-            && books.called.contains(&charge.model)
+            && accounts.called.contains(&charge.model)
             && was_lost()
         {
             return Err(Halt::Interrupted.into());
@@ -74,14 +75,14 @@ impl Run {
         let quote = match quote.within(left) {
             _ if fits => quote,
             // What is in flight will most likely cost less than was reserved.
-            _ if !books.in_flight.is_empty() => return Ok(None),
+            _ if !accounts.in_flight.is_empty() => return Ok(None),
             shortened => shortened.ok_or(Halt::CostCap(cap))?,
         };
         let charging = Event::Charging(Charge { estimate: Some(quote.most()), ..charge.clone() });
         self.write(std::slice::from_ref(&charging))?;
-        books.ledger.apply(&charging);
-        books.in_flight.push(charge.model.clone());
-        books.called.insert(charge.model.clone());
+        accounts.ledger.apply(&charging);
+        accounts.in_flight.push(charge.model.clone());
+        accounts.called.insert(charge.model.clone());
         Ok(Some(quote))
     }
 
@@ -95,7 +96,7 @@ impl Run {
         quote: Quote,
         call: impl FnOnce(Quote) -> F,
     ) -> Result<Result<T, Error>, Failure> {
-        if let Some(entry) = self.till.books().ledger.entry(&charge.key) {
+        if let Some(entry) = self.payments.accounts().ledger.entry(&charge.key) {
             if let Some(Outcome::Answered { result, .. }) = &entry.outcome
                 && let Ok(answer) = T::deserialize(result)
             {
@@ -109,7 +110,7 @@ impl Run {
             }
         }
         let reserved = loop {
-            let landed = self.till.landed.notified();
+            let landed = self.payments.landed.notified();
             if let Some(reserved) = self.reserve(&charge, quote)? {
                 break reserved;
             }
@@ -119,7 +120,7 @@ impl Run {
                 () = landed => {}
             }
         };
-        let _flight = Flight(&self.till, charge.model);
+        let _flight = Flight(&self.payments, charge.model);
         let result = call(reserved).await;
         let outcome = match &result {
             Ok((answer, spend)) => {
@@ -130,7 +131,7 @@ impl Run {
         };
         let settled = Event::Settled(Settlement { key: charge.key, outcome });
         self.write(std::slice::from_ref(&settled))?;
-        self.till.books().ledger.apply(&settled);
+        self.payments.accounts().ledger.apply(&settled);
         Ok(result.map(|(answer, _)| answer))
     }
 

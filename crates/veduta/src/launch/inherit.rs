@@ -8,7 +8,7 @@ use veduta_core::event::{Event, Revision};
 use veduta_core::evidence::{ImageId, Picture, PictureKind};
 use veduta_core::settings::Settings;
 
-use super::{Order, Provenance, Workshop};
+use super::{Launcher, Order, Provenance};
 use crate::wrong;
 
 /// A run holds the pages of so many changes by hand before it, for an undo in words. Older ones are runs of their own.
@@ -31,7 +31,7 @@ fn forget_old_pages(events: &mut Vec<Event>, earlier: &Episode, revision: &mut R
     events.retain(|event| !matches!(event, Event::Composed(page) if old.contains(&page.image) && !is_needed(&page.image)));
 }
 
-impl Workshop {
+impl Launcher {
     /// The words that stand for a change by hand.
     pub(super) fn described(&self, order: &Order) -> Result<Option<String>> {
         let Some(adjustment) = &order.adjustment else { return Ok(None) };

@@ -13,7 +13,7 @@ use veduta_table::query::Answer;
 
 use crate::{Run, in_background};
 
-pub struct Reading {
+pub struct Interpretation {
     pub tables: Tables,
     pub plan: Result<Plan, Unread>,
 }
@@ -52,7 +52,7 @@ fn inherit_name(tables: &mut Tables, file: &str) {
     }
 }
 
-impl Reading {
+impl Interpretation {
     fn of(tables: Tables, requests: &[String], language: Language) -> Self {
         Self { plan: plan_for(&tables, requests, language), tables }
     }
@@ -78,12 +78,12 @@ impl Run {
 
     /// For other requests than its own, on the same tables.
     pub(crate) async fn plan_of(&self, requests: Vec<String>) -> Result<Option<Plan>, Halt> {
-        let (now, language) = (self.near_reading().await?.clone(), self.episode.language());
+        let (now, language) = (self.local_interpretation().await?.clone(), self.episode.language());
         Ok(in_background(move || plan_for(&now.tables, &requests, language).ok()).await)
     }
 
     /// On the user's own tables and pages.
-    pub(crate) async fn near_reading(&self) -> Result<&Arc<Reading>, Halt> {
+    pub(crate) async fn local_interpretation(&self) -> Result<&Arc<Interpretation>, Halt> {
         let (sources, requests, language) =
             (self.harness.sources.clone(), self.owned_requests(), self.episode.language());
         let results = self.episode.evidence.results.iter().filter(|_| self.episode.revision.is_some());
@@ -92,14 +92,14 @@ impl Run {
         let read = move || {
             let mut tables = Tables::of(&sources, Reach::FilesAndPages)?;
             earlier.iter().for_each(|file| inherit_name(&mut tables, file));
-            Ok(Arc::new(Reading::of(tables, &requests, language)))
+            Ok(Arc::new(Interpretation::of(tables, &requests, language)))
         };
         let failed = |why: veduta_sources::Error| Halt::Infrastructure(why.0);
-        self.readings.0.get_or_try_init(|| in_background(read)).await.map_err(failed)
+        self.interpretations.0.get_or_try_init(|| in_background(read)).await.map_err(failed)
     }
 
     /// On a table that a source such as Wikidata makes for the request.
-    pub(crate) async fn far_reading(&self) -> Result<&Arc<Reading>, Halt> {
+    pub(crate) async fn web_interpretation(&self) -> Result<&Arc<Interpretation>, Halt> {
         let read = async || {
             let (topic, mut tables) = (Topic::of(&self.episode.user_words()), Tables::default());
             for source in &self.harness.sources {
@@ -116,19 +116,19 @@ impl Run {
                 }
             }
             let (requests, language) = (self.owned_requests(), self.episode.language());
-            Ok(Arc::new(in_background(move || Reading::of(tables, &requests, language)).await))
+            Ok(Arc::new(in_background(move || Interpretation::of(tables, &requests, language)).await))
         };
-        Box::pin(self.readings.1.get_or_try_init(read)).await
+        Box::pin(self.interpretations.1.get_or_try_init(read)).await
     }
 
     /// A query on a reading's tables. The error says why it is refused.
     pub(crate) async fn ask_of(
         &self,
-        reading: &Arc<Reading>,
+        interpretation: &Arc<Interpretation>,
         sql: &str,
     ) -> Result<Answer, veduta_sources::Error> {
-        let (reading, sql, words, language) =
-            (reading.clone(), sql.to_owned(), self.episode.user_words(), self.episode.language());
-        in_background(move || reading.tables.answer(&sql, &[], &words, language)).await
+        let (interpretation, sql, words, language) =
+            (interpretation.clone(), sql.to_owned(), self.episode.user_words(), self.episode.language());
+        in_background(move || interpretation.tables.answer(&sql, &[], &words, language)).await
     }
 }
