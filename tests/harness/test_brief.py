@@ -1,8 +1,8 @@
 """A page passes only if it is what was asked for, whoever made it."""
 
 import pytest
+from support.chat_mocks import Vision
 from support.desk import Desk, fact, item, square
-from support.onlookers import Vision
 
 RIVERS = {"Nile": 6650, "Amazon": 6400, "Yangtze": 6300, "Congo": 4700, "Niger": 4180}
 FILES = {

@@ -5,7 +5,7 @@ import json
 import pytest
 from PIL import Image
 from support.careless_painter import SIZES, Painter, colours_in, colours_of, ground
-from support.onlookers import Vision
+from support.chat_mocks import Vision
 from support.program import ROOT, SOLAR_SYSTEM
 
 pytestmark = [pytest.mark.real_model, pytest.mark.usefixtures("model")]

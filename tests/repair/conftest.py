@@ -2,7 +2,7 @@ import json
 
 import pytest
 from support.careless_painter import SIZES, Painter
-from support.onlookers import Policy, Vision
+from support.chat_mocks import Policy, Vision
 
 
 @pytest.fixture

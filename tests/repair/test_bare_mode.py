@@ -1,8 +1,8 @@
 """In bare mode the policy looks and decides, and the harness changes nothing."""
 
 from support.careless_painter import colours_of, ground
+from support.chat_mocks import pictures_in
 from support.deliveries import changed_outside, picture
-from support.onlookers import pictures_in
 
 PLAN = {"slots": [{"id": "a", "goal": "balls", "checkpoints": ["A red ball", "A green ball"]}]}
 

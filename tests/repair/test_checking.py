@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.careless_painter import colours_of, encode, ground, with_discs, with_words
+from support.chat_mocks import cut_off
 from support.deliveries import checks, picture, pixels
-from support.onlookers import cut_off
 from support.server import Reply
 
 BALL = "a red ball"
@@ -23,6 +23,14 @@ def test_the_probe_is_one_true_and_one_false_claim_asked_first(make, vision):
     make(BALL)
     assert [question.is_probe for question in vision.questions] == [True, True, False]
     assert sorted(map(vision.look, vision.questions[:2])) == ["No.", "Yes."]
+
+
+def test_a_slot_called_probe_has_each_draft_checked(agent, painter):
+    painter.script = [[], ["red"]]
+    run = agent(BALL)
+    run("plan", slots=[{"id": "probe", "goal": "the picture", "checkpoints": ["There is a red ball"]}])
+    run.paint(slot="probe")
+    assert run.finish(run.paint(slot="probe"))["status"] == "passed"
 
 
 def test_an_outside_agent_pays_for_the_probe_once(agent, painter, vision):

@@ -5,8 +5,8 @@ import re
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from support.careless_painter import colours_of, ground, with_discs, with_words
+from support.chat_mocks import read
 from support.deliveries import checks, pdf_text, picture, pixels, read_back
-from support.onlookers import read
 from support.program import SOLAR_SYSTEM
 
 LINES = ["Harvest Festival", "Saturday 14 October", "Tickets 12.50"]

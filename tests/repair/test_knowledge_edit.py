@@ -4,8 +4,8 @@ import re
 
 from PIL import Image, ImageDraw, ImageFont
 from support.careless_painter import colours_of, ground, with_discs, with_words
+from support.chat_mocks import read
 from support.deliveries import changed_outside, picture
-from support.onlookers import read
 from support.program import SOLAR_SYSTEM
 
 FIGURES, CORNER = (20, 200, 440, 290), (500, 240, 240, 240)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 from support.careless_painter import colours_of, ground
+from support.chat_mocks import read
 from support.deliveries import changed_outside, checks, notes, pdf_text, picture, pixels
 from support.flyers import bottle, font, texture
-from support.onlookers import read
 
 REQUEST = 'Put this bottle on a kitchen counter, titled "Pure"'
 

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 from support.careless_painter import Painter
+from support.chat_mocks import Policy, Vision
 from support.hardship import MB
-from support.onlookers import Policy, Vision
 from support.research import configure, html, texts
 from support.server import Reply
 

@@ -64,3 +64,8 @@ def test_a_pure_crate_reaches_no_file_network_or_clock(crate):
     assert not libraries & {"tokio", "hyper", "rusqlite", "tempfile", "walkdir"}
     sources = (ROOT / "crates" / crate / "src").rglob("*.rs")
     assert [path for path in sources if OUTSIDE.search(path.read_text())] == []
+
+
+def test_only_the_binary_prints():
+    sources = ROOT.glob("crates/veduta-*/src/**/*.rs")
+    assert [path for path in sources if re.search(r"\be?print(ln)?!", path.read_text())] == []

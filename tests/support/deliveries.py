@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from support.onlookers import read
+from support.chat_mocks import read
 
 SIX_PANELS = (
     "A storyboard. Panel 1: a red ball. Panel 2: a green ball. Panel 3: a blue ball. "

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from support.onlookers import read
+from support.chat_mocks import read
 
 INK, PAPER, ACCENT = (30, 40, 70), (250, 244, 230), (200, 60, 40)
 

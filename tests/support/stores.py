@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from support.careless_painter import Painter
-from support.onlookers import Policy, Vision
+from support.chat_mocks import Policy, Vision
 
 # A run keeps the absolute paths of its library and output folder. On Linux this one is absolute, names no
 # machine or user, and leads into whichever copy of the store a process is started in.

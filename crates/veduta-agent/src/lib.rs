@@ -15,6 +15,7 @@ mod model_policy;
 mod payments;
 mod press;
 pub mod prompts;
+mod record;
 mod run;
 mod surface;
 mod tools;
@@ -27,6 +28,7 @@ pub use harness::{Harness, Narrator, Vision};
 pub use interpretation::library;
 pub use model_policy::{ModelPolicy, PREVIEW_EDGE};
 pub use press::{Press, Spot};
+pub use record::Record;
 pub use run::{Listener, Run, Start, Stop};
 pub use surface::layout_name;
 use veduta_core::event::{Halt, Move};
@@ -48,7 +50,7 @@ pub trait Policy: Send + Sync {
         None
     }
 
-    async fn decide(&self, run: &Run) -> Result<Move, Failure>;
+    async fn decide(&self, record: Record<'_>) -> Result<Move, Failure>;
 }
 
 /// What went wrong, by who can act on it.

@@ -13,10 +13,10 @@ use veduta_imaging::Encoded;
 use veduta_models::chat::{Chat, Message, Reply, Request};
 use veduta_models::{Calls, Error};
 
-use crate::payments::halt_for;
+use crate::payments::{Purpose, halt_for};
 use crate::surface::{Surface, schema_of_reply};
 use crate::transcript::{self, Speaker, Told};
-use crate::{Audience, Failure, Policy, Run, interview, prompts};
+use crate::{Audience, Failure, Policy, Record, Run, interview, prompts};
 
 pub const PREVIEW_EDGE: u32 = 768;
 const MAX_TOKENS: u64 = 8192;
@@ -32,14 +32,13 @@ impl Run {
         self.harness.for_model(&self.episode.evidence.picture(image)?.blob, PREVIEW_EDGE).await
     }
 
-    /// Within a turn, one `purpose` is answered only once.
-    pub async fn ask_policy(
+    pub(crate) async fn ask_policy(
         &self,
         model: &dyn Chat,
         purpose: &str,
         request: &Request,
     ) -> Result<Reply, Failure> {
-        Ok(self.ask(Role::Policy, model, purpose, request).await?.map_err(halt)?)
+        Ok(self.ask(Role::Policy, model, &Purpose::of_turn(purpose), request).await?.map_err(halt)?)
     }
 }
 
@@ -145,7 +144,7 @@ impl Policy for ModelPolicy {
         Some(if self.model.calls().await == Calls::Learnt { Audience::Learnt } else { Audience::Newcomer })
     }
 
-    async fn decide(&self, run: &Run) -> Result<Move, Failure> {
+    async fn decide(&self, Record { run, .. }: Record<'_>) -> Result<Move, Failure> {
         if run.episode.turns_without_gain() >= PATIENCE {
             return Err(Halt::Stalled(PATIENCE).into());
         }
@@ -155,7 +154,9 @@ impl Policy for ModelPolicy {
         {
             return Ok(played);
         }
-        let ask = async || run.ask(Role::Policy, &*self.model, "policy", &self.request(run).await?).await;
+        let ask = async || {
+            run.ask(Role::Policy, &*self.model, &Purpose::of_turn("policy"), &self.request(run).await?).await
+        };
         let mut answer = ask().await?;
         if matches!(answer, Err(Error::TextOnly(_))) && !self.is_text_only.swap(true, Ordering::Relaxed) {
             answer = ask().await?;

@@ -1,6 +1,7 @@
 //! Every paid call goes through here: capped before, recorded before and after, and never made twice.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
@@ -12,6 +13,27 @@ use veduta_models::Error;
 use veduta_models::chat::{self, Chat, Reply, Request};
 
 use crate::{Failure, Run};
+
+/// What a paid call is for. One whose purpose is in the ledger is answered from there.
+pub(crate) struct Purpose {
+    name: String,
+    outlives_turn: bool,
+}
+
+impl Purpose {
+    pub fn of_turn(name: impl Into<String>) -> Self {
+        Self { name: name.into(), outlives_turn: false }
+    }
+
+    /// Each model is asked once a run.
+    pub fn of_run(name: impl Into<String>) -> Self {
+        Self { name: name.into(), outlives_turn: true }
+    }
+
+    pub fn narrowed(&self, ending: impl Display) -> Self {
+        Self { name: format!("{}{ending}", self.name), ..*self }
+    }
+}
 
 /// A run's ledger, and the calls that this process has in flight.
 pub(crate) struct Payments {
@@ -135,18 +157,16 @@ impl Run {
         Ok(result.map(|(answer, _)| answer))
     }
 
-    pub(crate) fn charge(&self, role: Role, model: String, purpose: &str) -> Charge {
-        // A model is probed, and finds an edit's place, once a run; every other call belongs to its turn.
-        let is_once = ["probe: ", "locate in "].iter().any(|start| purpose.starts_with(start));
-        let scope = if is_once { model.clone() } else { self.episode.turns.len().to_string() };
-        Charge { key: format!("{scope}:{purpose}"), role, model, estimate: None }
+    pub(crate) fn charge(&self, role: Role, model: String, purpose: &Purpose) -> Charge {
+        let scope = if purpose.outlives_turn { model.clone() } else { self.episode.turns.len().to_string() };
+        Charge { key: format!("{scope}:{}", purpose.name), role, model, estimate: None }
     }
 
     pub(crate) async fn ask(
         &self,
         role: Role,
         model: &dyn Chat,
-        purpose: &str,
+        purpose: &Purpose,
         request: &Request,
     ) -> Result<Result<Reply, Error>, Failure> {
         let (quote, mut lost) = (model.quote(request), 0);

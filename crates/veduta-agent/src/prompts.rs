@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use include_dir::{Dir, File, include_dir};
+use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 use veduta_core::episode::Episode;
@@ -11,17 +13,14 @@ use veduta_models::chat::Tool;
 
 use crate::surface::Surface;
 
-macro_rules! files {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../prompts/", $name, ".md")))),*] };
-}
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/prompts");
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    let files = files!["instructions", "opening", "claim", "fault", "transcribe", "locate", "heads"];
-    for (name, text) in files {
-        templates.add_template(name, text).expect("the prompts are valid templates");
-    }
+    templates.set_loader(|name| {
+        Ok(FILES.get_file(format!("{name}.md")).and_then(File::contents_utf8).map(str::to_owned))
+    });
     templates
 });
 
@@ -77,7 +76,7 @@ pub fn opening(episode: &Episode) -> String {
             ),
             (None, None) => line(id),
         };
-        let parts = veduta_core::unique(revision.pictures.iter().flat_map(|id| episode.parts(*id)));
+        let parts = revision.pictures.iter().flat_map(|id| episode.parts(*id)).unique().collect_vec();
         let results = parts.clone().into_iter().filter_map(|id| episode.carrier(id)).flat_map(|carrier| carrier.page.results());
         json!({
             "requests": revision.earlier_requests,

@@ -17,7 +17,7 @@ use crate::interpretation::Interpretation;
 use crate::interview::Answers;
 use crate::payments::Payments;
 use crate::words::Surveys;
-use crate::{Audience, Failure, Harness, Policy, brief, guidance, tools};
+use crate::{Audience, Failure, Harness, Policy, Record, brief, guidance, tools};
 
 type Stored<T> = Result<T, veduta_store::Error>;
 
@@ -188,12 +188,14 @@ impl Run {
                 {
                     self.brief(audience).await?
                 }
-                Next::AskPolicy => match self.stop.or(policy.decide(self)).await {
-                    Ok(played) => self.record(&[Event::Called(played)])?,
-                    Err(Failure::Halt(halt)) => self.halt(halt)?,
-                    Err(Failure::Mistake(why)) => self.halt(Halt::Infrastructure(why))?,
-                    Err(Failure::Store(error)) => return Err(error),
-                },
+                Next::AskPolicy => {
+                    match self.stop.or(policy.decide(Record { episode: &self.episode, run: self })).await {
+                        Ok(played) => self.record(&[Event::Called(played)])?,
+                        Err(Failure::Halt(halt)) => self.halt(halt)?,
+                        Err(Failure::Mistake(why)) => self.halt(Halt::Infrastructure(why))?,
+                        Err(Failure::Store(error)) => return Err(error),
+                    }
+                }
             }
         }
     }

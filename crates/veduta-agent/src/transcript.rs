@@ -25,13 +25,8 @@ pub struct Told {
     pub pictures: Vec<ImageId>,
 }
 
-/// The simulator's tokens are told in words, and are no pictures.
-pub fn is_drawn(episode: &Episode) -> bool {
-    episode.settings.size.is_none_or(|size| size.height > 1)
-}
-
 fn shown(episode: &Episode, pictures: &[ImageId]) -> Vec<ImageId> {
-    if is_drawn(episode) { pictures.to_vec() } else { Vec::new() }
+    if episode.settings.hides_pictures { Vec::new() } else { pictures.to_vec() }
 }
 
 pub fn opening(episode: &Episode) -> Vec<Told> {

@@ -155,12 +155,19 @@ pub struct Observation {
 }
 
 impl Observation {
+    const REFUSED: &str = "Refused: ";
+
     pub fn ok(text: impl Into<String>) -> Self {
         Self { ok: true, text: text.into(), ..Self::default() }
     }
 
     pub fn refusal(why: impl std::fmt::Display) -> Self {
-        Self { text: format!("Refused: {why}"), ..Self::default() }
+        Self { text: format!("{}{why}", Self::REFUSED), ..Self::default() }
+    }
+
+    /// None where the call was run.
+    pub fn why_refused(&self) -> Option<&str> {
+        self.text.strip_prefix(Self::REFUSED)
     }
 }
 

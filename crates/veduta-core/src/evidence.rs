@@ -72,7 +72,7 @@ pub const REQUEST: &str = "request";
 /// A stored file's name: the SHA-256 of its bytes, a dot and an extension.
 pub type Blob = String;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
     /// An address, or a path inside a library.
     pub location: String,
@@ -102,7 +102,7 @@ impl Origin {
 }
 
 /// A paragraph, a list item or a table cell, under its key or column if it has one.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
@@ -129,14 +129,14 @@ impl fmt::Display for Field {
 }
 
 /// A name in a passage that its source knows as another subject.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Mention {
     pub written: String,
     pub subject: String,
 }
 
 /// A section of a page, or a row of a table.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Passage {
     /// The page's title or the row's name.
     pub title: String,

@@ -24,16 +24,5 @@ pub mod worker;
 
 pub use veduta_table::{date, field, lexicon, quantity, text, unit};
 
-/// Without repeats, in first-seen order.
-pub fn unique<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
-}
-
 /// Hears that a call is held back: why, and for how long.
 pub type Waiting = fn(&str, std::time::Duration);

@@ -9,7 +9,6 @@ use crate::evidence::{Blob, ImageId, PassageId, PictureKind, ResultId};
 use crate::fact::{Fact, Missing};
 use crate::layer::{Change, Layer};
 use crate::size::Size;
-use crate::unique;
 use crate::work::{Carrier, Check, Checker, Drawn, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,9 +95,18 @@ impl Episode {
             ending.images.iter().flat_map(|&image| self.at_each_size(image)).collect();
         let whole = self.checks_of_the_set(&ending.images);
         deliveries.iter_mut().for_each(|delivery| delivery.checks.extend(whole.iter().cloned()));
-        let carriers = unique(ending.images.iter().flat_map(|&image| self.carriers_in(image)));
-        let missing =
-            unique(carriers.iter().flat_map(|carrier| carrier.missing.clone()).chain(ending.missing));
+        let carriers = ending
+            .images
+            .iter()
+            .flat_map(|&image| self.carriers_in(image))
+            .unique_by(|carrier| carrier.image)
+            .collect_vec();
+        let missing = carriers
+            .iter()
+            .flat_map(|carrier| carrier.missing.clone())
+            .chain(ending.missing)
+            .unique()
+            .collect_vec();
         let brief = self.brief(&deliveries, &carriers);
         let checks = || deliveries.iter().flat_map(|delivery| &delivery.checks).chain(&brief);
         let status = if deliveries.is_empty() {
@@ -123,7 +131,7 @@ impl Episode {
                 .cloned()
                 .collect(),
             missing,
-            credits: unique(deliveries.iter().flat_map(|delivery| delivery.credits.clone())),
+            credits: deliveries.iter().flat_map(|delivery| delivery.credits.clone()).unique().collect_vec(),
             deliveries,
             message: ending.message,
             halt: ending.halt,
@@ -245,7 +253,7 @@ impl Episode {
             blob: picture.blob.clone(),
             pdf: draft.map_or(carrier.map(|carrier| carrier.pdf.clone()), |draft| draft.pdf.clone()),
             drawn: self.carriers_in(image).into_iter().flat_map(|carrier| carrier.drawn.clone()).collect(),
-            checks: unique(checks),
+            checks: checks.into_iter().unique().collect_vec(),
             notes,
             credits: Vec::new(),
             painted: self.is_painted(image),
@@ -302,11 +310,11 @@ impl Episode {
             .iter()
             .map(|id| &self.evidence.pictures[id.index()])
             .filter(|p| p.kind == PictureKind::Found);
-        unique(
-            passages
-                .map(|passage| passage.origin.credit())
-                .chain(files)
-                .chain(pictures.map(|picture| picture.origin.credit())),
-        )
+        passages
+            .map(|passage| passage.origin.credit())
+            .chain(files)
+            .chain(pictures.map(|picture| picture.origin.credit()))
+            .unique()
+            .collect_vec()
     }
 }

@@ -115,6 +115,9 @@ pub struct Settings {
     /// For experiments: tools that the policy goes without.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<String>,
+    /// For experiments: the policy is shown no picture.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hides_pictures: bool,
     /// What the request's own words require.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub brief: Vec<crate::brief::Requirement>,

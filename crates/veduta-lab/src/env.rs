@@ -203,6 +203,7 @@ impl Environment {
             edit: task.is_edit.then_some(Scope::Open),
             seed,
             repairs: conditions.repairs,
+            hides_pictures: simulator.as_ref().is_some_and(|simulator| !simulator.pixels),
             // Neither paper has it, and it cannot read a simulated picture.
             withheld: conditions
                 .withheld

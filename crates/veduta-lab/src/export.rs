@@ -136,7 +136,7 @@ impl Exporter {
                 .chain(draft.job.references.iter().map(|reference| reference.image))
                 .collect()
         };
-        let is_drawn = !record.placeholder && veduta_agent::transcript::is_drawn(episode);
+        let is_drawn = !record.placeholder && !episode.settings.hides_pictures;
         let Some(draft) = episode
             .drafts
             .iter()

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use veduta_core::action::{Call, Layout};
@@ -306,8 +307,8 @@ impl Task {
             depths.push(1 + hop.after.iter().map(|earlier| depths[*earlier]).max().unwrap_or(0));
         }
         self.hops = depths.into_iter().max().unwrap_or(0);
-        self.sources.extend(veduta_core::unique(dag.iter().map(|hop| hop.source.clone())));
-        self.subjects.extend(veduta_core::unique(dag.iter().map(|hop| hop.subject.clone())));
+        self.sources.extend(dag.iter().map(|hop| hop.source.clone()).unique());
+        self.subjects.extend(dag.iter().map(|hop| hop.subject.clone()).unique());
         let retrieval = |hop: &Hop| {
             let text =
                 format!("The agent retrieved that the {} of {} is {}", hop.label, hop.subject, hop.answer);

@@ -62,7 +62,10 @@ impl Serialize for File {
 
 impl Recording {
     pub fn episode(&self) -> Episode {
-        Episode::from_events(&self.events)
+        let mut episode = Episode::from_events(&self.events);
+        // A file of an earlier release says so only by its size.
+        episode.settings.hides_pictures |= episode.settings.page().pair() == crate::sim::TOKEN;
+        episode
     }
 
     pub fn bytes(&self, blob: &str) -> &[u8] {

@@ -1,7 +1,7 @@
 //! An episode as chat messages, for exports and the environment API.
 
 use serde_json::{Value, json};
-use veduta_agent::transcript::{self, Speaker, Told, is_drawn};
+use veduta_agent::transcript::{self, Speaker, Told};
 use veduta_core::episode::{Episode, Turn};
 use veduta_core::evidence::ImageId;
 
@@ -39,7 +39,7 @@ impl Transcript<'_> {
 
     /// Every part has every key with one type, since Arrow takes its columns' types from the first rows.
     fn written(&self, role: &str, text: &str, pictures: usize) -> Value {
-        if self.compact && !is_drawn(self.episode) {
+        if self.compact && self.episode.settings.hides_pictures {
             return json!({ "role": role, "content": text });
         }
         let parts = std::iter::repeat_n(json!({ "type": "image", "text": null }), pictures);

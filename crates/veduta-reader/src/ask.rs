@@ -1,5 +1,7 @@
 //! A request for data as typed objects, before the table has filled in what it leaves unsaid.
 
+use std::hash::{Hash, Hasher};
+
 use veduta_core::action::Layout;
 use veduta_core::quantity::Quantity;
 use veduta_table::period::Period;
@@ -271,6 +273,15 @@ pub struct Ask {
     /// What follow-ups have added to a top N, or taken from it.
     pub also: Vec<Named>,
     pub less: Vec<Named>,
+}
+
+// Its numbers are never NaN.
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (std::mem::discriminant(self), self.fields()).hash(state);
+    }
 }
 
 impl Expr {

@@ -1,12 +1,14 @@
 //! A page of whatever a source has: "an infographic about Kenya", or "a one-page summary of this ledger".
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 use veduta_core::action::{Compose, Item, Layout, Variant};
 use veduta_core::text::Language;
 use veduta_table::Value;
 use veduta_table::period::Grain;
 
-use crate::ask::{Aggregate, Ask, Expr, Look, Mention, Noun, Rank, Step, Test, Use};
+use crate::ask::{Aggregate, Ask, Bins, Expr, Look, Mention, Noun, Rank, Step, Test, Use};
 use crate::kinds::{self, holds_countries};
 use crate::lexer::Columns;
 use crate::resolve::{Form, Query, resolve};
@@ -20,6 +22,10 @@ const SLICES: usize = 6;
 const RANKED: u32 = 6;
 /// All of so few are shown beside the subject.
 const PEERS: usize = 10;
+/// A page of records with fewer charts than this also shows how its measures are spread.
+const CHARTS: usize = 3;
+/// So many rows have a spread, and can each be drawn.
+const PLOTTED: RangeInclusive<usize> = 8..=5000;
 
 pub struct Digest<'a, 'p> {
     pub view: &'a View<'a>,
@@ -100,6 +106,15 @@ impl Digest<'_, '_> {
         self.view.with_role(role).filter(is_own)
     }
 
+    /// A number that sorts records into a few groups, and is known as no measure.
+    fn is_level(&self, at: usize) -> bool {
+        let field = &self.view.fields[at];
+        !self.view.has_names()
+            && field.is_discrete()
+            && field.convention().is_none()
+            && field.column.ty.unit.is_empty()
+    }
+
     /// Measures that say how large a thing is come first, and of those, money.
     fn measures(&self, asked: &Ask) -> Vec<Expr> {
         let weight = |at: &usize| {
@@ -116,15 +131,16 @@ impl Digest<'_, '_> {
         };
         let plain = self
             .own(Role::Amount)
-            .filter(|at| !self.view.fields[*at].column.ty.is_mixed && !self.view.fields[*at].is_place());
-        veduta_core::unique(
-            asked
-                .mentions
-                .iter()
-                .map(|mention| mention.expr.clone())
-                .filter(|expr| expr.field().is_none_or(|at| self.view.fields[at].role == Role::Amount))
-                .chain(plain.sorted_by_cached_key(weight).take(12).map(Expr::Field)),
-        )
+            .filter(|at| !self.view.fields[*at].column.ty.is_mixed && !self.view.fields[*at].is_place())
+            .filter(|at| !self.view.fields[*at].is_numbering() && !self.is_level(*at));
+        asked
+            .mentions
+            .iter()
+            .map(|mention| mention.expr.clone())
+            .filter(|expr| expr.field().is_none_or(|at| self.view.fields[at].role == Role::Amount))
+            .chain(plain.sorted_by_cached_key(weight).take(12).map(Expr::Field))
+            .unique()
+            .collect_vec()
     }
 
     fn combined(&self, measure: &Expr) -> Expr {
@@ -134,18 +150,24 @@ impl Digest<'_, '_> {
 
     /// Columns that sort the rows into groups.
     fn groups(&self, asked: &Ask) -> Vec<usize> {
+        let is_free = |at: &usize| {
+            self.view.fields[*at].column.blanks * 4 <= self.view.table.rows
+                && !asked.tests.iter().any(|test| test.fields().contains(at))
+        };
         let is_group = |at: &usize| {
-            let (column, is_tested) =
-                (self.view.fields[*at].column, asked.tests.iter().any(|test| test.fields().contains(at)));
+            let column = self.view.fields[*at].column;
             let is_short = column.values.iter().take(20).all(|value| value.chars().count() <= 40);
-            !is_tested
-                && is_short
+            is_short
                 && column.values.len() > 1
                 && !column.is_key
                 && column.values.len() * 2 <= self.view.table.rows
-                && column.blanks * 4 <= self.view.table.rows
         };
-        self.own(Role::Label).filter(is_group).collect()
+        let levels =
+            self.own(Role::Amount).filter(|at| self.is_level(*at) && self.view.fields[*at].column.levels > 1);
+        // Bare numbers, or yes and no, say less than names do, and leave room for a measure's spread.
+        let most = if self.measures(asked).is_empty() { usize::MAX } else { CHARTS - 1 };
+        let coded = levels.chain(self.own(Role::Flag)).filter(is_free).take(most);
+        self.own(Role::Label).filter(is_group).filter(is_free).chain(coded).collect()
     }
 
     fn by_groups(&mut self, asked: &Ask, measure: &Expr, most: usize) {
@@ -158,7 +180,12 @@ impl Digest<'_, '_> {
                 tests: asked.tests.clone(),
                 ..Ask::default()
             };
-            if holds_countries(self.view, at) && count > SLICES && !std::mem::replace(&mut has_map, true) {
+            if self.view.fields[at].role != Role::Label {
+                self.ask(ask, Layout::Bars, None);
+            } else if holds_countries(self.view, at)
+                && count > SLICES
+                && !std::mem::replace(&mut has_map, true)
+            {
                 self.ask(ask, Layout::Map, None);
             } else if is_additive && count <= SLICES && !std::mem::replace(&mut has_pie, true) {
                 self.ask(ask, Layout::Pie, None)
@@ -183,19 +210,40 @@ impl Digest<'_, '_> {
         }
     }
 
+    /// How the first measure is spread, how the second goes with it, and how the others are spread, as far as `room` goes.
+    fn spreads(&mut self, asked: &Ask, room: usize) {
+        let (measures, rows) = (self.measures(asked), self.view.table.rows);
+        let drawn = |layout: Layout, mentions: Vec<Mention>| {
+            let look = Look { layout: Some(layout), ..Look::default() };
+            let bins = (rows > *PLOTTED.end()).then_some(Bins::Count(12));
+            (Ask { mentions, tests: asked.tests.clone(), look, bins, ..Ask::default() }, layout)
+        };
+        let varied = measures
+            .iter()
+            .filter(|measure| measure.field().is_some_and(|at| self.view.fields[at].column.levels != 1))
+            .collect_vec();
+        let mut asks =
+            varied.iter().map(|measure| drawn(Layout::Histogram, vec![plain(measure)])).collect_vec();
+        if let [first, second, ..] = varied[..]
+            && PLOTTED.contains(&rows)
+        {
+            asks.insert(1, drawn(Layout::Scatter, vec![plain(first), plain(second)]));
+        }
+        for (ask, layout) in asks.into_iter().take(room).filter(|_| rows >= *PLOTTED.start()) {
+            self.ask(ask, layout, None);
+        }
+    }
+
     /// Rows that are events: how much in all, how that has moved, and who or what has most of it.
     fn of_records(&mut self, asked: &Ask) {
         let measures = self.measures(asked).iter().map(|measure| self.combined(measure)).collect_vec();
         let main = measures.first().cloned().unwrap_or(Expr::Count);
         let on = |mentions: Vec<Mention>| Ask { mentions, tests: asked.tests.clone(), ..Ask::default() };
         let dates = kinds::dates(self.view, &asked.tests, self.probe);
-        let mut totals = measures
-            .iter()
-            .take(FIGURES)
-            .cloned()
-            .chain(measures.is_empty().then_some(Expr::Count))
-            .map(|expr| plain(&expr))
-            .collect_vec();
+        // A mean says nothing of how many rows there are.
+        let count = matches!(main, Expr::Count | Expr::Aggregate(Aggregate::Mean, _)).then_some(Expr::Count);
+        let mut totals =
+            measures.iter().cloned().chain(count).take(FIGURES).map(|expr| plain(&expr)).collect_vec();
         self.ask(Ask { is_altogether: true, ..on(vec![totals.remove(0)]) }, Layout::Number, None);
         let mut lately = on(vec![plain(&main)]);
         let latest = dates.and_then(|dates| kinds::latest_whole(dates, true)).zip(self.view.time);
@@ -208,6 +256,7 @@ impl Digest<'_, '_> {
         if !totals.is_empty() {
             self.ask(Ask { is_altogether: true, ..on(totals) }, Layout::Number, Some(String::new()));
         }
+        let figures = self.parts.len();
         let has_trend = dates.zip(self.view.time).filter(|([first, last], _)| first != last).and_then(
             |([first, last], time)| {
                 let days = last.start.duration_since(first.start).as_hours() / 24;
@@ -228,6 +277,7 @@ impl Digest<'_, '_> {
             },
         );
         self.by_groups(asked, &main, if has_trend.is_some() { 3 } else { 4 });
+        self.spreads(asked, CHARTS.saturating_sub(self.parts.len() - figures));
     }
 
     fn ranked(measure: &Expr, tests: &[Test], count: u32) -> Ask {
@@ -275,7 +325,7 @@ impl Digest<'_, '_> {
             let query = resolve(self.view, self.columns, ask, self.language, self.probe);
             query.ok().and_then(|query| self.add(Query { limit: count, ..query }, Layout::Ranking, title));
         }
-        self.by_groups(asked, &Expr::Count, 1);
+        self.by_groups(asked, &Expr::Count, if measures.is_empty() { CHARTS } else { 1 });
     }
 
     /// The subject among those that rank nearest to it.

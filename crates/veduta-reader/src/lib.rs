@@ -8,6 +8,7 @@
 
 mod ask;
 mod blocks;
+pub mod checkpoint;
 mod choose;
 mod claims;
 mod demands;

@@ -177,7 +177,7 @@ impl Plan {
             shortened: write(&Query { limit: Some(room as u32), within: Vec::new(), ..query.clone() })?,
             equals: equals(&query).iter().filter_map(|other| write(other).ok()).collect(),
             keys: query.keys.len(),
-            asked: veduta_core::unique(query.key_exprs().into_iter().chain(query.values.clone())).len(),
+            asked: query.key_exprs().into_iter().chain(query.values.clone()).unique().count(),
             is_ordered: query.is_ordered,
             picks_one: query.limit == Some(1) && query.skipped == 0 && query.within.is_empty(),
             layout: look.kind.or(look.layout).filter(|layout| *layout != Layout::Profile),

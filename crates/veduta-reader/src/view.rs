@@ -161,6 +161,13 @@ impl<'a> Field<'a> {
         self.role == Role::Label && names::is_identifier(&self.column.name)
     }
 
+    /// Its numbers say which, when or where, so that their sum or mean tells nothing.
+    pub fn is_numbering(&self) -> bool {
+        let name = name_key(&self.name());
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ').trim_end_matches(" num");
+        self.column.ty.unit.is_empty() && words::list("numberings").any(|word| name == word)
+    }
+
     /// Whether its top is its least, as a rank's is.
     pub fn is_place(&self) -> bool {
         let name = name_key(&self.name());

@@ -1,8 +1,8 @@
 //! Which sections of a page answer a question.
 
+use itertools::Itertools;
 use veduta_core::lexicon::{concepts, is_generic};
 use veduta_core::text::name_key;
-use veduta_core::unique;
 
 use crate::{Article, Excerpt, Section};
 
@@ -64,7 +64,7 @@ pub fn read(articles: &[Article], focus: &[String]) -> Excerpt {
         let mut chosen = if focus.is_empty() || article.sections.len() == 1 {
             (0..article.sections.len().min(OPENING)).collect()
         } else {
-            unique(focus.iter().flat_map(choose(article)))
+            focus.iter().flat_map(choose(article)).unique().collect_vec()
         };
         reading.more += chosen.split_off(chosen.len().min(PER_HEADING * focus.len().max(1))).len();
         if focus.is_empty() || chosen.is_empty() {

@@ -1,28 +1,28 @@
-//! Dates as positions on a time axis.
+//! Dates in running text, as positions on a time axis.
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::{Captures, Regex};
 
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+use crate::period::{Dated, MONTHS, Period, calendar_position};
 
 fn pattern(source: &str) -> Regex {
-    let month = r"(?<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?";
-    Regex::new(&format!("(?i-u:){}", source.replace("MONTH", &format!("(?i-u:{month})"))))
-        .expect("the pattern is valid")
+    Regex::new(source).expect("the pattern is valid")
 }
 
-static WITH_MONTH: LazyLock<[Regex; 6]> = LazyLock::new(|| {
-    [
-        r"(?<year>[0-9]{4})[-/.](?<month>[0-9]{1,2})[-/.](?<day>[0-9]{1,2})",
-        r"(?<year>[0-9]{3,4}) ?年 ?(?<month>[0-9]{1,2}) ?月(?: ?(?<day>[0-9]{1,2}) ?日)?",
-        r"(?<day>[0-9]{1,2})(?:st|nd|rd|th)?[- ]MONTH[-, ]+(?<year>[0-9]{3,4})",
-        r"MONTH (?:(?<day>[0-9]{1,2})(?:st|nd|rd|th)?,? )?(?<year>[0-9]{3,4})",
-        r"(?<first>[0-9]{1,2})[-/.](?<second>[0-9]{1,2})[-/.](?<year>[0-9]{4})",
-        r"^(?<year>[0-9]{4})-(?<month>0[1-9]|1[0-2])$",
-    ]
-    .map(pattern)
+/// This only finds a date. [`Dated`] reads it, as it does a cell.
+static WITH_MONTH: LazyLock<Regex> = LazyLock::new(|| {
+    let names = MONTHS.iter().flat_map(|name| [*name, &name[..3]]).join("|");
+    let forms = [
+        r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
+        r"[0-9]{3,4} ?年 ?[0-9]{1,2} ?月(?: ?[0-9]{1,2} ?日)?",
+        r"[0-9]{1,2}(?:st|nd|rd|th)?[- ]MONTH[-, ]+[0-9]{3,4}",
+        r"MONTH (?:[0-9]{1,2}(?:st|nd|rd|th)?,? )?[0-9]{3,4}",
+        r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
+        r"^[0-9]{4}-(?:0[1-9]|1[0-2])$",
+    ];
+    pattern(&forms.join("|").replace("MONTH", &format!(r"(?i-u:\b(?:{names}|Sept))\.?")))
 });
 
 static YEAR: LazyLock<Regex> = LazyLock::new(|| {
@@ -43,59 +43,30 @@ impl Moment {
     fn at(year: f64) -> Self {
         Self { day_first: year, month_first: year }
     }
-
-    /// Whether the day comes first, where only one way round makes a date.
-    pub fn shows_day_first(self) -> Option<bool> {
-        (self.day_first.is_nan() != self.month_first.is_nan()).then_some(self.month_first.is_nan())
-    }
-
-    /// In years. None where that depends on `day_first`, and it is not known.
-    pub fn read(self, day_first: Option<bool>) -> Option<f64> {
-        let is_plain = self.day_first == self.month_first;
-        let day_first = self.shows_day_first().or(day_first).or(is_plain.then_some(true))?;
-        Some(if day_first { self.day_first } else { self.month_first })
-    }
 }
 
 pub fn is_full_date(text: &str) -> bool {
-    WITH_MONTH.iter().any(|date| date.is_match(text))
+    WITH_MONTH.is_match(text)
 }
-
-/// Where each date that has a month stands in `text`.
-pub fn find_all(text: &str) -> Vec<std::ops::Range<usize>> {
-    WITH_MONTH.iter().flat_map(|date| date.find_iter(text)).map(|found| found.range()).collect()
-}
-
-/// A day's or a month's share of a year, whichever the date is given to.
-pub fn precision(date: &str) -> f64 {
-    let parts = WITH_MONTH.iter().filter_map(|pattern| pattern.captures(date));
-    if parts.into_iter().any(|parts| parts.name("day").or(parts.name("first")).is_some()) {
-        1.0 / 372.0
-    } else {
-        1.0 / 12.0
-    }
-}
-
-static PERIOD: LazyLock<Regex> = LazyLock::new(|| {
-    let months = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?";
-    let days = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?";
-    pattern(&format!(
-        r"^(?:(?i-u:{months}|{days}|q[1-4]|(?:week|day|month|term) [0-9]+)\.?|第?[0-9一二三四五六七八九十]+(?:月份?|季度|周))$"
-    ))
-});
 
 /// A date, or a step in time that has no year: "March", "Q2", "Week 3".
 pub fn is_period(text: &str) -> bool {
-    parse(text).is_some() || PERIOD.is_match(text.trim())
+    static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:(?i-u:(?:week|day|month|term) [0-9]+)\.?|第?[0-9一二三四五六七八九十]+(?:月|周))$")
+    });
+    let text = text.trim();
+    parse(text).is_some() || calendar_position(text).is_some() || COUNTED.is_match(text)
 }
 
 fn number(parts: &Captures, name: &str) -> Option<f64> {
     parts.name(name)?.as_str().parse().ok()
 }
 
-fn position(year: f64, month: f64, day: f64) -> f64 {
-    let valid = (1.0..=12.0).contains(&month) && (1.0..=31.0).contains(&day);
-    if valid { year + ((month - 1.0) * 31.0 + day - 1.0) / 372.0 } else { f64::NAN }
+fn position(period: Option<Period>) -> f64 {
+    period.map_or(f64::NAN, |Period { start, .. }| {
+        let days = f64::from(start.month() - 1) * 31.0 + f64::from(start.day() - 1);
+        f64::from(start.year()) + days / 372.0
+    })
 }
 
 pub fn parse(text: &str) -> Option<Moment> {
@@ -106,21 +77,8 @@ pub fn parse(text: &str) -> Option<Moment> {
         let bc = parts.name("bc").or(parts.name("before")).is_some();
         return Some(Moment::at(if bc { -year } else { year + (quarter - 1.0) / 4.0 }));
     }
-    let parts = WITH_MONTH
-        .iter()
-        .filter_map(|date| date.captures(text))
-        .min_by_key(|parts| parts.get_match().start())?;
-    let year = number(&parts, "year")?;
-    let moment = if let (Some(first), Some(second)) = (number(&parts, "first"), number(&parts, "second")) {
-        Moment { day_first: position(year, second, first), month_first: position(year, first, second) }
-    } else {
-        let named = parts
-            .name("name")
-            .and_then(|name| MONTHS.iter().position(|m| name.as_str().eq_ignore_ascii_case(m)));
-        let month = named.map(|index| index as f64 + 1.0).or(number(&parts, "month"))?;
-        Moment::at(position(year, month, number(&parts, "day").unwrap_or(1.0)))
-    };
-    (!moment.day_first.is_nan() || !moment.month_first.is_nan()).then_some(moment)
+    let Dated { day_first, month_first } = Dated::since(100, WITH_MONTH.find(text)?.as_str())?;
+    Some(Moment { day_first: position(day_first), month_first: position(month_first) })
 }
 
 /// Puts dates on one axis. Fails where their order depends on whether 01/02 is in January or February.

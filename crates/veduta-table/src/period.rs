@@ -54,7 +54,7 @@ pub struct Dated {
 
 fn position_in(names: &[&str], word: &str) -> Option<i32> {
     let is_short = |name: &str| {
-        (3..=4).contains(&word.len())
+        ((3..=4).contains(&word.len()) || word.eq_ignore_ascii_case("Thurs"))
             && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
     };
     names
@@ -81,7 +81,7 @@ pub fn calendar_position(cell: &str) -> Option<i32> {
         .or_else(|| if matches!(weekday?, "日" | "天") { Some(7) } else { counted(weekday?, 6) })
 }
 
-/// A cell's numbers, and its shape with a sign for each: `Y` has four digits, `n` one or two, and `M` is a month's name.
+/// A cell's numbers, and its shape with a sign for each: `Y` has three or four digits, `n` one or two, and `M` is a month's name.
 fn shape_of(cell: &str) -> Option<(String, Vec<i32>)> {
     let (mut shape, mut numbers, mut rest) = (String::new(), Vec::new(), cell);
     while let Some(first) = rest.chars().next() {
@@ -97,6 +97,7 @@ fn shape_of(cell: &str) -> Option<(String, Vec<i32>)> {
         if first.is_ascii_digit() {
             shape.push(match length {
                 1 | 2 => 'n',
+                3 if first != '0' => 'Y',
                 4 => 'Y',
                 _ => return None,
             });
@@ -146,6 +147,10 @@ fn split_time(cell: &str) -> Option<(&str, Option<[i8; 3]>)> {
 
 impl Dated {
     pub fn parse(cell: &str) -> Option<Self> {
+        Self::since(1000, cell)
+    }
+
+    pub(crate) fn since(first_year: i32, cell: &str) -> Option<Self> {
         let cell = crate::figure::without_marks(cell);
         if cell.len() > 48 {
             return None;
@@ -157,7 +162,7 @@ impl Dated {
             let [hour, minute, second] = time.unwrap_or_default();
             let start = date.to_datetime(jiff::civil::Time::new(hour, minute, second, 0).ok()?);
             let grain = if start.time() == jiff::civil::Time::midnight() { grain } else { Grain::Time };
-            (1000..3000).contains(&year).then_some(Period { start, grain })
+            (first_year..3000).contains(&year).then_some(Period { start, grain })
         };
         // As C, Python and DuckDB read a year of two digits.
         let full = |year: i32| match year {

@@ -34,7 +34,7 @@ pub struct Located {
 }
 
 /// Whether a lone comma or point before three digits marks thousands or decimals.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Notation {
     #[default]

@@ -1,6 +1,7 @@
 //! What a cell holds, and what a column says of all its cells.
 
 use serde::{Deserialize, Serialize};
+use std::hash::{Hash, Hasher};
 
 use crate::period::Grain;
 use crate::text::Language;
@@ -13,6 +14,16 @@ pub enum Value {
     Blank,
     Number(f64),
     Text(String),
+}
+
+// Its numbers are never NaN.
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero makes one of 0 and -0.
+        (self.text(), self.number().map(|number| (number + 0.0).to_bits())).hash(state);
+    }
 }
 
 impl Value {

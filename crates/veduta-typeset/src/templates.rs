@@ -2,31 +2,15 @@
 
 use std::sync::LazyLock;
 
+use include_dir::{Dir, File, include_dir};
 use minijinja::Environment;
 use serde_json::Value;
 
-macro_rules! files {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
-}
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
-    let files = files![
-        "page.svg.xml",
-        "types.xml",
-        "links.xml",
-        "presentation.xml",
-        "master.xml",
-        "layout.xml",
-        "theme.xml",
-        "slide.xml",
-        "chart.xml",
-        "workbook.xml",
-        "worksheet.xml"
-    ];
-    for (name, text) in files {
-        templates.add_template(name, text).expect("the templates are valid");
-    }
+    templates.set_loader(|name| Ok(FILES.get_file(name).and_then(File::contents_utf8).map(str::to_owned)));
     templates
 });
 

@@ -223,7 +223,7 @@ pub async fn understand(run: &Run) -> Result<Understood, Failure> {
         let task = |image: &ImageId| Retouch { place: place.clone(), ..Retouch::of(*image) }.into();
         return Ok(Some(Ok(exact(meant.iter().map(task).collect(), Vec::new()))));
     }
-    let only_cuts = crate::check::asks_transparency(request)
+    let only_cuts = veduta_reader::checkpoint::asks_transparency(request)
         || scene::removes(request) && scene::names_background(request);
     if let [image] = meant[..]
         && is_edit

@@ -27,7 +27,7 @@ use veduta_reader::{Plan, Topic, Unread, wants_data};
 
 pub use self::from_tables::picture_of;
 pub(crate) use self::repair::SPECIAL_CARE;
-use crate::{Failure, Policy, Run};
+use crate::{Failure, Policy, Record, Run};
 
 /// It remembers what it understood, so each run needs its own.
 #[derive(Default)]
@@ -196,7 +196,7 @@ async fn with_given(run: &Run, given: &Given) -> Call {
 
 #[async_trait]
 impl Policy for Builtin {
-    async fn decide(&self, run: &Run) -> Result<Move, Failure> {
+    async fn decide(&self, Record { run, .. }: Record<'_>) -> Result<Move, Failure> {
         let (understanding, episode) =
             (self.understood.get_or_try_init(|| Box::pin(understand(run))).await?, &run.episode);
         // Its calls follow from the episode, so a refused one would only be made again.
@@ -204,10 +204,7 @@ impl Policy for Builtin {
         let was_query = episode.turns.last().is_some_and(|turn| turn.played.call.tool == "query");
         let does_without = was_query && matches!(understanding, Understanding::Rows(plan) if plan.is_open);
         Ok(Move::from(
-            match (
-                understanding,
-                seen.and_then(|seen| seen.text.strip_prefix("Refused: ")).filter(|_| !does_without),
-            ) {
+            match (understanding, seen.and_then(Observation::why_refused).filter(|_| !does_without)) {
                 (Understanding::ByHand(pages), _) => by_hand::next(run, pages).unwrap_or_else(|call| *call),
                 // A picture that is not as it was asked for would pass for a new version.
                 (Understanding::Refresh(_) | Understanding::Exact(_), Some(why)) => give_up(why.to_owned()),

@@ -12,12 +12,11 @@ use veduta_core::episode::Episode;
 use veduta_core::evidence::{ImageId, PictureKind};
 use veduta_core::settings::MAX_PICTURES;
 use veduta_core::text::clip;
-use veduta_core::unique;
 use veduta_reader::Demands;
+use veduta_reader::checkpoint::{asks_transparency, without_transparency};
 use veduta_reader::scene::{self, Line, Says, Scene, without_wording, wording};
 
 use super::{calls, exact, locked, repair, revising};
-use crate::check::{asks_transparency, without_transparency};
 use crate::{Failure, Run, layers};
 
 const CUTOUT: &str = "The main subject of the reference picture alone, with any lettering on it unchanged, on a transparent background";
@@ -162,7 +161,7 @@ pub(super) fn checkpoints(description: &str, is_edit: bool) -> Vec<String> {
     if all.is_empty() {
         all.push(format!("{lead}: {}", clip(&without_wording(description), 400)));
     }
-    unique(all)
+    all.into_iter().unique().collect_vec()
 }
 
 /// A claim about one panel, such as "she loses her coat in panel 4", as it holds for panel `number`.
@@ -261,7 +260,7 @@ pub(super) fn slot(
         .inputs()
         .into_iter()
         .filter_map(|input| episode.evidence.pictures[input.index()].subject.first());
-    let present = unique(cast).into_iter().filter(|name| part.own.is_empty() || part.own.contains(*name));
+    let present = cast.unique().filter(|name| part.own.is_empty() || part.own.contains(*name));
     checks.extend(present.map(|name| {
         format!("It is true to the reference for {name}, apart from any change that is asked for")
     }));
@@ -287,7 +286,7 @@ pub(super) fn slot(
         id: id.clone(),
         goal,
         after: follows.then(|| "1".to_owned()).into_iter().collect(),
-        checkpoints: unique(checks),
+        checkpoints: checks.into_iter().unique().collect_vec(),
         size: None,
     };
     Ok((
@@ -327,7 +326,7 @@ async fn named_subjects(run: &Run) -> Vec<String> {
                 .map(|named| named.title),
         );
     }
-    unique(titles).into_iter().take(4).collect()
+    titles.into_iter().unique().take(4).collect()
 }
 
 pub async fn next(run: &Run) -> Result<Call, Failure> {

@@ -6,6 +6,7 @@ use veduta_core::action::Speech;
 use veduta_core::work::Head;
 use veduta_imaging::Encoded;
 
+use crate::payments::Purpose;
 use crate::{Failure, Run, prompts};
 
 const MAX_HEADS: usize = 12;
@@ -41,12 +42,13 @@ impl Run {
     /// Empty where the vision model gives no usable answer.
     pub(crate) async fn heads(
         &self,
-        purpose: &str,
+        occasion: &str,
         picture: Encoded,
         speech: &[Speech],
     ) -> Result<Vec<Head>, Failure> {
         let question = prompts::render("heads", json!({ "lines": speech }));
-        let answer = self.answer(&format!("faces in {purpose}"), &question, vec![picture]).await?;
+        let answer =
+            self.answer(&Purpose::of_turn(format!("faces in {occasion}")), &question, vec![picture]).await?;
         Ok(answer.ok().and_then(|answer| heads_in(&answer)).unwrap_or_default())
     }
 }

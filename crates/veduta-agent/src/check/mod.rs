@@ -11,21 +11,16 @@ pub use ocr::{Said, Tesseract};
 pub use transcription::{Transcription, Word};
 use veduta_core::action::{Job, Layout, Slot};
 use veduta_core::evidence::ImageId;
-use veduta_core::lexicon::concepts;
-use veduta_core::settings::{Region, Size};
-use veduta_core::text::{Language, quoted, squeezed};
+use veduta_core::settings::Region;
+use veduta_core::text::{Language, squeezed};
 use veduta_core::work::{Check, Checker, Concern, Verdict};
 use veduta_imaging::{Encoded, RgbaImage};
+use veduta_reader::checkpoint::Checkpoint;
 pub(crate) use vision::VISION_EDGE;
 
 use crate::{Failure, Run, in_background};
 
 const MAX_COMPARISONS: usize = 4;
-/// Words that only introduce quoted wording, and so leave nothing for the vision model to judge.
-const WORDING: &str = "picture image poster text word wording title headline subtitle caption label line read say show contain include appear spelt \
-    spelled exactly exact correctly written present visible must should 图片 文字 标题 写着 写有 显示 包含 出现 内容 准确 正确";
-
-const MEASURED: &str = "picture image png real true size pixel px exactly resolution measure 图片 尺寸 像素";
 
 /// A draft, and what is known of how it was made.
 pub struct Subject<'a> {
@@ -43,62 +38,6 @@ pub struct Subject<'a> {
     pub measured: &'a [Check],
 }
 
-const TRANSPARENCY: [&str; 8] = [
-    "transparent background",
-    "background is transparent",
-    "transparent png",
-    "alpha channel",
-    "real alpha",
-    "透明底",
-    "透明背景",
-    "背景透明",
-];
-
-pub fn asks_transparency(checkpoint: &str) -> bool {
-    let asks = |clause: &str| {
-        TRANSPARENCY.iter().any(|phrase| clause.find(phrase).is_some_and(|at| !is_negated(&clause[..at])))
-    };
-    checkpoint.to_lowercase().split([',', ';', '.', '，', '。', '；']).any(asks)
-}
-
-/// What a description says besides.
-pub fn without_transparency(text: &str) -> String {
-    let mut rest = text.to_owned();
-    for phrase in TRANSPARENCY {
-        if let Some(at) = rest.to_ascii_lowercase().find(phrase) {
-            let lead = ["on a ", "with a ", "and a "]
-                .into_iter()
-                .find(|lead| rest[..at].ends_with(lead))
-                .map_or(0, str::len);
-            rest.replace_range(at - lead..at + phrase.len(), "");
-        }
-    }
-    rest
-}
-
-/// Whether a checkpoint has no more to say than `words` do, figures aside.
-fn says_only(text: &str, words: &str) -> bool {
-    let known = concepts(words);
-    concepts(text)
-        .iter()
-        .all(|concept| known.contains(concept) || concept.starts_with(|c: char| c.is_ascii_digit()))
-}
-
-fn is_negated(text: &str) -> bool {
-    let words = veduta_core::text::tokens(text);
-    words.iter().any(|word| {
-        matches!(word.folded.as_str(), "no" | "not" | "without" | "never" | "nothing" | "不" | "没" | "无")
-    })
-}
-
-/// A checkpoint's quoted wording, and what it says besides.
-fn split(checkpoint: &str) -> (Vec<&str>, String) {
-    let spans = quoted(checkpoint);
-    let mut rest = checkpoint.to_owned();
-    spans.iter().rev().for_each(|span| rest.replace_range(span.clone(), " "));
-    (spans.into_iter().map(|span| &checkpoint[span]).collect(), rest)
-}
-
 /// Whether a page's text has this wording. Typesetting drops the marks that only choose an emoji's form.
 pub(crate) fn is_typeset(text: &str, wanted: &str) -> bool {
     let plain = |text: &str| squeezed(text).replace(['\u{fe0e}', '\u{fe0f}', '\u{200d}'], "");
@@ -107,12 +46,8 @@ pub(crate) fn is_typeset(text: &str, wanted: &str) -> bool {
 
 /// The wording that a slot's checkpoints require.
 pub(crate) fn required_wording(slot: &Slot) -> Vec<&str> {
-    slot.checkpoints
-        .iter()
-        .map(|text| split(text))
-        .filter(|(_, rest)| !is_negated(rest))
-        .flat_map(|(wording, _)| wording)
-        .collect()
+    let read = slot.checkpoints.iter().map(|text| Checkpoint::read(text));
+    read.filter(|checkpoint| !checkpoint.is_negated).flat_map(|checkpoint| checkpoint.wording).collect()
 }
 
 struct Checking<'a> {
@@ -156,42 +91,22 @@ pub(crate) async fn draft(run: &Run, subject: &Subject<'_>) -> Result<Vec<Check>
 
 impl Checking<'_> {
     async fn checkpoint(&self, text: &str) -> Result<Check, Failure> {
-        let pixels = self.subject.pixels;
-        let (wording, rest) = split(text);
-        let size =
-            rest.split([' ', ',']).filter(|word| word.starts_with(|c: char| c.is_ascii_digit())).find_map(
-                |word| word.trim_end_matches('.').parse::<Size>().ok().filter(|size| size.paper.is_none()),
-            );
-        let is_clear = asks_transparency(&rest).then(|| veduta_imaging::is_cutout(pixels));
-        if size.is_some_and(|size| size.pair() != pixels.dimensions()) {
-            return Ok(Check::by(
-                Checker::Code,
-                text,
-                Some(format!("it is {}x{}", pixels.width(), pixels.height())),
-            ));
-        }
-        if is_clear == Some(false) {
-            return Ok(Check::by(
-                Checker::Code,
-                text,
-                Some("it is opaque; a painted chequerboard is not transparency".into()),
-            ));
-        }
-        if (size.is_some() || is_clear.is_some())
-            && wording.is_empty()
-            && says_only(&without_transparency(&rest), MEASURED)
-        {
-            return Ok(Check::by(Checker::Code, text, None));
-        }
-        if wording.is_empty() || is_negated(&rest) {
+        let (pixels, checkpoint) = (self.subject.pixels, Checkpoint::read(text));
+        let fault = if checkpoint.size.is_some_and(|size| size.pair() != pixels.dimensions()) {
+            Some(format!("it is {}x{}", pixels.width(), pixels.height()))
+        } else {
+            (checkpoint.is_transparent && !veduta_imaging::is_cutout(pixels))
+                .then(|| "it is opaque; a painted chequerboard is not transparency".to_owned())
+        };
+        let by_code = if fault.is_some() || checkpoint.wording.is_empty() || checkpoint.is_negated {
+            Check::by(Checker::Code, text, fault)
+        } else {
+            self.wording(text, &checkpoint.wording).await?
+        };
+        if by_code.verdict == Verdict::Pass && checkpoint.needs_vision {
             return self.by_vision(text).await;
         }
-        let spelt = self.wording(text, &wording).await?;
-
-        if spelt.verdict != Verdict::Pass || says_only(&rest, WORDING) {
-            return Ok(spelt);
-        }
-        self.by_vision(text).await
+        Ok(by_code)
     }
 
     /// Text is read without saying what it should be, and compared here: a model that is told corrects what it sees.
@@ -216,7 +131,8 @@ impl Checking<'_> {
 
     async fn transcription(&self) -> Result<&Result<Transcription, Check>, Failure> {
         let redrawn = self.subject.redrawn.and_then(|image| self.run.episode.carrier(image));
-        let mut expected = self.subject.slot.checkpoints.iter().flat_map(|text| split(text).0);
+        let mut expected =
+            self.subject.slot.checkpoints.iter().flat_map(|text| Checkpoint::read(text).wording);
         let chinese = expected.any(veduta_core::text::has_han)
             || redrawn.is_some_and(|carrier| veduta_core::text::has_han(&carrier.sheet.to_string()));
         self.transcription
@@ -257,7 +173,7 @@ impl Checking<'_> {
                 .slot
                 .checkpoints
                 .iter()
-                .flat_map(|text| split(text).0)
+                .flat_map(|text| Checkpoint::read(text).wording)
                 .filter(|text| !subject.text_layer.is_some_and(|layer| layer.contains(text)));
             let is_locked = |word: &Word| {
                 let [x, y] = [0, 1].map(|way| word.bounds[way].midpoint(word.bounds[way + 2]) as i32);
@@ -282,7 +198,11 @@ impl Checking<'_> {
             && let Ok(transcription) = self.transcription().await?
         {
             let wanted = |caption: &&String| {
-                subject.slot.checkpoints.iter().any(|text| split(text).0.concat().contains(*caption))
+                subject
+                    .slot
+                    .checkpoints
+                    .iter()
+                    .any(|text| Checkpoint::read(text).wording.concat().contains(*caption))
                     || subject.text_layer.is_some_and(|layer| layer.contains(*caption))
             };
             let copied = subject

@@ -1,7 +1,7 @@
 //! Text read off a picture, and how it is compared with what should be there.
 
+use itertools::Itertools;
 use veduta_core::text::is_han;
-use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Checker};
 
 pub const REDRAWN: [&str; 4] = [
@@ -126,9 +126,15 @@ impl Transcription {
         let stray = |word: &&Word| {
             word.sure && essence(&word.text).chars().count() >= 4 && !allowed.contains(&essence(&word.text))
         };
-        let strays = unique(
-            self.passes.iter().flatten().filter(stray).map(|word| format!("\"{}\"", word.text)).take(5),
-        );
+        let strays = self
+            .passes
+            .iter()
+            .flatten()
+            .filter(stray)
+            .map(|word| format!("\"{}\"", word.text))
+            .take(5)
+            .unique()
+            .collect_vec();
         (!strays.is_empty()).then(|| format!("it has {}", strays.join(", ")))
     }
 
@@ -162,8 +168,13 @@ impl Transcription {
             .filter(|_| carrier.sheet["layout"] != "panels");
         let subjects: Vec<&str> =
             items.filter_map(|item| item["subject"].as_str()).filter(|subject| !subject.is_empty()).collect();
-        let wording =
-            unique(carrier.page.wording().into_iter().chain(carrier.facts.iter().map(|fact| fact.shown())));
+        let wording = carrier
+            .page
+            .wording()
+            .into_iter()
+            .chain(carrier.facts.iter().map(|fact| fact.shown()))
+            .unique()
+            .collect_vec();
         let original = Self::of_transcript(&carrier.text);
         let repeated = |wanted: &&str| {
             (self.find(wanted).len() > original.find(wanted).len().max(1))

@@ -11,6 +11,7 @@ use veduta_models::chat::{Reply, Request};
 use veduta_typeset::{Document, Job};
 
 use super::Transcription;
+use crate::payments::Purpose;
 use crate::{Failure, Run, in_background, prompts};
 
 pub const VISION_EDGE: u32 = 1536;
@@ -45,7 +46,7 @@ fn verdict(answer: &str) -> Option<bool> {
 impl Run {
     pub(crate) async fn look(
         &self,
-        purpose: &str,
+        purpose: &Purpose,
         question: &str,
         images: Vec<Encoded>,
     ) -> Result<Result<Reply, Error>, Failure> {
@@ -56,7 +57,7 @@ impl Run {
         match self.ask(Role::Vision, model, purpose, &request).await? {
             Ok(reply) if reply.cut_off => {
                 request.max_tokens = ROOM[1];
-                self.ask(Role::Vision, model, &format!("{purpose}, with more room"), &request).await
+                self.ask(Role::Vision, model, &purpose.narrowed(", with more room"), &request).await
             }
             other => Ok(other),
         }
@@ -65,7 +66,7 @@ impl Run {
     /// The whole answer, or why there is none. A cap that is reached leaves the draft unchecked, not lost.
     pub(super) async fn answer(
         &self,
-        purpose: &str,
+        purpose: &Purpose,
         question: &str,
         images: Vec<Encoded>,
     ) -> Result<Result<String, String>, Failure> {
@@ -83,13 +84,13 @@ impl Run {
 
     async fn claim(
         &self,
-        purpose: &str,
+        purpose: &Purpose,
         claim: &str,
         images: &[Encoded],
         roles: &[String],
     ) -> Result<Result<(bool, String), String>, Failure> {
         let question = prompts::render("claim", json!({ "claim": claim, "references": roles }));
-        let answer = self.answer(&format!("{purpose}: {claim}"), &question, images.to_vec()).await?;
+        let answer = self.answer(&purpose.narrowed(format!(": {claim}")), &question, images.to_vec()).await?;
         Ok(answer.and_then(|answer| {
             let unreadable =
                 || format!("the vision model answered neither yes nor no: \"{}\"", clip(&answer, 80));
@@ -117,9 +118,10 @@ impl Run {
                 height: 512,
             }];
             let [truth, lie] = [shown, other].map(|number| format!("The picture shows the number {number}."));
+            let purpose = Purpose::of_run("probe");
             let (truth, lie) = tokio::join!(
-                self.claim("probe", &truth, &picture, &[]),
-                self.claim("probe", &lie, &picture, &[])
+                self.claim(&purpose, &truth, &picture, &[]),
+                self.claim(&purpose, &lie, &picture, &[])
             );
             Ok(match (truth?, lie?) {
                 (Err(why), _) | (_, Err(why)) => Some(why),
@@ -133,7 +135,7 @@ impl Run {
     /// The vision model's verdict on a claim about the last of `images`. The others have the given roles.
     pub async fn judge(
         &self,
-        purpose: &str,
+        occasion: &str,
         claim: &str,
         images: &[Encoded],
         roles: &[String],
@@ -141,14 +143,16 @@ impl Run {
         if let Some(why) = self.distrust_of_vision().await? {
             return Ok(Check::unchecked(Some(Checker::Vision), claim, why));
         }
-        Ok(match self.claim(purpose, claim, images, roles).await? {
+        let purpose = Purpose::of_turn(occasion);
+        Ok(match self.claim(&purpose, claim, images, roles).await? {
             // Asked for the verdict and its reason at once, a small model says no to everything.
             Ok((false, answer))
                 if answer.trim_matches(|c: char| !c.is_alphanumeric()).chars().count() < 3 =>
             {
                 let question = prompts::render("fault", json!({ "claim": claim }));
-                let reason =
-                    self.answer(&format!("{purpose}, why not: {claim}"), &question, images.to_vec()).await?;
+                let reason = self
+                    .answer(&purpose.narrowed(format!(", why not: {claim}")), &question, images.to_vec())
+                    .await?;
                 Check::by(Checker::Vision, claim, Some(reason.map_or(answer, |reason| clip(&reason, 240))))
             }
             Ok((holds, answer)) => Check::by(Checker::Vision, claim, (!holds).then_some(answer)),
@@ -159,7 +163,7 @@ impl Run {
     /// A picture's text, by Tesseract or else by the vision model. The inner error is the check to record instead.
     pub async fn read_text(
         &self,
-        purpose: &str,
+        occasion: &str,
         pixels: &RgbaImage,
         chinese: bool,
     ) -> Result<Result<Transcription, Check>, Failure> {
@@ -191,7 +195,7 @@ impl Run {
             None => {
                 let picture = in_background(move || veduta_imaging::for_model(&pixels, VISION_EDGE)).await;
                 self.answer(
-                    &format!("read {purpose}"),
+                    &Purpose::of_turn(format!("read {occasion}")),
                     &prompts::render("transcribe", json!({})),
                     vec![picture],
                 )

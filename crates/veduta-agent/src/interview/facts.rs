@@ -92,7 +92,7 @@ impl Interview<'_> {
         for fact in &wanted.facts {
             labels.push(self.column(table, naming, sample, fact).await?);
         }
-        let labels = veduta_core::unique(labels);
+        let labels = labels.into_iter().unique().collect_vec();
         let columns = std::iter::once(&naming.name).chain(&labels).cloned().collect();
         let (order, limit) = (wanted.keep.order, wanted.keep.limit);
         let (id, answer) = self.rows(Query { columns, conditions, order, limit, ..Query::default() })?;

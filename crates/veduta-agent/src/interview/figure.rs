@@ -171,7 +171,7 @@ impl Interview<'_> {
         let (summary, keep) =
             chosen(&figures, &answer.figure).zip(chosen(&keeps, &answer.keep)).ok_or(Pause::HandOver)?;
         let mut conditions = as_drafted(&answer, &conditions, &columns);
-        let mut groups = veduta_core::unique(answer.for_each);
+        let mut groups = answer.for_each.into_iter().unique().collect_vec();
         settle(&mut groups, &mut conditions, *keep, mentions);
         // Dates keep their own order, unless a few are picked.
         let is_sortable = matches!(&groups[..], [only] if columns.iter().any(|own| own.name == *only && !own.ty.kind.is_date()));

@@ -1,11 +1,12 @@
 //! Which rows are kept, and in what order.
 
+use itertools::Itertools;
 use veduta_core::action::Order;
 use veduta_reader::Mentions;
 
 const MAX_KEPT: f64 = 50.0;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Keep {
     pub order: Option<Order>,
     pub limit: Option<u32>,
@@ -25,7 +26,7 @@ pub fn choices(mentions: &Mentions) -> Vec<(String, Keep)> {
         ("all, largest first".to_owned(), keep(Order::Descending, None)),
         ("all, smallest first".to_owned(), keep(Order::Ascending, None)),
     ];
-    veduta_core::unique(whole.into_iter().chain(cuts))
+    whole.into_iter().chain(cuts).unique().collect_vec()
 }
 
 /// The choice that an answer names.

@@ -80,6 +80,6 @@ impl Interview<'_> {
             json!({ "wanted": text(2 * MAX_PHRASE), "names": list(one_of(&names), 1..=MAX_SUBJECTS) });
         let pages = near.iter().map(|title| line(title, &found)).collect();
         let (Chosen { names }, wanted) = self.ask_wanted("pages", pages, fields).await?;
-        Ok((Subjects::Named(veduta_core::unique(names)), wanted))
+        Ok((Subjects::Named(names.into_iter().unique().collect_vec()), wanted))
     }
 }

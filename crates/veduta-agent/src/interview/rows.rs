@@ -90,7 +90,7 @@ impl Interview<'_> {
             let leads = found.iter().filter(|own| own.is_about(page)).flat_map(|own| links(own)).collect();
             reached.extend(self.which(leads, format!("{step}, for {page}")).await?);
         }
-        Ok(veduta_core::unique(reached))
+        Ok(reached.into_iter().unique().collect_vec())
     }
 
     /// The subjects that a phrase names, if it does.
@@ -99,7 +99,7 @@ impl Interview<'_> {
         for catalog in self.own_catalogs().collect_vec() {
             named.extend(catalog.names_in(phrase).await.unwrap_or_default().into_iter().map(|own| own.title));
         }
-        veduta_core::unique(named)
+        named.into_iter().unique().collect_vec()
     }
 
     async fn described_by(&self, phrase: &str) -> Step<Subjects> {
@@ -179,7 +179,7 @@ impl Interview<'_> {
             names.extend(self.names_of(naming, subjects)?);
             is_described = true;
         }
-        let mut names = veduta_core::unique(names);
+        let mut names = names.into_iter().unique().collect_vec();
         for (at, step) in path.follow.iter().enumerate() {
             let reached = self.follow(&names, step).await?;
             // The first step from "Salem" may only be to the state that has it, which is where the search led.

@@ -1,5 +1,6 @@
 //! What a picture of some subjects is to show.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use veduta_core::action::{Condition, Order};
@@ -52,6 +53,6 @@ impl Interview<'_> {
         if self.mentions.starts_low && (keep.order.is_some() || self.mentions.sorts) {
             keep.order = Some(Order::Ascending);
         }
-        Ok((subjects, Wanted { facts: veduta_core::unique(facts), keep }))
+        Ok((subjects, Wanted { facts: facts.into_iter().unique().collect_vec(), keep }))
     }
 }

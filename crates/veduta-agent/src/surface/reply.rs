@@ -228,7 +228,7 @@ pub async fn schema_of_reply(run: &Run, surface: &Surface) -> Result<Value, Fail
 
     let call = |(tool, mut schemas): (&str, Vec<Value>)| {
         schemas.iter_mut().for_each(|schema| each_part(schema, &bounded));
-        let arguments = json!({ "anyOf": veduta_core::unique(schemas) });
+        let arguments = json!({ "anyOf": schemas.into_iter().unique().collect_vec() });
         object(json!({ "name": { "type": "string", "enum": [tool] }, "arguments": arguments }))
     };
     let by_tool = calls.into_iter().into_group_map().into_iter().sorted_by_key(|(tool, _)| *tool);

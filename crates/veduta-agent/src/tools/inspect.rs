@@ -1,16 +1,16 @@
 use futures::future::join_all;
+use itertools::Itertools;
 use tokio::sync::Semaphore;
 use veduta_core::action::Inspect;
 use veduta_core::event::Event;
 use veduta_core::evidence::{ImageId, Inspection};
 use veduta_core::ledger::Role;
 use veduta_core::text::clip;
-use veduta_core::unique;
 use veduta_models::Error;
 
 use crate::check::VISION_EDGE;
 use crate::effects::Effects;
-use crate::payments::halt_for;
+use crate::payments::{Purpose, halt_for};
 use crate::{Failure, Run};
 
 const MAX_ANSWER_CHARS: usize = 3000;
@@ -31,7 +31,8 @@ async fn answer(run: &Run, image: ImageId, question: &str) -> Result<(String, bo
     let picture = run.harness.for_model(&evidence.picture(image)?.blob, VISION_EDGE).await?;
     let _room = LOOKING.acquire_many(picture.bytes.len().max(LEAST_CALL_BYTES) as u32).await;
     drop(loading);
-    let reply = match run.look(&format!("inspect {image}"), question, vec![picture]).await? {
+    let reply = match run.look(&Purpose::of_turn(format!("inspect {image}")), question, vec![picture]).await?
+    {
         Err(error @ (Error::Invalid(_) | Error::Refused(_))) => {
             return Ok((format!("it could not be looked at ({error})"), false));
         }
@@ -52,7 +53,7 @@ pub async fn inspect(
     Inspect { images, question }: Inspect,
     effects: &mut Effects<'_>,
 ) -> Result<(), Failure> {
-    let images = unique(images);
+    let images = images.into_iter().unique().collect_vec();
     for (&image, result) in
         images.iter().zip(join_all(images.iter().map(|image| answer(run, *image, &question))).await)
     {

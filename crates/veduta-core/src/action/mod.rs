@@ -17,7 +17,7 @@ use crate::fact::Missing;
 use crate::settings::Region;
 
 /// A tool call as the policy wrote it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Call {
     /// Empty when the policy's reply held no call.
     pub tool: String,
@@ -210,7 +210,7 @@ arguments! {
         Ink,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Hash)]
     pub enum Order {
         Descending,
         Ascending,

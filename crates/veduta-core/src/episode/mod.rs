@@ -13,6 +13,7 @@ use crate::holdings::Holdings;
 use crate::settings::{Mode, Settings};
 use crate::text::Language;
 use crate::work::{Carrier, Comic, Draft, Resized};
+use itertools::Itertools;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Turn {
@@ -288,7 +289,7 @@ impl Episode {
             .filter_map(|image| self.draft(*image));
         let unplanned =
             inherited.map(|draft| &draft.job.slot).chain(retouched).filter(|_| self.plan.is_empty());
-        let slots = crate::unique(self.plan.iter().map(|slot| &slot.id).chain(unplanned));
+        let slots = self.plan.iter().map(|slot| &slot.id).chain(unplanned).unique().collect_vec();
         let drafts: Vec<ImageId> =
             slots.into_iter().filter_map(|slot| self.best(slot)).map(|draft| draft.image).collect();
         let Some(carrier) = self.best_carrier() else {

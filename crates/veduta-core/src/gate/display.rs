@@ -3,7 +3,7 @@
 use crate::fact::{Basis, Fact};
 use crate::quantity::{self, Located, Notation};
 use crate::text::{contains_phrase, half_width, has_han};
-use crate::unique;
+use itertools::Itertools;
 
 fn numbers(text: &str) -> Vec<Located> {
     quantity::find_all(text, Notation::DecimalPoint)
@@ -136,10 +136,10 @@ pub fn unbacked_numbers(text: &str, facts: &[Fact], backing: &[&str], items: usi
                 .filter_map(|fact| fact.quantity.as_ref())
                 .any(|exact| quantity.rounds(exact.value) && may_be_same_unit(&exact.unit, &quantity.unit))
     };
-    unique(
-        numbers(text)
-            .iter()
-            .filter(|number| !backed(number))
-            .map(|number| text[number.span.start..number.sure_end].to_owned()),
-    )
+    numbers(text)
+        .iter()
+        .filter(|number| !backed(number))
+        .map(|number| text[number.span.start..number.sure_end].to_owned())
+        .unique()
+        .collect_vec()
 }

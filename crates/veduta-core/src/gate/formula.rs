@@ -172,14 +172,12 @@ impl Parser<'_> {
         }
         // The source's own label, so that a wrong input cannot hide behind the policy's name for it.
         let label = if fact.source_label.is_empty() { &fact.label } else { &fact.source_label };
-        let label = label.strip_suffix(" › total").unwrap_or(label);
-        let label =
-            label.rsplit(" › ").next().filter(|key| key.starts_with(char::is_uppercase)).unwrap_or(label);
-        let in_words = if fact.subject == self.subject {
-            label.to_owned()
-        } else {
-            format!("{label} ({})", fact.subject)
+        let label = match &super::telling_parts(label)[..] {
+            [.., key] if key.starts_with(char::is_uppercase) => (*key).to_owned(),
+            parts => parts.join(" › "),
         };
+        let in_words =
+            if fact.subject == self.subject { label } else { format!("{label} ({})", fact.subject) };
         Ok(Term {
             value: quantity.value,
             unit: quantity.unit.clone(),

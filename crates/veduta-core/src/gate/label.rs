@@ -19,6 +19,17 @@ pub fn source_label(headings: &[String], field: &Field) -> String {
     }
 }
 
+/// The heading and the key in a [`source_label`], less a key such as "Total" that adds nothing to its heading.
+pub fn telling_parts(source_label: &str) -> Vec<&str> {
+    let mut parts: Vec<&str> = source_label.split(" › ").collect();
+    if let [_, .., key] = parts[..]
+        && matches!(&meanings(key)[..], [only] if is_generic(only))
+    {
+        parts.pop();
+    }
+    parts
+}
+
 /// What the picture must show beside the value, where `label` says more or less than the source does.
 pub fn mismatch(
     passage: &Passage,

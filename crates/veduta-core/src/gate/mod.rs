@@ -9,7 +9,7 @@ mod subject;
 mod value;
 
 pub use display::{check_name, unbacked_numbers};
-pub use label::source_label;
+pub use label::{source_label, telling_parts};
 
 use crate::action::Claim;
 use crate::episode::Episode;

@@ -100,7 +100,7 @@ fn goes_on_in_words(text: &str, span: &Range<usize>) -> bool {
         || (value.ends_with(is_numeral) && after.starts_with(is_numeral))
 }
 
-/// What the source says around a value that changes its meaning: "less than", "not", "(2025 est.)".
+/// What the source says around a value that changes its meaning: "less than", "not", "(2025)", "(provisional)".
 pub fn qualifiers(text: &str, span: &Range<usize>) -> Vec<String> {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         let bounds = "about|around|approximately|roughly|nearly|almost|over|under|above|below|exceeding|up to|at least|at most|(?:more|less|fewer) than";
@@ -111,7 +111,9 @@ pub fn qualifiers(text: &str, span: &Range<usize>) -> Vec<String> {
         .expect("the pattern is valid")
     });
     static AFTER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^ ?(?:[(（][^()（）]{1,30}[)）] ?)?[(（]((?:[^()（）]{0,12}[^0-9,.()（）])??(?:1[89]|20)[0-9]{2}[^()（）]{0,12}|est\.)[)）]")
+        let dated = "(?:[^()（）]{0,12}[^0-9,.()（）])??(?:1[89]|20)[0-9]{2}[^()（）]{0,12}";
+        let unsure = r"(?i-u:est\.?|estimated?|approx\.?|provisional|preliminary|projected|forecast)|估计值?|估算|预计|预测|初步";
+        Regex::new(&format!(r"^ ?(?:[(（][^()（）]{{1,30}}[)）] ?)?[(（]({dated}|{unsure})[)）]"))
             .expect("the pattern is valid")
     });
     let hedge = BEFORE.captures(&text[..span.start]).map(|found| format!("{} …", found[1].trim()));

@@ -1,6 +1,8 @@
 mod bidi;
 mod episode;
 mod gate;
+mod gate_properties;
+mod rulings;
 
 use proptest::test_runner::{Config, RngSeed};
 

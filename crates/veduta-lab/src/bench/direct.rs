@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use veduta_agent::{Failure, Policy, Run};
+use veduta_agent::{Failure, Policy, Record};
 use veduta_core::action::{Finish, Job, Paint, Plan, Reference, Slot};
 use veduta_core::event::Move;
 
@@ -8,8 +8,7 @@ pub struct Direct;
 
 #[async_trait]
 impl Policy for Direct {
-    async fn decide(&self, run: &Run) -> Result<Move, Failure> {
-        let episode = &run.episode;
+    async fn decide(&self, Record { episode, .. }: Record<'_>) -> Result<Move, Failure> {
         let slots = (1..=episode.settings.count.unwrap_or(1)).map(|number| number.to_string());
         let references: Vec<Reference> =
             episode.inputs().into_iter().map(|image| Reference { image, role: None }).collect();

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use serde_json::json;
 
 use super::Results;
@@ -17,7 +18,7 @@ pub fn render(results: &Results) -> String {
             results.arms.iter().map(|arm| arm.gallery.get(at)?.as_ref().and_then(thumbnail)).collect();
         json!({ "request": request, "pictures": pictures })
     };
-    let groups = veduta_core::unique(results.arms.iter().flat_map(|arm| arm.by_group.keys()));
+    let groups = results.arms.iter().flat_map(|arm| arm.by_group.keys()).unique().collect_vec();
     let values = json!({ "results": results, "groups": groups, "gallery": results.requests.iter().enumerate().map(row).collect::<Vec<_>>() });
     crate::render("bench.html", include_str!("../../templates/bench.html"), values)
 }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 pub use habit::Habit;
-use veduta_agent::{Failure, Policy, Run};
+use itertools::Itertools;
+use veduta_agent::{Failure, Policy, Record};
 use veduta_core::action::{Call, Finish};
 use veduta_core::episode::Episode;
 use veduta_core::event::{Move, Observation};
@@ -55,8 +56,11 @@ impl Script<'_> {
         // A title may be a name that is yet to be found.
         let labels: Vec<String> =
             page.facts.iter().filter_map(|at| words.label(&self.task.dag[*at].label)).collect();
-        let asked =
-            if labels.is_empty() { page.title.clone() } else { words.list(&veduta_core::unique(labels)) };
+        let asked = if labels.is_empty() {
+            page.title.clone()
+        } else {
+            words.list(&labels.into_iter().unique().collect_vec())
+        };
         let thought = match self.task.hops {
             0 => veduta_agent::layout_name(page.layouts[0]),
             1 => words.say("expert.by_name"),
@@ -109,14 +113,14 @@ impl Script<'_> {
 
 #[async_trait]
 impl Policy for Expert {
-    async fn decide(&self, run: &Run) -> Result<Move, Failure> {
-        let script = Script { task: &self.task, habit: self.habit, episode: &run.episode };
+    async fn decide(&self, Record { episode, .. }: Record<'_>) -> Result<Move, Failure> {
+        let script = Script { task: &self.task, habit: self.habit, episode };
         let finish = |images: Vec<ImageId>| {
             let pages = images
                 .iter()
-                .flat_map(|image| run.episode.parts(*image))
-                .filter_map(|part| run.episode.carrier(part));
-            let is_sound = pages.map(|page| run.episode.faults_of(page)).sum::<usize>() == 0;
+                .flat_map(|image| episode.parts(*image))
+                .filter_map(|part| episode.carrier(part));
+            let is_sound = pages.map(|page| episode.faults_of(page)).sum::<usize>() == 0;
             let note = script.note(if is_sound { "expert.passed" } else { "expert.failed" }, "");
             if images.is_empty() {
                 script.give_up()

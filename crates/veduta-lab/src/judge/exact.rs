@@ -1,6 +1,7 @@
 //! The judge that is code. It decides the items that have a test, and reads the simulator's pictures from their pixels.
 
 use async_trait::async_trait;
+use itertools::Itertools;
 use veduta_core::evidence::PictureKind;
 use veduta_core::text::contains_phrase;
 use veduta_table::query::{Answer, quoted};
@@ -39,7 +40,7 @@ fn has_guessed(task: &Task, layer: &Process) -> bool {
 /// A query follows links by itself, so it has made every hop once it gives the facts, and no rows beside theirs.
 fn has_queried_facts(task: &Task, results: &[Answer]) -> bool {
     let mut shown = task.pages.iter().flat_map(|page| &page.facts).map(|at| &task.dag[*at]).peekable();
-    let subjects = veduta_core::unique(shown.clone().map(|hop| &hop.subject));
+    let subjects = shown.clone().map(|hop| &hop.subject).unique().collect_vec();
     let holds = |answer: &Answer, hop: &Hop| {
         let cells = |row: usize| {
             (0..answer.columns.len()).map(move |at| {

@@ -124,7 +124,7 @@ impl<'a> Input<'a> {
         Some(Self {
             inputs: episode.inputs().iter().positions(|input| used.contains(input)).collect(),
             prompts: lineage.iter().map(|draft| draft.job.prompt.as_str()).collect(),
-            references: veduta_core::unique(images).into_iter().map(given).collect(),
+            references: images.into_iter().unique().map(given).collect(),
         })
     }
 }

@@ -10,6 +10,7 @@ mod rubrics;
 
 use async_trait::async_trait;
 pub use exact::Exact;
+use itertools::Itertools;
 pub use layers::{Given, Input, Picture, Planning, Process};
 pub use model::{Model, Question};
 pub use rubrics::Rubric;
@@ -181,7 +182,7 @@ fn by_code(task: &Task, episode: &Episode, delivered: &[ImageId]) -> Scores {
         tool: tool_score(&calls),
         result: f64::from(
             delivered.len() == task.count
-                && veduta_core::unique(delivered).len() == task.count
+                && delivered.iter().unique().count() == task.count
                 && delivered.iter().all(is_made),
         ),
         facts: mean(wanted.iter().map(|fact| f64::from(given.contains(fact)))),

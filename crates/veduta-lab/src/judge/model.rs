@@ -14,7 +14,6 @@ use veduta_models::{Calls, Error};
 use super::{Input, Judge, Picture, Planning, Process, Rubric, Scores, rubrics};
 use crate::task::{Item, Task};
 
-static TOLD: std::sync::Once = std::sync::Once::new();
 const EDGE: u32 = 1280;
 const MAX_STEP_CHARS: usize = 4000;
 /// More pictures than this are ranked by their own scores.
@@ -24,6 +23,7 @@ pub struct Model {
     chat: Arc<dyn Chat>,
     /// Its server has turned a picture away.
     is_text_only: AtomicBool,
+    on_failure: fn(&Error),
 }
 
 pub struct Question<'a> {
@@ -50,8 +50,8 @@ fn in_words<'a>(
 }
 
 /// The different ones, in an order of their own, since a judge favours some places.
-fn shuffled<'a, T: PartialEq>(all: &'a [T], task: &Task) -> Vec<&'a T> {
-    let mut distinct = veduta_core::unique(all);
+fn shuffled<'a, T: Eq + std::hash::Hash>(all: &'a [T], task: &Task) -> Vec<&'a T> {
+    let mut distinct = all.iter().unique().collect_vec();
     crate::random(&[&"order", &task.id, &distinct.len()]).shuffle(&mut distinct);
     distinct
 }
@@ -61,8 +61,8 @@ fn merits<T: PartialEq>(all: &[T], distinct: &[&T], scores: &[f64]) -> Option<Ve
 }
 
 impl Model {
-    pub fn new(chat: Arc<dyn Chat>) -> Self {
-        Self { chat, is_text_only: AtomicBool::default() }
+    pub fn new(chat: Arc<dyn Chat>, on_failure: fn(&Error)) -> Self {
+        Self { chat, on_failure, is_text_only: AtomicBool::default() }
     }
 
     async fn try_asking(
@@ -99,8 +99,8 @@ impl Model {
         Ok(scores.filter(is_whole).map(|scores| scores.iter().map(|score| score / top).collect()))
     }
 
-    fn told(answer: Result<Option<Vec<f64>>, Error>) -> Option<Vec<f64>> {
-        answer.inspect_err(|why| TOLD.call_once(|| eprintln!("warning: the judge failed: {why}"))).ok()?
+    fn told(&self, answer: Result<Option<Vec<f64>>, Error>) -> Option<Vec<f64>> {
+        answer.inspect_err(self.on_failure).ok()?
     }
 
     /// One score from 0 to 1 for each item. A reply that misses one, repeats one or leaves the scale is no judgement.
@@ -108,7 +108,7 @@ impl Model {
         if question.items.is_empty() {
             return Some(Vec::new());
         }
-        Self::told(self.try_asking(&question, &question.pictures).await)
+        self.told(self.try_asking(&question, &question.pictures).await)
     }
 }
 
@@ -154,7 +154,7 @@ impl Judge for Model {
             self.is_text_only.store(true, Ordering::Relaxed);
             answer = self.try_asking(&question, &[]).await;
         }
-        Self::told(answer)
+        self.told(answer)
     }
 
     async fn picture(

@@ -1,7 +1,8 @@
 //! A scripted policy for the simulator. It reads the request and its observations, and never the task or the world.
 
 use async_trait::async_trait;
-use veduta_agent::{Failure, Policy, Run};
+use itertools::Itertools;
+use veduta_agent::{Failure, Policy, Record};
 use veduta_core::episode::{Advice, Episode};
 use veduta_core::event::Move;
 use veduta_core::evidence::{ImageId, PassageId, PictureKind};
@@ -238,7 +239,7 @@ impl Expert {
             listed(faults.iter().map(|aspect| format!("{aspect:?}").to_lowercase()))
         );
         step(
-            format!("fix {slot} {} {}", best.image, listed(veduta_core::unique(faults.iter().map(mend)))),
+            format!("fix {slot} {} {}", best.image, listed(faults.iter().map(mend).unique().collect_vec())),
             &why,
         )
     }
@@ -296,11 +297,11 @@ impl Expert {
 
 #[async_trait]
 impl Policy for Expert {
-    async fn decide(&self, run: &Run) -> Result<Move, Failure> {
-        let (action, reasoning) = self.next(&run.episode).map_or_else(
+    async fn decide(&self, Record { episode, .. }: Record<'_>) -> Result<Move, Failure> {
+        let (action, reasoning) = self.next(episode).map_or_else(
             |step| step,
             |images| (format!("finish {}", listed(images)), "Every picture is settled.".into()),
         );
-        Ok(Move { reasoning, ..compact::expand(&run.episode, &veduta_core::text::single_spaced(&action)) })
+        Ok(Move { reasoning, ..compact::expand(episode, &veduta_core::text::single_spaced(&action)) })
     }
 }

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use compact_policy::CompactPolicy;
 pub use expert::Expert;
-pub use pixels::{cleanness, draw, read};
+pub use pixels::{TOKEN, cleanness, draw, read};
 pub use scene::{Aspect, Scene};
 use serde::{Deserialize, Serialize};
 use veduta_agent::Harness;

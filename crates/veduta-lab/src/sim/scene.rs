@@ -1,5 +1,6 @@
 //! All that a simulated picture can show, and the words for it.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use veduta_core::text::{Language, tokens};
 
@@ -107,7 +108,7 @@ impl Aspect {
                 .map(|(at, _)| at)
                 .collect(),
         };
-        veduta_core::unique(found.into_iter().map(|value| value as u8))
+        found.into_iter().map(|value| value as u8).unique().collect_vec()
     }
 }
 

@@ -1,3 +1,4 @@
 mod pixels;
+mod recordings;
 mod rewards;
 mod scorers;

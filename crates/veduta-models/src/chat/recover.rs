@@ -1,8 +1,8 @@
 //! Tool calls that a model wrote out as text, as it does on a server with no parser for them.
 
+use itertools::Itertools;
 use serde_json::Value;
 use veduta_core::action::{Call, TOOLS};
-use veduta_core::unique;
 
 /// Each failed start costs a scan of the rest, so only so many are tried.
 const MAX_STARTS: usize = 64;
@@ -21,7 +21,7 @@ pub fn call_in_text(text: &str) -> Option<Call> {
             from = start + 1;
         }
     }
-    <[Call; 1]>::try_from(unique(calls)).ok().map(|[call]| call)
+    <[Call; 1]>::try_from(calls.into_iter().unique().collect_vec()).ok().map(|[call]| call)
 }
 
 /// `{"name": "finish", "arguments": {…}}` and its variants.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::{any_of, pattern};
@@ -32,6 +33,6 @@ impl Rows {
             .chain([&found["names"]])
             .map(|name| name.trim_matches(['"', '“', '”', ' ']));
         let names = all.flat_map(|name| [name, name.strip_prefix("the ").unwrap_or(name)]).map(str::to_owned);
-        Some(Self { stay: found.name("only").is_some(), names: veduta_core::unique(names) })
+        Some(Self { stay: found.name("only").is_some(), names: names.into_iter().unique().collect_vec() })
     }
 }

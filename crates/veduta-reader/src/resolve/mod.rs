@@ -87,7 +87,7 @@ impl Query {
 
     pub fn outputs(&self) -> Vec<Expr> {
         let all = self.key_exprs().into_iter().chain(self.values.clone()).chain(self.extras.clone());
-        veduta_core::unique(all)
+        all.unique().collect_vec()
     }
 
     /// With `change` applied to every measure that it shows, tests or orders by.

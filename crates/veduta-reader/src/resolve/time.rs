@@ -388,9 +388,11 @@ impl Resolver<'_, '_> {
             })
         };
         let each = |exprs: &[Expr]| {
-            veduta_core::unique(
-                exprs.iter().flat_map(|expr| (0..periods[0].len().max(1)).map(|nth| in_period(expr, nth))),
-            )
+            exprs
+                .iter()
+                .flat_map(|expr| (0..periods[0].len().max(1)).map(|nth| in_period(expr, nth)))
+                .unique()
+                .collect_vec()
         };
         let (values, extras) = (each(&self.query.values), each(&self.query.extras));
         self.query = super::Query { values, extras, ..self.query.map(&|expr| in_period(expr, usize::MAX)) };

@@ -1,5 +1,6 @@
 //! Finding the library's subjects in a request or a passage.
 
+use itertools::Itertools;
 use rusqlite::Connection;
 use veduta_core::evidence::{Mention, Passage};
 use veduta_core::lexicon::is_function_word;
@@ -76,7 +77,7 @@ pub fn annotate(index: &Connection, mut passage: Passage) -> Result<Passage> {
         }
     }
     passage.mentions =
-        veduta_core::unique(found.into_iter().filter(|mention| name_key(&mention.subject) != own));
+        found.into_iter().filter(|mention| name_key(&mention.subject) != own).unique().collect_vec();
     Ok(passage)
 }
 

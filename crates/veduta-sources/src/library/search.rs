@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use rusqlite::Connection;
 use veduta_core::evidence::Passage;
 use veduta_core::lexicon::{alternatives, concepts, is_function_word, synonym_at};
 use veduta_core::text::{Kind, search_terms, tokens};
-use veduta_core::unique;
 
 use super::index::SECTION_BITS;
 use super::{load, names, titled};
@@ -44,7 +44,7 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
             if chosen.is_empty() && (wanted.is_empty() || article.sections.len() == 1) {
                 chosen.extend(0..article.sections.len().min(3));
             }
-            found.extend(unique(chosen).into_iter().map(|at| article.passage(&article.sections[at])));
+            found.extend(chosen.into_iter().unique().map(|at| article.passage(&article.sections[at])));
         }
     }
     if !answered || (named.len() == 1 && wanted.len() <= 1 && found.len() < 2) {
@@ -58,7 +58,7 @@ pub fn passages(index: &Connection, query: &str) -> Result<Vec<Passage>> {
         let room = if wanted.is_empty() { RESULTS / 2 } else { 2 };
         found.extend(hits.into_iter().take(if answered { room } else { RESULTS }));
     }
-    Ok(unique(found))
+    Ok(found.into_iter().unique().collect_vec())
 }
 
 fn all_of(text: &str) -> String {

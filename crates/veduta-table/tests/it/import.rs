@@ -1,9 +1,11 @@
+use expect_test::expect;
+use itertools::Itertools;
 use proptest::prelude::*;
 use veduta_table::figure::Figure;
 use veduta_table::grid::Grid;
 use veduta_table::import::{self, Cell, Imported};
 use veduta_table::period::Period;
-use veduta_table::{Kind, Reason, derive, quantity};
+use veduta_table::{Column, Kind, Reason, derive, quantity};
 
 pub fn table(lines: &str) -> Imported {
     let mut tables = import::tables(Grid::from_rows(lines.lines().map(|line| line.split('|')))).unwrap();
@@ -30,6 +32,50 @@ fn a_column_for_each_year_is_also_long() {
     let columns: Vec<_> = long.columns.iter().map(|column| (column.name.as_str(), column.ty.kind)).collect();
     assert_eq!(columns, [("Hen", Kind::Text), ("Year", Kind::YEAR), ("Eggs", Kind::Number)]);
     assert_eq!((long.rows, long.columns[2].blanks), (4, 1));
+}
+
+/// Its columns with their types, and then its rows.
+fn described(lines: &str) -> String {
+    let read = table(lines);
+    let columns = &read.table.columns;
+    let heading = |column: &Column| {
+        format!("{} <{}>", column.name, format!("{:?} {}", column.ty.kind, column.ty.unit).trim())
+    };
+    let cell = |row, column| match read.cell(row, column) {
+        Cell::Number(number) => number.to_string(),
+        Cell::Text(text) => text.to_string(),
+        _ => "-".into(),
+    };
+    let rows = (0..read.height()).map(|row| (0..columns.len()).map(|column| cell(row, column)).join(" | "));
+    std::iter::once(columns.iter().map(heading).join(" | ")).chain(rows).join("\n")
+}
+
+#[test]
+fn each_column_is_typed_on_all_its_cells() {
+    let tables = [
+        "Day|Paid|Share|Late\n03/02/2024|$1,200.50|12%|yes\n25/02/2024|($80)|7.5%|no\n01/03/2024|n/a|0%|no",
+        "Hof|Ernte|Preis\nAlm|1.250,5|3,20 €\nBach|980,0|12,05 €",
+        "城市|人口（万人）|月份\n甲城|852.6|2024年1月\n乙城|1,204|2024年2月",
+        "Parcel|Zip|Weight\nA|01234|890 g\nB|99501|1.5 kg",
+    ];
+    expect![[r#"
+        Day <Date(Day)> | Paid <Number $> | Share <Number %> | Late <YesNo>
+        2024-02-03 | 1200.5 | 12 | 1
+        2024-02-25 | -80 | 7.5 | 0
+        2024-03-01 | - | 0 | 0
+
+        Hof <Text> | Ernte <Number> | Preis <Number €>
+        Alm | 1250.5 | 3.2
+        Bach | 980 | 12.05
+
+        城市 <Text> | 人口（万人） <Number> | 月份 <Date(Month)>
+        甲城 | 852.6 | 2024-01
+        乙城 | 1204 | 2024-02
+
+        Parcel <Text> | Zip <Text> | Weight <Number g>
+        A | 01234 | 890
+        B | 99501 | 1500"#]]
+    .assert_eq(&tables.map(described).join("\n\n"));
 }
 
 proptest! {

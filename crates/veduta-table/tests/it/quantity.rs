@@ -72,6 +72,22 @@ fn dates_in_any_spelling_share_an_axis_unless_their_order_is_in_doubt() {
     assert_eq!(axis(&["01/02/2024", "02/01/2024"]), None);
 }
 
+#[test]
+fn a_date_is_found_in_a_sentence_and_must_be_in_the_calendar() {
+    let year = |text| date::parse(text).map(|moment| moment.day_first.floor());
+    for text in ["crowned on 25 December 800", "Dec. 25th, 800 (Rome)", "800年12月25日"] {
+        assert_eq!(year(text), Some(800.0), "{text}");
+    }
+    assert_eq!(
+        ["30 February 2023", "Market 2024", "Mayor 2020", "Sept 2021"].map(year),
+        [None, None, None, Some(2021.0)]
+    );
+    assert_eq!(
+        ["Thurs", "Q2", "Week 3", "第三周", "三月", "Marsh"].map(date::is_period),
+        [true, true, true, true, true, false]
+    );
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

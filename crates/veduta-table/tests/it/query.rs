@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use expect_test::expect;
 use proptest::prelude::*;
 use veduta_table::Table;
 use veduta_table::query::{Checked, Context, check, mend, quoted};
@@ -59,6 +60,41 @@ fn a_literal_is_never_data() {
 #[test]
 fn amounts_in_different_units_cannot_be_added() {
     assert!(checked("SELECT Sales + Weight FROM till").unwrap_err().contains("kg"));
+}
+
+#[test]
+fn a_query_has_a_reading_or_a_remedy() {
+    let queries = [
+        "SELECT Shop FROM till ORDER BY Sales DESC LIMIT 3",
+        "SELECT date_trunc('month', Day), avg(Weight) FROM till GROUP BY 1",
+        "SELECT Shop, sum(Sales) FROM till GROUP BY Shop HAVING count(*) > 1",
+        "SELECT Shop FROM till WHERE Sales > (SELECT avg(Sales) FROM till)",
+        "SELECT Shop, Sails FROM till",
+        "SELECT sum(Shop) FROM till",
+        "WITH RECURSIVE more AS (SELECT Shop FROM till) SELECT Shop FROM more",
+        "DELETE FROM till",
+    ];
+    let said = |sql| {
+        checked(sql).map_or_else(|why| format!("refused: {why}"), |plan| plan.reading(Language::English))
+    };
+    expect![[r#"
+        SELECT Shop FROM till ORDER BY Sales DESC LIMIT 3
+          Shop, largest Sales ($) first, the first 3
+        SELECT date_trunc('month', Day), avg(Weight) FROM till GROUP BY 1
+          Average of Weight (kg) by month of Day
+        SELECT Shop, sum(Sales) FROM till GROUP BY Shop HAVING count(*) > 1
+          Sum of Sales ($) by Shop, only where number of rows is over 1
+        SELECT Shop FROM till WHERE Sales > (SELECT avg(Sales) FROM till)
+          Shop, where Sales ($) is over (average of Sales ($))
+        SELECT Shop, Sails FROM till
+          refused: there is no column "Sails". The nearest are "Sales ($)", "Shop", "Day", "Weight (kg)"
+        SELECT sum(Shop) FROM till
+          refused: "Shop" is text, and not a number
+        WITH RECURSIVE more AS (SELECT Shop FROM till) SELECT Shop FROM more
+          refused: recursion is not supported; join a table of links once for each step
+        DELETE FROM till
+          refused: give one SELECT; a query can only read the tables"#]]
+    .assert_eq(&queries.map(|sql| format!("{sql}\n  {}", said(sql))).join("\n"));
 }
 
 proptest! {

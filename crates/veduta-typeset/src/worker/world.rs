@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 use typst::diag::{FileError, FileResult, SourceDiagnostic};
 use typst::foundations::{Bytes, Datetime, Duration};
@@ -15,7 +16,7 @@ use typst_layout::PagedDocument;
 
 use super::fonts::Fonts;
 
-const LAYOUTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/layouts.rs"));
+static LAYOUTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/layouts");
 
 /// One for each block that a page may have.
 const FOLDERS: usize = 12;
@@ -45,9 +46,10 @@ pub fn hides_text(picture: &Image) -> bool {
 impl Sandbox {
     pub fn new() -> Self {
         let folders = (0..FOLDERS).map(|at| format!("{at}/")).chain([String::new()]);
+        let files = LAYOUTS.files().filter_map(|file| file.path().to_str().zip(file.contents_utf8()));
         let layouts = folders
-            .cartesian_product(LAYOUTS)
-            .map(|(folder, (name, text))| (id(&(folder + name)), (*text, OnceLock::new())));
+            .cartesian_product(files.collect_vec())
+            .map(|(folder, (name, text))| (id(&(folder + name)), (text, OnceLock::new())));
         Self {
             library: LazyHash::new(Library::default()),
             fonts: Fonts::embedded(),

@@ -14,7 +14,7 @@ use veduta_store::Store;
 
 use crate::cli::{Make, Output, SetupFlags};
 use crate::config::Setup;
-use crate::launch::{BrandFile, Launcher, Order, OwnedRun, Provenance, REFRESH, Upload, open_store};
+use crate::launch::{BrandFile, Launcher, Order, OwnedRun, Provenance, Upload, open_store};
 use crate::output::folder::{Folder, REPORT};
 use crate::output::{StoredRun, terminal};
 
@@ -94,7 +94,7 @@ pub async fn refresh(run: String, libraries: Vec<PathBuf>, no_web: bool, output:
     }
     let options =
         Make { output, setup: SetupFlags { libraries, no_web, ..SetupFlags::default() }, ..Make::default() };
-    let order = Order { request: REFRESH.into(), revises: Some(run), is_refresh: true, ..Order::default() };
+    let order = Order { revises: Some(run), is_refresh: true, ..Order::default() };
     let (launcher, owned, folder) = begin(order, &options, without_models).await?;
     finish(&launcher, owned, &folder, &options.output).await
 }

@@ -1,11 +1,13 @@
 //! What every front end shares: the store, a harness, and starting, revising and reopening runs on them.
 
 mod assemble;
+mod begin;
 mod brand;
 mod documents;
 mod inherit;
 mod jobs;
 mod order;
+mod upload;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,8 +17,9 @@ pub use assemble::open_library;
 pub use brand::BrandFile;
 pub use documents::Documents;
 pub use jobs::{AT_ONCE, Full, Jobs, Place, deliver};
-pub use order::{Order, REFRESH, Upload};
+pub use order::Order;
 use serde::{Deserialize, Serialize};
+pub use upload::Upload;
 use veduta_agent::builtin::Builtin;
 use veduta_agent::{Harness, ModelPolicy, Policy, Run};
 use veduta_core::episode::Episode;

@@ -1,91 +1,91 @@
-//! From what a user asks for to a started run. Whatever is wrong with it is found here, before any spending.
-
-use std::io::Read;
-use std::path::{Path, PathBuf};
+//! What a user asks for. The command line, both HTTP APIs and MCP all fill in this one type.
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use veduta_agent::{Run, Start};
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use veduta_core::action::Theme;
 use veduta_core::adjustment::Adjustment;
-use veduta_core::brief::Demand;
+use veduta_core::settings::{Format, Mode, Region, Size};
 
-use veduta_core::evidence::{Origin, Picture, PictureKind};
-use veduta_core::settings::{
-    Format, MAX_PICTURES, MAX_REQUEST_CHARS, MAX_SIZES, Mode, Region, Scope, Settings, Size,
-};
-use veduta_core::text::{find_phrase, tokens};
-use veduta_imaging::{MAX_FILE_BYTES, Mask};
-use veduta_store::{Archive, Saved, Store};
-
-use super::{BrandFile, Launcher, OwnedRun, Provenance};
+use super::{BrandFile, Ticket, Upload};
 use crate::wrong;
 
-/// What stands as the request of a refresh.
-pub const REFRESH: &str = "Refresh";
-
-#[derive(Clone, Default)]
-pub struct Upload {
-    pub name: String,
-    pub bytes: Vec<u8>,
-}
-
-impl Upload {
-    pub fn from_data_url(address: &str, name: &str) -> Option<Self> {
-        let (_, digits) = address.strip_prefix("data:")?.split_once(";base64,")?;
-        Some(Self { name: name.to_owned(), bytes: BASE64_STANDARD.decode(digits).ok()? })
-    }
-
-    pub fn read(path: &Path) -> Result<Self> {
-        let unreadable = |cause| wrong(format!("cannot read {}: {cause}", path.display()));
-        let (file, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
-        let stated = file.metadata().map_err(unreadable)?.len();
-        // A pipe states no length.
-        if stated > MAX_FILE_BYTES as u64
-            || file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?
-                > MAX_FILE_BYTES
-        {
-            return Err(wrong(format!(
-                "{} cannot be used: {}",
-                path.display(),
-                veduta_imaging::Error::TooLarge
-            )));
-        }
-        Ok(Self { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes })
-    }
-}
-
-#[derive(Clone, Default)]
+// The doc comments are the schema that clients see. Each front end reads the files itself, by its own rules.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 pub struct Order {
+    /// What to make or change, in English or Chinese.
     pub request: String,
-    pub pictures: Vec<Upload>,
-    /// Pictures to set from their own pixels, each with any mask of the thing in it.
-    pub locked: Vec<(Upload, Option<Upload>)>,
-    /// The first picture is to be edited.
-    pub is_edit: bool,
-    pub region: Option<Region>,
-    pub mask: Option<Upload>,
-    /// The run to change, and the one picture of it.
-    pub revises: Option<String>,
-    pub only: Option<String>,
-    pub is_refresh: bool,
-    /// A change by hand, in place of a request.
-    pub adjustment: Option<Adjustment>,
-    /// A run to begin again, with its pictures and settings.
-    pub retries: Option<String>,
-    /// The first is the run's own, and each picture is laid out again at the others.
+    /// Such as "1536x1024", "A4" or "50x70cm".
+    #[serde(deserialize_with = "size")]
+    #[schemars(with = "Option<String>")]
+    pub size: Option<Size>,
+    /// Several, each laid out anew.
+    #[serde(deserialize_with = "sizes")]
+    #[schemars(with = "Vec<String>")]
     pub sizes: Vec<Size>,
+    /// Files to write besides the PNG.
     pub formats: Vec<Format>,
-    pub brand: Option<BrandFile>,
+    /// How many pictures.
     pub count: Option<usize>,
     pub theme: Option<Theme>,
-    pub cast: Vec<String>,
+    /// Stop before the first painting.
     pub review: bool,
+    /// Edit the first picture.
+    #[serde(rename = "edit")]
+    pub is_edit: bool,
+    /// Pictures to work from: data URLs or, over MCP, paths inside the server's folders.
+    #[serde(skip)]
+    #[schemars(!skip, rename = "images", with = "Vec<String>")]
+    pub pictures: Vec<Upload>,
+    /// The only part that may change: [x, y, width, height] in pixels.
+    pub region: Option<Region>,
+    /// In place of a region: a picture of the same size, transparent or white where it may change.
+    #[serde(skip)]
+    #[schemars(!skip, with = "Option<String>")]
+    pub mask: Option<Upload>,
+    /// A finished run to change.
+    pub revises: Option<String>,
+    /// The one picture of that run to change, by its number or slot.
+    pub only: Option<String>,
+    /// With `revises`, in place of a request: a change that needs no model.
+    #[serde(rename = "adjust")]
+    pub adjustment: Option<Adjustment>,
+    /// With `revises`, in place of a request: the same page, on the files as they now are. Any documents take the place of its own.
+    #[serde(rename = "refresh")]
+    pub is_refresh: bool,
+    /// A run to begin again with this request, and with its own pictures, documents and settings.
+    pub retries: Option<String>,
+    /// Saved names to use.
+    pub cast: Vec<String>,
+    /// Add the example library.
+    pub example: bool,
+    /// Answer only once the run has ended or stopped.
+    pub wait: bool,
+    /// Pictures to set from their own pixels, each with any mask of the thing in it.
+    #[serde(skip)]
+    pub locked: Vec<(Upload, Option<Upload>)>,
+    #[serde(skip)]
+    pub brand: Option<BrandFile>,
+    #[serde(skip)]
     pub mode: Mode,
+    #[serde(skip)]
     pub seed: Option<u64>,
+    #[serde(skip)]
     pub outside: bool,
+    #[serde(skip)]
     pub served: bool,
-    pub ticket: Option<super::Ticket>,
+    #[serde(skip)]
+    pub ticket: Option<Ticket>,
+}
+
+fn size<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Size>, D::Error> {
+    Option::<String>::deserialize(input)?.map(|name| name.parse().map_err(D::Error::custom)).transpose()
+}
+
+fn sizes<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Size>, D::Error> {
+    Vec::<String>::deserialize(input)?.iter().map(|name| name.parse().map_err(D::Error::custom)).collect()
 }
 
 impl Order {
@@ -93,186 +93,27 @@ impl Order {
     pub(super) fn words(&self) -> &str {
         if self.adjustment.is_some() { "" } else { &self.request }
     }
-}
 
-impl Launcher {
-    pub async fn import(&self, upload: Upload) -> Result<Picture> {
-        let picture = self.harness.import(upload.bytes, PictureKind::Input, Origin::at(&upload.name)).await?;
-        Ok(Picture {
-            caption: upload.name.clone(),
-            ..picture.map_err(|why| wrong(format!("{} cannot be used: {why}", upload.name)))?
-        })
-    }
-
-    async fn locked(&self, mut upload: Upload, outline: Option<Upload>) -> Result<Picture> {
-        if let Some(outline) = outline {
-            let unusable = |name: &str, why| wrong(format!("{name} cannot be used: {why}"));
-            let pixels = veduta_imaging::decode(&upload.bytes).map_err(|why| unusable(&upload.name, why))?;
-            let mask = veduta_imaging::decode(&outline.bytes)
-                .and_then(|mask| Mask::read(&mask, pixels.dimensions()));
-            let cut = veduta_imaging::cut_by_mask(pixels, &mask.map_err(|why| unusable(&outline.name, why))?);
-            upload.bytes = veduta_imaging::png(&cut).bytes.into();
-        }
-        Ok(Picture { is_locked: true, ..self.import(upload).await? })
-    }
-
-    /// The saved characters and styles that are asked for, or that the request names as they are spelt.
-    fn cast_for(&self, order: &Order) -> Result<Vec<Picture>> {
-        let cast = self.store.cast()?;
-        if let Some(unknown) =
-            order.cast.iter().find(|name| !cast.iter().any(|saved| saved.name.eq_ignore_ascii_case(name)))
-        {
-            return Err(wrong(format!("nothing is saved as `{unknown}`; `veduta cast list` shows what is")));
-        }
-        let words = tokens(order.words());
-        let names: Vec<String> = cast.iter().map(|saved| saved.name.clone()).collect();
-        // "Mara-1" does not name Mara too.
-        let is_in_another = |saved: &Saved, start: usize| {
-            names
-                .iter()
-                .any(|other| other.len() > saved.name.len() && order.request[start..].starts_with(other))
-        };
-        let is_named = |saved: &Saved| {
-            self.harness.painter.is_some()
-                && find_phrase(&words, &saved.name).into_iter().any(|span| {
-                    order.request[span.clone()] == saved.name && !is_in_another(saved, span.start)
-                })
-        };
-        let chosen = cast.into_iter().filter(|saved| {
-            is_named(saved) || order.cast.iter().any(|name| saved.name.eq_ignore_ascii_case(name))
-        });
-        let pictures = |saved: Saved| {
-            let caption = format!(
-                "the {} {}",
-                if saved.is_style { "style" } else { "character" },
-                [saved.name.clone(), saved.description].join(". ").trim_end_matches(['.', ' '])
-            );
-            saved.pictures.into_iter().map(move |picture| Picture {
-                kind: PictureKind::Input,
-                subject: vec![saved.name.clone()],
-                caption: caption.clone(),
-                ..picture
-            })
-        };
-        Ok(chosen.flat_map(pictures).collect())
-    }
-
-    pub(super) fn scope(&self, order: &Order, base: &Picture) -> Result<Scope> {
-        let (width, height) = (base.width, base.height);
-        match (order.region, &order.mask) {
-            (Some([x, y, across, down]), _)
-                if across == 0
-                    || down == 0
-                    || x.saturating_add(across) > width
-                    || y.saturating_add(down) > height =>
+    /// Refuses fields that do not go together.
+    pub(super) fn check(&self) -> Result<()> {
+        let (is_revision, is_marked) = (self.revises.is_some(), self.mask.is_some() || self.region.is_some());
+        let kinds = [!self.request.is_empty(), self.adjustment.is_some(), self.is_refresh];
+        Err(wrong(match () {
+            () if !is_revision
+                && (self.is_edit && self.pictures.is_empty() || !self.is_edit && is_marked) =>
             {
-                Err(wrong(format!(
-                    "the region {x},{y},{across},{down} does not lie inside the {width}x{height} picture; it is left, top, width, height"
-                )))
+                "an edit needs a picture, and a mask or region needs `edit` or `revises`"
             }
-            (Some(region), _) => Ok(Scope::Region(region)),
-            (None, Some(mask)) => {
-                let read = veduta_imaging::decode(&mask.bytes)
-                    .and_then(|pixels| Mask::read(&pixels, (width, height)));
-                let read =
-                    read.map_err(|why| wrong(format!("the mask {} cannot be used: {why}", mask.name)))?;
-                Ok(Scope::Mask(self.store.put(&veduta_imaging::png(&read.white_on_black()).bytes, "png")?))
+            () if self.mask.is_some() && self.region.is_some() => "give a mask or a region, and not both",
+            () if kinds.into_iter().filter(|is_given| *is_given).count() > 1 => {
+                "give one of `request`, `adjust` and `refresh`"
             }
-            (None, None) => Ok(Scope::Open),
-        }
-    }
-
-    /// `folder` is given the run's id, and claims the folder for its files.
-    pub async fn begin(
-        &self,
-        mut order: Order,
-        folder: impl FnOnce(&str) -> Result<Option<PathBuf>>,
-    ) -> Result<OwnedRun> {
-        let _pause = self.store.pause_sweeps()?;
-        order.request = self.described(&order)?.unwrap_or(order.request);
-        let (earlier, mut inputs) = match order.retries.clone() {
-            Some(run) => self.beginning_of(&run, &mut order)?,
-            None => Default::default(),
-        };
-        if order.request.trim().is_empty() || order.request.chars().count() > MAX_REQUEST_CHARS {
-            return Err(wrong(format!(
-                "a request has 1 to {MAX_REQUEST_CHARS} characters; put longer material in a file and give it with --library"
-            )));
-        }
-        if order.pictures.len() + order.locked.len() > MAX_PICTURES
-            || order.count.is_some_and(|count| !(1..=MAX_PICTURES).contains(&count))
-        {
-            return Err(wrong(format!(
-                "a run takes at most {MAX_PICTURES} pictures, and makes 1 to {MAX_PICTURES}"
-            )));
-        }
-        for upload in std::mem::take(&mut order.pictures) {
-            inputs.push(self.import(upload).await?);
-        }
-        let edit =
-            inputs.first().filter(|_| order.is_edit).map(|base| self.scope(&order, base)).transpose()?;
-        for (upload, outline) in std::mem::take(&mut order.locked) {
-            inputs.push(self.locked(upload, outline).await?);
-        }
-        let cast = self.cast_for(&order)?.into_iter().filter(|own| !inputs.contains(own)).collect::<Vec<_>>();
-        inputs.extend(cast);
-        let demands = veduta_reader::Demands::of(order.words());
-        let stated = demands.sizes.into_iter().filter(|_| !order.is_edit && order.sizes.is_empty());
-        let sizes = veduta_core::unique(
-            [order.sizes.clone(), stated.collect::<Result<_, _>>().map_err(wrong)?].concat(),
-        );
-        let sizes = if sizes.is_empty() {
-            earlier.size.into_iter().chain(earlier.more_sizes).collect()
-        } else {
-            sizes
-        };
-        if sizes.len() > MAX_SIZES {
-            return Err(wrong(format!("a run makes at most {MAX_SIZES} sizes")));
-        }
-        let brand = match &order.brand {
-            Some(file) => Some(Box::new(self.brand(file).await?)),
-            None => earlier.brand,
-        };
-        let mut start = Start {
-            settings: Settings {
-                mode: order.mode,
-                size: sizes.first().copied(),
-                more_sizes: sizes.into_iter().skip(1).collect(),
-                formats: order.formats.clone(),
-                brand,
-                count: order.count.or(earlier.count),
-                caps: self.setup.caps(),
-                theme: order.theme.or(earlier.theme),
-                edit: edit.or(earlier.edit),
-                review: order.review,
-                seed: order.seed.unwrap_or_else(|| fastrand::u32(..).into()),
-                ..Settings::default()
-            },
-            request: order.request.clone(),
-            inputs,
-            ..Start::default()
-        };
-        if let Some(parent) = &order.revises {
-            self.inherit(parent, &order, &mut start)?;
-        }
-        let brand = start.settings.brand.as_deref().cloned().unwrap_or_default();
-        // Words in a painting may be lettered in any font.
-        let named = demands.requirements.iter().filter(|_| self.harness.painter.is_none());
-        let named =
-            named.filter_map(|own| if let Demand::Font(family) = &own.demand { Some(family) } else { None });
-        let families = brand.font.iter().chain(&brand.title_font).chain(named).collect::<Vec<_>>();
-        self.check_fonts(&families, &brand.font_files).await?;
-        let earlier = start.revises.as_ref().map(|(_, revision)| revision.earlier_requests.join("\n"));
-        let harness = self.harness_for(&format!("{}\n{}", earlier.unwrap_or_default(), order.request))?;
-        let id = Store::new_run_id();
-        start.setup = serde_json::to_value(Provenance {
-            setup: self.setup.clone(),
-            folder: folder(&id)?,
-            outside: order.outside,
-            served: order.served,
-            ticket: order.ticket,
-        })?;
-        let lock = self.store.lock(&id)?.into();
-        Ok(OwnedRun { run: Run::start(id, harness, start)?, lock })
+            () if self.is_refresh && !is_revision => "`refresh` draws a run again; name it in `revises`",
+            () if self.only.is_some() && !is_revision => {
+                "`only` picks a picture of a run; name that in `revises`"
+            }
+            () if self.retries.is_some() && is_revision => "give `retries` or `revises`, and not both",
+            () => return Ok(()),
+        }))
     }
 }

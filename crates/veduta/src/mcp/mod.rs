@@ -97,19 +97,6 @@ impl Service {
         Upload::read(&path.ok_or_else(|| wrong(format!("{name} is not a file in this server's folders; start it with --allow FOLDER, or send a data URL")))?)
     }
 
-    fn order(&self, wish: tools::Make) -> Result<Order> {
-        let pictures = wish.images.iter().map(|name| self.upload(name)).collect::<Result<_>>()?;
-        let size = wish.size.map(|size| size.parse()).transpose().map_err(wrong)?;
-        Ok(Order {
-            request: wish.request,
-            pictures,
-            sizes: Vec::from_iter(size),
-            formats: wish.formats,
-            count: wish.count,
-            ..Order::default()
-        })
-    }
-
     fn preview(&self, blob: &str, full_size: bool) -> Result<ContentBlock> {
         let pixels = veduta_imaging::decode(&self.jobs.store().get(blob)?)?;
         let picture = if full_size {
@@ -155,16 +142,11 @@ impl Service {
         Ok(with_pictures(CallToolResult::structured(manifest), previews.collect::<Result<_>>()?))
     }
 
-    async fn start(&self, mut arguments: Map<String, Value>) -> Result<CallToolResult> {
-        let tools::Revises { revises, only } =
-            parse(tools::Revises::FIELDS.iter().filter_map(|name| arguments.remove_entry(*name)).collect())?;
-        let (wish, revises) =
-            (parse(arguments)?, revises.map(|run| self.jobs.store().resolve(&run)).transpose()?);
+    async fn start(&self, order: Order) -> Result<CallToolResult> {
+        let revises = order.revises.as_ref().map(|run| self.jobs.store().resolve(run)).transpose()?;
         let launcher = self.jobs.launcher_with(Vec::new()).await?;
         let mut owned = launcher
-            .begin(Order { outside: true, revises, only, ..self.order(wish)? }, |id| {
-                Ok(self.jobs.folder_for(id))
-            })
+            .begin(Order { outside: true, revises, ..order }, |id| Ok(self.jobs.folder_for(id)))
             .await?;
         owned.run.brief(veduta_agent::Audience::Newcomer).await?;
         let mut briefing = step::briefing(&launcher.store, &owned.run);
@@ -217,36 +199,11 @@ impl Service {
     }
 
     async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<CallToolResult> {
+        if let Some(starter) = tools::Starter::named(name) {
+            let order = starter.order(arguments, |name| self.upload(name))?;
+            return if name == "start" { self.start(order).await } else { self.submit(order).await };
+        }
         match name {
-            "make_picture" => self.submit(self.order(parse(arguments)?)?).await,
-            "edit_picture" => {
-                let wish: tools::Edit = parse(arguments)?;
-                let images = std::iter::once(wish.image).chain(wish.images).collect();
-                let order = self.order(tools::Make {
-                    request: wish.request,
-                    images,
-                    size: None,
-                    formats: Vec::new(),
-                    count: None,
-                })?;
-                self.submit(Order {
-                    is_edit: true,
-                    region: wish.region,
-                    mask: wish.mask.map(|mask| self.upload(&mask)).transpose()?,
-                    ..order
-                })
-                .await
-            }
-            "revise_picture" => {
-                let wish: tools::Revise = parse(arguments)?;
-                self.submit(Order {
-                    request: wish.request,
-                    revises: Some(wish.run),
-                    only: wish.only,
-                    ..Order::default()
-                })
-                .await
-            }
             "get_job" => self.poll(parse(arguments)?).await,
             "cancel_job" => {
                 let run = self.jobs.store().resolve(&parse::<tools::Cancel>(arguments)?.run)?;
@@ -263,7 +220,6 @@ impl Service {
                 }
                 self.poll(tools::Poll { run, wait_seconds: Some(2), full_size: false }).await
             }
-            "start" => self.start(arguments).await,
             tool if TOOLS.contains(&tool) => self.play(tool, arguments).await,
             other => Err(wrong(format!("there is no tool `{other}`"))),
         }

@@ -1,71 +1,108 @@
 //! What an assistant is told. The doc comments here are the tools' schemas.
 
+use anyhow::Result;
+use itertools::Itertools;
 use rmcp::model::{Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use veduta_agent::{Harness, prompts};
+use veduta_core::action::schema_of;
 use veduta_core::episode::Episode;
-use veduta_core::settings::{Format, Region, Settings};
+use veduta_core::settings::Settings;
 
 use crate::config::Setup;
+use crate::launch::{Order, Upload};
+use crate::wrong;
 
 pub const INSTRUCTIONS: &str = "Veduta makes pictures whose facts are cited and whose text is exact. For a simple request, call make_picture \
     and then get_job. For one that needs reasoning, be the policy yourself: call start, then the harness's tools with that run, and end with finish.";
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Make {
-    /// What to make, in English or Chinese.
-    pub request: String,
-    /// Pictures to work from: paths inside the server's folders, or data URLs.
-    #[serde(default)]
-    pub images: Vec<String>,
-    /// "WIDTHxHEIGHT" in pixels, or a paper such as "A4".
-    pub size: Option<String>,
-    /// Files to write besides the PNG.
-    #[serde(default)]
-    pub formats: Vec<Format>,
-    /// How many pictures.
-    pub count: Option<usize>,
+/// A tool that starts a run. It takes some of an [`Order`]'s fields.
+pub struct Starter {
+    name: &'static str,
+    description: &'static str,
+    required: &'static [&'static str],
+    optional: &'static [&'static str],
 }
 
-/// What `start` takes besides.
-#[derive(Deserialize, JsonSchema)]
-pub struct Revises {
-    /// A finished run to change. The instructions then hold its pages and layers.
-    pub revises: Option<String>,
-    /// With `revises`: the one picture to change, by its number or slot.
-    pub only: Option<String>,
-}
+static STARTERS: [Starter; 4] = [
+    Starter {
+        name: "make_picture",
+        description: "Starts a job that makes a picture or a set, and returns its run id at once.",
+        required: &["request"],
+        optional: &["images", "size", "formats", "count"],
+    },
+    Starter {
+        name: "edit_picture",
+        description: "Starts a job that changes a picture and leaves the rest of it identical. Returns its run id at once.",
+        required: &["image", "request"],
+        optional: &["region", "mask", "images"],
+    },
+    Starter {
+        name: "revise_picture",
+        description: "Starts a job that changes a finished run's pictures. Returns a new run id at once.",
+        required: &["run", "request"],
+        optional: &["only"],
+    },
+    Starter {
+        name: "start",
+        description: "Starts a run that you drive with the other tools, and returns its id and instructions.",
+        required: &["request"],
+        optional: &["images", "size", "formats", "count", "revises", "only"],
+    },
+];
 
-impl Revises {
-    pub const FIELDS: [&str; 2] = ["revises", "only"];
-}
+impl Starter {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        STARTERS.iter().find(|starter| starter.name == name)
+    }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Edit {
-    /// The picture to change: a path inside the server's folders, or a data URL.
-    pub image: String,
-    pub request: String,
-    /// The only part that may change: [x, y, width, height] in pixels.
-    pub region: Option<Region>,
-    /// In place of a region: a picture of the same size, transparent or white where it may change.
-    pub mask: Option<String>,
-    /// More pictures to work from.
-    #[serde(default)]
-    pub images: Vec<String>,
-}
+    fn fields(&self) -> impl Iterator<Item = &'static str> {
+        self.required.iter().chain(self.optional).copied()
+    }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Revise {
-    pub run: String,
-    /// What to change.
-    pub request: String,
-    /// The one picture to change, by its number or slot.
-    pub only: Option<String>,
+    fn schema(&self) -> Value {
+        let mut all = schema_of::<Order>()["properties"].take();
+        all["run"] = all["revises"].clone();
+        all["image"] = json!({ "type": "string", "description": "The picture to change: a path inside the server's folders, or a data URL." });
+        let properties: Value = self.fields().map(|name| (name, all[name].take())).collect();
+        json!({ "type": "object", "properties": properties, "required": self.required, "additionalProperties": false })
+    }
+
+    /// `open` reads a picture that the arguments name.
+    pub fn order(
+        &self,
+        mut arguments: Map<String, Value>,
+        open: impl Fn(&str) -> Result<Upload>,
+    ) -> Result<Order> {
+        arguments.retain(|_, value| !value.is_null());
+        if let Some(name) = arguments.keys().find(|name| self.fields().all(|own| own != *name)) {
+            return Err(wrong(format!(
+                "unknown field `{name}`; {} takes {}",
+                self.name,
+                self.fields().join(", ")
+            )));
+        }
+        if let Some(name) = self.required.iter().find(|name| !arguments.contains_key(**name)) {
+            return Err(wrong(format!("missing field `{name}`")));
+        }
+        let taken = ["image", "images", "mask", "run"].map(|name| arguments.remove(name));
+        let (image, images, mask, run): (
+            Option<String>,
+            Option<Vec<String>>,
+            Option<String>,
+            Option<String>,
+        ) = serde_json::from_value(json!(taken)).map_err(wrong)?;
+        let order: Order = super::parse(arguments)?;
+        Ok(Order {
+            is_edit: image.is_some(),
+            pictures: image.iter().chain(images.iter().flatten()).map(|name| open(name)).try_collect()?,
+            mask: mask.map(|name| open(&name)).transpose()?,
+            revises: run.or(order.revises),
+            ..order
+        })
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -106,41 +143,17 @@ fn annotations(name: &str, setup: &Setup) -> ToolAnnotations {
 }
 
 pub fn all(harness: &Harness, setup: &Setup) -> Vec<Tool> {
-    use veduta_core::action::schema_of;
     fn tool(name: &'static str, description: impl Into<String>, schema: Value) -> Tool {
         Tool::new(name, description.into(), schema.as_object().cloned().unwrap_or_default())
     }
-    let mut start = schema_of::<Make>();
-    Revises::FIELDS
-        .iter()
-        .for_each(|name| start["properties"][name] = schema_of::<Revises>()["properties"][name].take());
+    let starters = STARTERS.iter().map(|own| tool(own.name, own.description, own.schema()));
     let jobs = [
-        tool(
-            "make_picture",
-            "Starts a job that makes a picture or a set, and returns its run id at once.",
-            schema_of::<Make>(),
-        ),
-        tool(
-            "edit_picture",
-            "Starts a job that changes a picture and leaves the rest of it identical. Returns its run id at once.",
-            schema_of::<Edit>(),
-        ),
-        tool(
-            "revise_picture",
-            "Starts a job that changes a finished run's pictures. Returns a new run id at once.",
-            schema_of::<Revise>(),
-        ),
         tool(
             "get_job",
             "Waits for a job. Once it has ended, returns its status, file paths, verdicts, facts and small previews.",
             schema_of::<Poll>(),
         ),
         tool("cancel_job", "Stops a job and keeps its best picture so far.", schema_of::<Cancel>()),
-        tool(
-            "start",
-            "Starts a run that you drive with the other tools, and returns its id and instructions.",
-            start,
-        ),
     ];
     let mut episode = Episode::default();
     episode.settings = harness.equip(Settings::default());
@@ -159,5 +172,5 @@ pub fn all(harness: &Harness, setup: &Setup) -> Vec<Tool> {
         let hints = annotations(&tool.name, setup);
         tool.annotate(hints)
     };
-    jobs.into_iter().chain(own).map(annotated).collect()
+    starters.chain(jobs).chain(own).map(annotated).collect()
 }

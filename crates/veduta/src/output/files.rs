@@ -3,6 +3,7 @@
 use std::io::{Cursor, Write};
 
 use anyhow::Result;
+use itertools::Itertools;
 use veduta_agent::Press;
 use veduta_core::evidence::Blob;
 use veduta_core::outcome::Delivery;
@@ -86,7 +87,7 @@ impl StoredRun {
     /// Its pictures on one page: a story's own, or else one that is set now.
     pub async fn one_page(&self, store: &Store, typesetter: &dyn Typeset) -> Result<Comic> {
         let press = Press { archive: store, typesetter, episode: &self.episode };
-        let pictures = veduta_core::unique(self.outcome.deliveries.iter().map(|own| own.image));
+        let pictures = self.outcome.deliveries.iter().map(|own| own.image).unique().collect_vec();
         match &self.episode.comic {
             Some(comic) => Ok(comic.clone()),
             None => Ok(press.comic(&pictures, Output::Pdf).await?),

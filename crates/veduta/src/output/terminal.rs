@@ -15,7 +15,6 @@ use veduta_core::event::Event;
 use veduta_core::ledger::Usage;
 use veduta_core::outcome::Status;
 use veduta_core::text::clip;
-use veduta_core::unique;
 use veduta_core::work::Verdict;
 
 use super::StoredRun;
@@ -177,7 +176,7 @@ pub fn summary(record: &StoredRun, manifest: &Value) -> String {
         });
     }
     lines.extend(outcome.brief.iter().map(|check| format!("brief: {check}")));
-    for label in unique(outcome.missing.iter().map(|gap| &gap.label)) {
+    for label in outcome.missing.iter().map(|gap| &gap.label).unique() {
         let subjects: Vec<&str> = outcome
             .missing
             .iter()

@@ -49,25 +49,25 @@ pub struct Keepsake {
 }
 
 pub async fn save(server: Shared, request: Request) -> Answer<(StatusCode, Json<Kept>)> {
-    let wish: Keepsake = Form::read(request).await?.parse("saved")?;
+    let asked: Keepsake = Form::read(request).await?.unpacked("saved")?.parse()?;
     let store = server.jobs.store();
     let _pause = store.pause_sweeps()?;
-    let pictures = vec![cast::delivered(store, &wish.run, wish.picture.unwrap_or(1))?];
-    if !wish.replace && cast::is_taken(store, &wish.name)? {
+    let pictures = vec![cast::delivered(store, &asked.run, asked.picture.unwrap_or(1))?];
+    if !asked.replace && cast::is_taken(store, &asked.name)? {
         let why = format!(
             "{} is in use; choose another name, or send `replace`, which keeps the old one under another",
-            wish.name
+            asked.name
         );
         return Err(Failure::new(StatusCode::CONFLICT, "name_in_use", why));
     }
     let kept = cast::save(
         store,
         Saved {
-            name: wish.name.clone(),
-            is_style: wish.style.unwrap_or(false),
-            description: wish.description.unwrap_or_default(),
+            name: asked.name.clone(),
+            is_style: asked.style.unwrap_or(false),
+            description: asked.description.unwrap_or_default(),
             pictures,
         },
     )?;
-    Ok((StatusCode::CREATED, Json(Kept { name: wish.name, kept })))
+    Ok((StatusCode::CREATED, Json(Kept { name: asked.name, kept })))
 }

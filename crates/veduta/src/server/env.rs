@@ -9,6 +9,7 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use futures::future::try_join_all;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -274,7 +275,7 @@ pub async fn score(server: Shared, request: Request) -> Answer<Json<Groups>> {
         .map_err(Failure::invalid)?;
     let is_mixed = |ids: &Vec<u64>| {
         let open = server.lab.open();
-        veduta_core::unique(ids.iter().filter_map(|id| Some(&open.get(id)?.attempt.task.id))).len() > 1
+        ids.iter().filter_map(|id| Some(&open.get(id)?.attempt.task.id)).unique().count() > 1
     };
     if wish.groups.iter().any(is_mixed) || (wish.weights.is_some() && wish.reward.is_none()) {
         return Err(Failure::invalid("a group is the episodes of one task, and `weights` needs `reward`"));

@@ -154,7 +154,7 @@ fn order(form: &mut Form, is_edit: bool) -> Answer<(Order, Prompt)> {
         request,
         pictures,
         is_edit,
-        mask,
+        mask: mask.filter(|_| is_edit),
         sizes: Vec::from_iter(size),
         count: Some(count),
         ..Order::default()

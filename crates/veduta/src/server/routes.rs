@@ -6,6 +6,7 @@ use veduta_agent::Spot;
 
 use super::api::Api;
 use super::{cast, env, files, history, images, messages, orders, runs, studio, tables, view};
+use crate::launch::Order;
 use crate::output::manifest::Manifest;
 
 const STREAM: &str = "text/event-stream";
@@ -21,8 +22,8 @@ fn post(path: &str) -> (Method, &str) {
 fn of_runs(api: &mut Api) {
     api.route(post("/api/runs"), orders::create, "createRun", "Start a run, an edit or a revision")
         .idempotent()
-        .json::<orders::Wish>()
-        .form::<orders::Wish>(Some("order"), &["image", "mask", "document", "brand"])
+        .json::<Order>()
+        .form::<Order>(Some("order"), &["image", "mask", "document", "brand"])
         .answers::<runs::Accepted>(202);
     api.route(get("/api/runs"), history::list, "listRuns", "Runs, newest first, a page at a time")
         .query::<history::Paging>()

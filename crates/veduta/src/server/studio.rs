@@ -6,6 +6,7 @@ use axum::Json;
 use axum::extract::Path;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
+use include_dir::{Dir, include_dir};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use veduta_core::text::Language;
@@ -15,10 +16,8 @@ use veduta_store::Store;
 use super::Shared;
 use super::failure::{self, Answer};
 
-type Files = &'static [(&'static str, &'static [u8])];
-
-const STUDIO: Files = include!(concat!(env!("OUT_DIR"), "/studio.rs"));
-const EXAMPLE_LIBRARY: Files = include!(concat!(env!("OUT_DIR"), "/example.rs"));
+static STUDIO: Dir = include_dir!("$CARGO_MANIFEST_DIR/studio");
+static EXAMPLE_LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/solar-system");
 const EXAMPLE_REQUESTS: &str = include_str!("../../../../examples/requests.txt");
 
 pub fn media_type(name: &str) -> &'static str {
@@ -43,8 +42,8 @@ pub async fn page() -> Response {
 }
 
 pub async fn asset(Path(name): Path<String>) -> Response {
-    match STUDIO.iter().find(|(own, _)| *own == name) {
-        Some((_, bytes)) => ([(CONTENT_TYPE, media_type(&name))], *bytes).into_response(),
+    match STUDIO.get_file(&name) {
+        Some(file) => ([(CONTENT_TYPE, media_type(&name))], file.contents()).into_response(),
         None => failure::not_found().await.into_response(),
     }
 }
@@ -100,9 +99,11 @@ pub async fn config(server: Shared) -> Json<Config> {
     })
 }
 
+fn files_in(folder: &'static Dir) -> Vec<(String, &'static [u8])> {
+    let own = folder.files().map(|file| (file.path().display().to_string(), file.contents()));
+    own.chain(folder.dirs().flat_map(files_in)).collect()
+}
+
 pub fn example_library(store: &Store) -> Answer<PathBuf> {
-    Ok(store.keep_uploads(
-        "solar-system",
-        &EXAMPLE_LIBRARY.iter().map(|(name, bytes)| ((*name).to_owned(), *bytes)).collect::<Vec<_>>(),
-    )?)
+    Ok(store.keep_uploads("solar-system", &files_in(&EXAMPLE_LIBRARY))?)
 }

@@ -126,7 +126,7 @@ pub async fn read(server: Shared, request: Request) -> Answer<Json<Tables>> {
     let _reading = server.reading.try_acquire().map_err(|_| jobs.full())?;
     let mut form = uploads::Form::read(request).await?;
     let (sent, _pause) = (Documents::sent(store, form.take_files(&["document"])?)?, store.pause_sweeps()?);
-    let mut asked: Asked = form.parse("asked")?;
+    let mut asked: Asked = form.unpacked("asked")?.parse()?;
     let folders = asked
         .run
         .iter()

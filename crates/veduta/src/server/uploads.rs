@@ -59,13 +59,16 @@ impl Form {
         Ok(form)
     }
 
-    /// Its fields, or the JSON in the one of this name.
-    pub fn parse<T: DeserializeOwned>(mut self, field: &str) -> Answer<T> {
-        match self.fields.remove(field) {
-            Some(Value::String(json)) => serde_json::from_str(&json),
-            _ => serde_json::from_value(self.fields.into()),
+    /// Takes the JSON in the field of this name as further fields.
+    pub fn unpacked(mut self, field: &str) -> Answer<Self> {
+        if let Some(Value::String(json)) = self.fields.remove(field) {
+            self.fields.extend(serde_json::from_str::<Map<_, _>>(&json).map_err(Failure::invalid)?);
         }
-        .map_err(Failure::invalid)
+        Ok(self)
+    }
+
+    pub fn parse<T: DeserializeOwned>(self) -> Answer<T> {
+        serde_json::from_value(self.fields.into()).map_err(Failure::invalid)
     }
 
     /// The files under any of `names`, whether sent as parts or as data URLs.

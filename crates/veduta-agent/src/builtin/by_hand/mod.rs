@@ -169,11 +169,13 @@ fn made(run: &Run, old: ImageId, own: &Restated) -> Result<ImageId, Box<Call>> {
     let (episode, mut refusal) = (&run.episode, String::new());
     for own in fallbacks(own, episode.adjustment().is_some_and(|own| own.layout.is_some())) {
         match stored::restated(run, old, own) {
-            Err(call) if let Some(seen) = super::answer_to(episode, &call) => refusal.clone_from(&seen.text),
+            Err(call) if let Some(seen) = super::answer_to(episode, &call) => {
+                seen.why_refused().unwrap_or(&seen.text).clone_into(&mut refusal)
+            }
             other => return other,
         }
     }
-    Err(Box::new(give_up(refusal.trim_start_matches("Refused: ").to_owned())))
+    Err(Box::new(give_up(refusal)))
 }
 
 pub(super) fn next(run: &Run, Pages(pages): &Pages) -> Result<Call, Box<Call>> {

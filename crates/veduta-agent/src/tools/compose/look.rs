@@ -1,5 +1,6 @@
 //! A page's look: the run's brand, and over that what the request names.
 
+use itertools::Itertools;
 use veduta_core::brand::{self, Brand};
 use veduta_core::brief::{Demand, Part};
 use veduta_core::episode::Episode;
@@ -47,6 +48,6 @@ pub fn of(episode: &Episode, shows: &[ImageId], has_data: bool) -> Look {
             _ => {}
         }
     }
-    look.colors = veduta_core::unique(look.colors.into_iter().chain(colors));
+    look.colors = look.colors.into_iter().chain(colors).unique().collect_vec();
     look
 }

@@ -33,7 +33,6 @@ use veduta_core::fact::{Basis, Fact, Missing};
 use veduta_core::gate::Gate;
 use veduta_core::page::Page;
 use veduta_core::settings::Size;
-use veduta_core::unique;
 use veduta_core::work::{Carrier, Check, Drawn, Verdict};
 use veduta_typeset::{Sheet, marks};
 
@@ -127,7 +126,8 @@ fn fill(run: &Run, page: &Page, shows: &[ImageId]) -> Result<(Value, Vec<Filled>
         .filter(|fact| fact.cited().iter().any(|own| own.basis != Basis::Queried))
         .cloned()
         .collect_vec();
-    sheet.sources = unique(sheet.sources.into_iter().chain(sheet::sources(episode, &cited, shows)));
+    sheet.sources =
+        sheet.sources.into_iter().chain(sheet::sources(episode, &cited, shows)).unique().collect_vec();
     let mut sheet = json!(sheet);
     sheet["look"] = json!(look);
     Ok((sheet, filled))
@@ -200,7 +200,7 @@ pub async fn compose(run: &Run, mut call: Compose, effects: &mut Effects<'_>) ->
     pictures::add(run, &mut call)?;
     let episode = &run.episode;
     let size = call.size.as_deref().map(str::parse::<Size>).transpose()?.unwrap_or(episode.settings.page());
-    let shows = unique(call.pictures());
+    let shows = call.pictures().unique().collect_vec();
     let document = call::document(call)?;
     let (mut sheet, filled) = fill(run, &document, &shows)?;
     find_heads(run, &document, &mut sheet).await?;
@@ -294,9 +294,7 @@ fn describe(carrier: &Carrier, (width, height): (u32, u32), episode: &Episode, e
         .facts
         .iter()
         .filter(|fact| fact.notes.contains(&fact.source_label) && carrier.page.code().is_none());
-    for (label, theirs) in
-        unique(relabelled.map(|fact| (&fact.label, &fact.source_label))).into_iter().take(6)
-    {
+    for (label, theirs) in relabelled.map(|fact| (&fact.label, &fact.source_label)).unique().take(6) {
         effects.say(format!("The source calls \"{label}\" \"{theirs}\", so the picture shows that too. Check that it is the value you meant."));
     }
     for fact in carrier.facts.iter().filter(|fact| !fact.inputs.is_empty()) {

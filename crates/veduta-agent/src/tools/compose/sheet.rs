@@ -1,12 +1,12 @@
 //! From a gated grid to what a layout reads.
 
+use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::episode::Episode;
 use veduta_core::evidence::{ImageId, PassageId, PictureKind, REQUEST};
 use veduta_core::fact::Fact;
 use veduta_core::page::Page;
 use veduta_core::text::{clip, name_key};
-use veduta_core::unique;
 use veduta_table::{publisher_in, title_of_file};
 use veduta_typeset::{Cell, Column, Entry, Placed, Sheet, Speech, Words};
 
@@ -151,7 +151,7 @@ pub fn sources(episode: &Episode, facts: &[Fact], shows: &[ImageId]) -> Vec<Stri
     let credits = pictures
         .filter(|picture| picture.kind == PictureKind::Found && picture.origin.is_web())
         .map(|picture| credit(&picture.origin));
-    unique(facts.iter().flat_map(Fact::cited).map(of_fact).chain(credits))
+    facts.iter().flat_map(Fact::cited).map(of_fact).chain(credits).unique().collect_vec()
 }
 
 /// The same as one line, for free code.

@@ -1,12 +1,12 @@
 //! Whether a page's words and numbers are backed by its facts.
 
+use itertools::Itertools;
 use veduta_core::episode::Episode;
 use veduta_core::fact::{Basis, Fact};
 use veduta_core::gate::unbacked_numbers;
 use veduta_core::page::Page;
 use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::text::contains_phrase;
-use veduta_core::unique;
 use veduta_core::work::{Check, Checker};
 
 use crate::{Failure, Run};
@@ -41,7 +41,7 @@ pub async fn sourced(run: &Run, facts: &[Fact]) -> Result<impl Iterator<Item = C
 fn labels_shown(facts: &[Fact], text: &str) -> Option<Check> {
     let differing: Vec<&Fact> = facts.iter().filter(|fact| fact.notes.contains(&fact.source_label)).collect();
     let is_shown = |fact: &&&Fact| {
-        fact.source_label.split(" › ").all(|part| part == "total" || contains_phrase(text, part))
+        veduta_core::gate::telling_parts(&fact.source_label).iter().all(|part| contains_phrase(text, part))
     };
     let hidden = differing.iter().find(|fact| !is_shown(fact));
     let fault = hidden.map(|fact| {
@@ -87,7 +87,7 @@ pub fn numbers_backed(episode: &Episode, page: &Page, facts: &[Fact], page_text:
             .iter()
             .flat_map(|passage| passage.fields.iter().filter_map(|field| field.key.as_deref())),
     );
-    let subjects = unique(facts.iter().map(|fact| &fact.subject)).len();
+    let subjects = facts.iter().map(|fact| &fact.subject).unique().count();
     let unbacked = unbacked_numbers(&wording, facts, &backing, page.items().count().max(subjects));
     let fault = (!unbacked.is_empty())
         .then(|| format!("nothing backs {}; cite each as a fact, or take it out", unbacked.join(", ")));

@@ -23,7 +23,7 @@ use veduta_models::Error;
 use veduta_models::paint::{Painter, Request};
 
 use crate::effects::Effects;
-use crate::payments::halt_for;
+use crate::payments::{Purpose, halt_for};
 use crate::{Failure, Run, check, in_background};
 pub(crate) use filler::Filler;
 pub(crate) use finishing::Finishing;
@@ -103,7 +103,12 @@ async fn pay(
             })?;
         Ok((Painted { raw, notes: painting.notes }, painting.spend))
     };
-    run.pay(run.charge(Role::Painter, painter.name(), purpose), painter.quote(request), call).await
+    run.pay(
+        run.charge(Role::Painter, painter.name(), &Purpose::of_turn(purpose)),
+        painter.quote(request),
+        call,
+    )
+    .await
 }
 
 /// A request that is turned away for its form is not billed, and may teach what the painter does take.

@@ -150,7 +150,7 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
         slot.size.as_deref().map(str::parse::<Size>).transpose()?.or(episode.settings.size).map(Size::pair);
     let mut request = Request {
         seed: seed(episode, &job.slot),
-        transparent: slot.checkpoints.iter().any(|text| check::asks_transparency(text)),
+        transparent: slot.checkpoints.iter().any(|text| veduta_reader::checkpoint::asks_transparency(text)),
         ..Request::default()
     };
     let mut prompt = vec![job.prompt.trim().to_owned()];

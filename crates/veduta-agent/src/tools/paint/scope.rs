@@ -10,6 +10,7 @@ use veduta_imaging::{Frame, Mask, Region, RgbaImage};
 use super::footing::Footing;
 use crate::check::VISION_EDGE;
 use crate::layers::{self, Piece};
+use crate::payments::Purpose;
 use crate::{Failure, Run, prompts};
 
 /// A picture longer than this is edited through a window, so that the changed part keeps its detail.
@@ -148,7 +149,7 @@ async fn locate(
     let question = prompts::render("locate", json!({ "request": job.prompt }));
     let reply = run
         .look(
-            &format!("locate in {base}: {}", job.prompt),
+            &Purpose::of_run(format!("locate in {base}: {}", job.prompt)),
             &question,
             vec![run.harness.for_model(&picture.blob, VISION_EDGE).await?],
         )

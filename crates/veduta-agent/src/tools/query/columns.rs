@@ -60,7 +60,7 @@ fn selection(table: &Table, query: &Query) -> Result<Selection, String> {
     let terms: Vec<Term> =
         query.columns.iter().chain(summary.clone()).map(|text| term(table, text)).try_collect()?;
     let (measures, mut groups): (Vec<_>, Vec<_>) =
-        veduta_core::unique(terms).into_iter().partition(|term| term.aggregate.is_some());
+        terms.into_iter().unique().partition(|term| term.aggregate.is_some());
     if measures.is_empty() && summary.count() > 0 {
         return Err(format!(
             "`summary` is \"{COUNT}\", \"{NO_SUMMARY}\", or a function of a column, such as \"SUM(name)\""
@@ -112,13 +112,12 @@ fn selection(table: &Table, query: &Query) -> Result<Selection, String> {
     let either =
         |mut a: Filter, b: Filter| match a.test == Test::Is && (&a.column, a.test) == (&b.column, b.test) {
             true => {
-                a.values = veduta_core::unique([a.values, b.values].concat());
+                a.values = [a.values, b.values].concat().into_iter().unique().collect_vec();
                 Ok(a)
             }
             false => Err((a, b)),
         };
-    let filters =
-        veduta_core::unique(filters.try_collect::<_, Vec<_>, _>()?).into_iter().coalesce(either).collect();
+    let filters = filters.try_collect::<_, Vec<_>, _>()?.into_iter().unique().coalesce(either).collect();
     Ok(Selection { table: table.name.clone(), groups, measures, filters, order, limit: query.limit })
 }
 

@@ -107,7 +107,7 @@ fn readings(plan: &Plan, selection: &Selection) -> Vec<Selection> {
         own.groups.iter_mut().take(1).for_each(|term| term.step = step);
         own
     };
-    veduta_core::unique(aggregates.cartesian_product(steps).map(reading))
+    aggregates.cartesian_product(steps).map(reading).unique().collect_vec()
 }
 
 fn page(
@@ -138,7 +138,7 @@ fn page(
         is_stacked: plan.is_stacked,
         facet: plan.facet.clone(),
         queries: vec![as_call(selection, tables > 1).into()],
-        answers: veduta_core::unique([own.clone()].into_iter().chain(others)),
+        answers: [own.clone()].into_iter().chain(others).unique().collect_vec(),
         keys: if is_summed || selection.limit.is_some() { selection.groups.len() } else { 0 },
         is_ordered: plan.is_ordered,
         ..Wanted::default()

@@ -9,11 +9,11 @@ mod table;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 use veduta_core::evidence::{Field, Origin};
 use veduta_core::lexicon::concepts;
 use veduta_core::text::name_key;
-use veduta_core::unique;
 
 use self::statements::{PICTURES, POINT_IN_TIME, amount, current, date, pictures_of, qualifier, referred};
 use super::wikimedia::{BATCH, Wikimedia, language};
@@ -109,11 +109,11 @@ impl Wikimedia {
             let (id, title) = (entity["id"].as_str()?, label(entity, language)?);
             self.memory().items.insert(name_key(&title), id.to_owned());
             let section = |(heading, property): (String, String)| {
-                let values = unique(
-                    current(&entity["claims"][&property])
-                        .into_iter()
-                        .filter_map(|statement| self.statement(statement, language)),
-                );
+                let values = current(&entity["claims"][&property])
+                    .into_iter()
+                    .filter_map(|statement| self.statement(statement, language))
+                    .unique()
+                    .collect_vec();
                 (!values.is_empty()).then(|| Section {
                     headings: vec![heading],
                     fields: vec![Field::prose(values.join("; "))],
@@ -121,9 +121,12 @@ impl Wikimedia {
             };
             let address = self.address_of(id) + if language == "zh" { "?uselang=zh" } else { "" };
             Some(Article {
-                aliases: unique(
-                    ["en", "zh"].iter().filter_map(|code| label(entity, code)).filter(|name| *name != title),
-                ),
+                aliases: ["en", "zh"]
+                    .iter()
+                    .filter_map(|code| label(entity, code))
+                    .filter(|name| *name != title)
+                    .unique()
+                    .collect_vec(),
                 title,
                 name_column: kinds(entity)
                     .iter()
@@ -168,13 +171,17 @@ impl Wikimedia {
                 self.memory().entities.values().filter_map(|entity| file_of(entity)).collect();
             others.retain(|other| !self.memory().files.contains_key(other));
             others.sort_unstable();
-            let names = unique(others.into_iter().take(BATCH - 1).chain([file.clone()]));
+            let names = others.into_iter().take(BATCH - 1).chain([file.clone()]).unique().collect_vec();
             let titles: Vec<String> = names.iter().map(|name| format!("File:{name}")).collect();
             let found = self.files(&[("titles", &titles.join("|"))]).await?;
             self.memory().files.extend(names.into_iter().map(|name| (name, None)));
             self.memory().files.extend(found.into_iter().map(|(name, candidate)| (name, Some(candidate))));
         }
-        let subject = unique([language(query), "en", "zh"].iter().filter_map(|code| label(&entity, code)));
+        let subject = [language(query), "en", "zh"]
+            .iter()
+            .filter_map(|code| label(&entity, code))
+            .unique()
+            .collect_vec();
         let candidate = self.memory().files.get(&file).cloned().flatten();
         Ok(candidate
             .map(|found| Candidate { subject, caption: format!("{kind}: {}", found.caption), ..found })

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use async_trait::async_trait;
+use itertools::Itertools;
 use veduta_core::lexicon::is_function_word;
 use veduta_core::text::{Kind, capitalised, has_han, name_key, tokens};
-use veduta_core::unique;
 
 use crate::web::wikimedia::{BATCH, Wikimedia, pages};
 use crate::{Article, Catalog, Named, Result};
@@ -71,13 +71,13 @@ impl Catalog for Wikimedia {
                 text[span].split(' ').map(capitalised).collect::<Vec<_>>().join(" "),
             ]
         };
-        let titles = unique(
-            guesses(text)
-                .into_iter()
-                .filter(is_new)
-                .flat_map(spelt)
-                .filter(|title| title.contains(char::is_alphabetic)),
-        );
+        let titles = guesses(text)
+            .into_iter()
+            .filter(is_new)
+            .flat_map(spelt)
+            .filter(|title| title.contains(char::is_alphabetic))
+            .unique()
+            .collect_vec();
         for code in ["en", "zh"] {
             let titles: Vec<&str> = titles
                 .iter()
@@ -124,7 +124,8 @@ impl Catalog for Wikimedia {
     async fn articles(&self, titles: &[String], interest: &str) -> Result<Vec<Article>> {
         let items: Vec<Option<String>> =
             titles.iter().map(|title| self.memory().items.get(&name_key(title)).cloned()).collect();
-        let mut articles = self.item_articles(&unique(items.iter().flatten().cloned()), interest).await?;
+        let mut articles =
+            self.item_articles(&items.iter().flatten().cloned().unique().collect_vec(), interest).await?;
         for (title, item) in titles.iter().zip(items) {
             let asked_for = articles
                 .iter_mut()

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 use veduta_core::lexicon::{concepts, is_generic};
-use veduta_core::unique;
 
 use super::{INSTANCE_OF, label, referents};
 use crate::Result;
@@ -49,7 +49,7 @@ impl Wikimedia {
             .flat_map(|(_, list)| list.as_array().into_iter().flatten())
             .filter_map(|alias| alias["value"].as_str());
         [
-            unique([language, "en"].iter().filter_map(|code| label(&entity, code))),
+            [language, "en"].iter().filter_map(|code| label(&entity, code)).unique().collect_vec(),
             aliases.map(str::to_owned).collect(),
         ]
     }

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use serde_json::Value;
 use veduta_core::lexicon::concepts;
 use veduta_core::text::{capitalised, contains_phrase, find_phrase, has_han, name_key, tokens};
-use veduta_core::unique;
 
 use super::members::{MAX_MEMBERS, is_class, targets};
 use super::properties::{datatype, main_facts};
@@ -197,7 +196,7 @@ impl Wikimedia {
         let ids = typed
             .filter_map(|typed| Some((self.memory().items.get(&name_key(&typed))?.clone(), typed)))
             .collect_vec();
-        let entities = self.entities(&unique(ids.iter().map(|(id, _)| id.clone()))).await?;
+        let entities = self.entities(&ids.iter().map(|(id, _)| id.clone()).unique().collect_vec()).await?;
         Ok(ids
             .into_iter()
             .filter_map(|(id, typed)| {
@@ -239,7 +238,7 @@ impl Wikimedia {
             .unique_by(|entity| entity["id"].to_string())
             .collect_vec();
         self.learn_properties(&rows, |entity| inquiry.asked(entity)).await?;
-        let linked = unique(rows.iter().flat_map(|subject| inquiry.linked(subject)));
+        let linked = rows.iter().flat_map(|subject| inquiry.linked(subject)).unique().collect_vec();
         let is_property = |(typed, _): &&Named| {
             rows.iter().any(|row| !self.asked_of(row, &concepts(typed), inquiry.language).is_empty())
         };
@@ -263,9 +262,9 @@ impl Wikimedia {
             return Ok(Tables::default());
         }
         self.learn_properties(&rows, |entity| inquiry.asked(entity)).await?;
-        let mut properties = unique(rows.iter().flat_map(|entity| inquiry.asked(entity)));
+        let mut properties = rows.iter().flat_map(|entity| inquiry.asked(entity)).unique().collect_vec();
         if properties.is_empty() {
-            properties = unique(rows.iter().flat_map(|entity| main_facts(entity)));
+            properties = rows.iter().flat_map(|entity| main_facts(entity)).unique().collect_vec();
             self.learn_properties(&rows, main_facts).await?;
         }
         inquiry.tabulate(&rows, &properties, &subjects, &nouns)

@@ -48,7 +48,10 @@ pub async fn bench(mut options: Bench) -> Result<()> {
             Some((
                 benchmark,
                 samples,
-                Model::new(setup.chat("judge", judge_spec)?.context("there is no judge")?),
+                Model::new(
+                    setup.chat("judge", judge_spec)?.context("there is no judge")?,
+                    super::warn_of_judge,
+                ),
             ))
         }
         None => {

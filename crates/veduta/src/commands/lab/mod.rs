@@ -36,9 +36,14 @@ pub async fn run(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn warn_of_judge(why: &veduta_models::Error) {
+    static TOLD: std::sync::Once = std::sync::Once::new();
+    TOLD.call_once(|| crate::output::terminal::notice(format!("warning: the judge failed: {why}")));
+}
+
 pub fn judge(setup: &Setup, named: Option<&String>) -> Result<Arc<dyn Judge>> {
     Ok(match setup.chat("judge", named.or(setup.judge.as_ref()).filter(|spec| *spec != "exact"))? {
-        Some(model) => Arc::new(judge::Model::new(model)),
+        Some(model) => Arc::new(judge::Model::new(model, warn_of_judge)),
         None => Arc::new(judge::Exact),
     })
 }

@@ -176,9 +176,9 @@ proptest! {
 /// The first phrase of each role, and the tables' own words.
 fn vocabulary() -> Vec<&'static str> {
     let files = [
-        include_str!("../words/english.txt"),
-        include_str!("../words/chinese.txt"),
-        include_str!("../words/lists.txt"),
+        include_str!("../../words/english.txt"),
+        include_str!("../../words/chinese.txt"),
+        include_str!("../../words/lists.txt"),
     ];
     let phrases =
         files.into_iter().flat_map(str::lines).filter_map(|line| line.split_once(": ")?.1.split(", ").next());

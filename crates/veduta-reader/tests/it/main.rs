@@ -1,0 +1,4 @@
+mod checkpoints;
+mod edits;
+mod requests;
+mod summaries;

@@ -1,0 +1,46 @@
+//! The blocks that "a one-page summary" chooses for tables with no dates and no names.
+
+use std::sync::Arc;
+
+use expect_test::expect;
+use itertools::Itertools;
+use veduta_reader::{Library, read};
+use veduta_table::grid::Grid;
+use veduta_table::query::Answer;
+use veduta_table::{Table, Value, import};
+
+fn blocks(header: &str, row: fn(usize) -> String) -> String {
+    let lines = std::iter::once(header.to_owned()).chain((0..60).map(row)).collect_vec();
+    let grid = Grid::from_rows(lines.iter().map(|line| line.split('|')));
+    let tables = [Arc::new(Table { name: "t".into(), ..import::tables(grid).unwrap().remove(0).table })];
+    let library = Library { tables: &tables, names: &[], this_year: 2025 };
+    let mut probe = |_: &str| Ok(Answer { rows: vec![vec![Value::Blank; 40]], ..Answer::default() });
+    let page = read(&["A one-page summary"], library, &mut probe).unwrap();
+    page.plans()
+        .iter()
+        .map(|block| format!("{:?}: {}", block.layout.unwrap(), block.sql.replace('"', "")))
+        .join("\n")
+}
+
+#[test]
+fn measures_alone_are_shown_by_their_spread() {
+    expect![[r#"
+        Number: SELECT AVG(Girth) AS Average Girth FROM t
+        Number: SELECT AVG(Height) AS Average Height FROM t
+        Histogram: SELECT Girth FROM t
+        Scatter: SELECT Girth, Height FROM t
+        Histogram: SELECT Height FROM t"#]]
+    .assert_eq(&blocks("Girth|Height", |at| format!("{}.5|{}", 8 + at * 7 % 31, 60 + at * 11 % 29)));
+}
+
+#[test]
+fn a_code_is_no_measure_and_a_level_or_a_flag_is_a_group() {
+    let row =
+        |at| format!("{}|{}|{}|{}.5", 300 + at / 2, 1 + at % 3, ["yes", "no"][at % 2], 200 + at * 7 % 53);
+    expect![[r#"
+        Number: SELECT AVG(Reaction) AS Average Reaction FROM t
+        Bars: SELECT Dose, AVG(Reaction) AS Average Reaction FROM t GROUP BY Dose
+        Bars: SELECT Rested, AVG(Reaction) AS Average Reaction FROM t GROUP BY Rested
+        Histogram: SELECT Reaction FROM t"#]]
+    .assert_eq(&blocks("Subject|Dose|Rested|Reaction", row));
+}
