@@ -206,6 +206,8 @@ async def test_mistakes_come_back_as_words_that_say_what_to_mend(connect, easel)
         run = (await job(client, "make_picture", request="a fox", size=SIZE))["run"]
         assert "request" in await refusal(client, "make_picture", prompt="a fox")
         assert "not a size" in await refusal(client, "make_picture", request="a fox", size="big")
+        assert "revises" in await refusal(client, "start", request="a fox", only="1")
+        assert "missing field `image`" in await refusal(client, "edit_picture", request="a fox")
         assert "no run" in await refusal(client, "get_job", run="none")
         assert "start" in await refusal(client, "finish", images=["i1"])
         assert "policy of its own" in await refusal(client, "finish", run=run, images=["i1"])

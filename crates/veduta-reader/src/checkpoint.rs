@@ -36,13 +36,14 @@ impl<'a> Checkpoint<'a> {
     }
 }
 
-fn clauses(text: &str) -> impl Iterator<Item = &str> {
-    text.split([',', ';', '.', '，', '。', '；'])
-}
-
 fn size_in(text: &str) -> Option<Size> {
-    let affirmed = clauses(text).flat_map(|clause| clause.split(' ').take_while(|word| !is_negated(word)));
-    let figures = affirmed.filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let words = text.split([' ', ',']).map(|word| word.trim_end_matches('.'));
+    let affirmed = std::iter::once("")
+        .chain(words)
+        .tuple_windows()
+        .filter(|(before, _)| !matches!(*before, "not" | "不是"));
+    let figures =
+        affirmed.map(|(_, word)| word).filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     figures.filter_map(|word| word.parse::<Size>().ok()).find(|size| size.paper.is_none())
 }
 
@@ -63,7 +64,7 @@ pub fn asks_transparency(text: &str) -> bool {
         words::list("transparency")
             .any(|phrase| clause.find(phrase).is_some_and(|at| !is_negated(&clause[..at])))
     };
-    clauses(&text.to_lowercase()).any(asks)
+    text.to_lowercase().split([',', ';', '.', '，', '。', '；']).any(asks)
 }
 
 /// What a description says besides.

@@ -108,11 +108,14 @@ impl Digest<'_, '_> {
 
     /// A number that sorts records into a few groups, and is known as no measure.
     fn is_level(&self, at: usize) -> bool {
-        let field = &self.view.fields[at];
+        let fields = &self.view.fields;
+        let is_measure = |at: usize| !fields[at].is_discrete() && !fields[at].is_numbering();
+        // A dated table needs something to follow over time.
+        let can_spare = self.view.time.is_none() || self.own(Role::Amount).any(is_measure);
         !self.view.has_names()
-            && field.is_discrete()
-            && field.convention().is_none()
-            && field.column.ty.unit.is_empty()
+            && fields[at].is_discrete()
+            && fields[at].likely_convention().is_none()
+            && can_spare
     }
 
     /// Measures that say how large a thing is come first, and of those, money.
@@ -173,7 +176,7 @@ impl Digest<'_, '_> {
     fn by_groups(&mut self, asked: &Ask, measure: &Expr, most: usize) {
         let is_additive = matches!(measure, Expr::Count | Expr::Aggregate(Aggregate::Sum, _));
         let (mut has_pie, mut has_map) = (false, false);
-        for at in self.groups(asked).into_iter().take(most) {
+        for at in self.groups(asked).into_iter().filter(|at| measure.field() != Some(*at)).take(most) {
             let count = self.view.fields[at].column.values.len();
             let mut ask = Ask {
                 mentions: vec![plain(measure), by(Expr::Field(at))],

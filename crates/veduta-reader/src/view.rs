@@ -164,8 +164,10 @@ impl<'a> Field<'a> {
     /// Its numbers say which, when or where, so that their sum or mean tells nothing.
     pub fn is_numbering(&self) -> bool {
         let name = name_key(&self.name());
-        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ').trim_end_matches(" num");
-        self.column.ty.unit.is_empty() && words::list("numberings").any(|word| name == word)
+        // What a data frame's own row numbers are saved as.
+        let counts_rows = std::ptr::eq(self.column, &self.table.columns[0])
+            && (name == "index" || name.starts_with("unnamed"));
+        counts_rows || self.column.ty.unit.is_empty() && words::list("numberings").any(|word| name == word)
     }
 
     /// Whether its top is its least, as a rank's is.

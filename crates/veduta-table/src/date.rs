@@ -13,7 +13,7 @@ fn pattern(source: &str) -> Regex {
 
 /// This only finds a date. [`Dated`] reads it, as it does a cell.
 static WITH_MONTH: LazyLock<Regex> = LazyLock::new(|| {
-    let names = MONTHS.iter().flat_map(|name| [*name, &name[..3]]).join("|");
+    let names = MONTHS.iter().flat_map(|name| [*name, name.get(..4).unwrap_or(name), &name[..3]]).join("|");
     let forms = [
         r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
         r"[0-9]{3,4} ?年 ?[0-9]{1,2} ?月(?: ?[0-9]{1,2} ?日)?",
@@ -22,7 +22,7 @@ static WITH_MONTH: LazyLock<Regex> = LazyLock::new(|| {
         r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
         r"^[0-9]{4}-(?:0[1-9]|1[0-2])$",
     ];
-    pattern(&forms.join("|").replace("MONTH", &format!(r"(?i-u:\b(?:{names}|Sept))\.?")))
+    pattern(&forms.join("|").replace("MONTH", &format!(r"(?i-u:\b(?:{names}))\.?")))
 });
 
 static YEAR: LazyLock<Regex> = LazyLock::new(|| {
@@ -77,7 +77,11 @@ pub fn parse(text: &str) -> Option<Moment> {
         let bc = parts.name("bc").or(parts.name("before")).is_some();
         return Some(Moment::at(if bc { -year } else { year + (quarter - 1.0) / 4.0 }));
     }
-    let Dated { day_first, month_first } = Dated::since(100, WITH_MONTH.find(text)?.as_str())?;
+    let found = WITH_MONTH.find(text)?.as_str();
+    // Prose may mix its separators, and dots there do not show that the day comes first.
+    let has_name = found.contains(|c: char| c.is_ascii_alphabetic());
+    let plain = if has_name { found.replace('-', " ") } else { found.replace('.', "/") };
+    let Dated { day_first, month_first } = Dated::since(1, &plain)?;
     Some(Moment { day_first: position(day_first), month_first: position(month_first) })
 }
 

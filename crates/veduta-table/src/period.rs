@@ -166,6 +166,7 @@ impl Dated {
         };
         // As C, Python and DuckDB read a year of two digits.
         let full = |year: i32| match year {
+            _ if shape.contains('Y') => year,
             0..=68 => year + 2000,
             69..=99 => year + 1900,
             _ => year,

@@ -7,6 +7,7 @@ fn code_checks_what_it_can_and_vision_the_rest() {
     for (text, expected) in [
         ("The picture is exactly 1024x768.", Checkpoint { size, ..nothing() }),
         ("A fox, at 1024×768", Checkpoint { size, needs_vision: true, ..nothing() }),
+        ("No border at 1024x768", Checkpoint { size, is_negated: true, needs_vision: true, ..nothing() }),
         ("It is not 512x512", Checkpoint { is_negated: true, needs_vision: true, ..nothing() }),
         ("It has a transparent background", Checkpoint { is_transparent: true, ..nothing() }),
         ("The title reads “640x480”", Checkpoint { wording: vec!["640x480"], ..nothing() }),

@@ -1,4 +1,4 @@
-//! The blocks that "a one-page summary" chooses for tables with no dates and no names.
+//! The blocks that "a one-page summary" chooses for a table.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ fn blocks(header: &str, row: fn(usize) -> String) -> String {
 fn measures_alone_are_shown_by_their_spread() {
     expect![[r#"
         Number: SELECT AVG(Girth) AS Average Girth FROM t
-        Number: SELECT AVG(Height) AS Average Height FROM t
+        Number: SELECT AVG(Height) AS Average Height, COUNT(*) AS Count FROM t
         Histogram: SELECT Girth FROM t
         Scatter: SELECT Girth, Height FROM t
         Histogram: SELECT Height FROM t"#]]
@@ -39,8 +39,30 @@ fn a_code_is_no_measure_and_a_level_or_a_flag_is_a_group() {
         |at| format!("{}|{}|{}|{}.5", 300 + at / 2, 1 + at % 3, ["yes", "no"][at % 2], 200 + at * 7 % 53);
     expect![[r#"
         Number: SELECT AVG(Reaction) AS Average Reaction FROM t
+        Number: SELECT COUNT(*) AS Count FROM t
         Bars: SELECT Dose, AVG(Reaction) AS Average Reaction FROM t GROUP BY Dose
         Bars: SELECT Rested, AVG(Reaction) AS Average Reaction FROM t GROUP BY Rested
         Histogram: SELECT Reaction FROM t"#]]
     .assert_eq(&blocks("Subject|Dose|Rested|Reaction", row));
+}
+
+#[test]
+fn small_counts_and_numbered_columns_are_still_measures() {
+    let daily = |at| format!("2024-{:02}-{:02}|{}", 1 + at / 20, 1 + at % 20, at * 7 % 10);
+    let rounds = |at| {
+        format!(
+            "Ann {}|{}|{}",
+            "abcdefgh".chars().cycle().skip(at).take(1 + at / 8).join(""),
+            60 + at * 7 % 19,
+            60 + at * 5 % 17
+        )
+    };
+    for (page, measure) in [
+        (blocks("Date|Defects", daily), "SUM(Defects)"),
+        (blocks("Date|Mood", daily), "AVG(Mood)"),
+        (blocks("Date|Index", daily), "AVG(Index)"),
+        (blocks("Name|Round 1|Round 2", rounds), "AVG(Round 1)"),
+    ] {
+        assert!(page.contains(measure), "{page}");
+    }
 }

@@ -75,6 +75,15 @@ fn dates_in_any_spelling_share_an_axis_unless_their_order_is_in_doubt() {
 #[test]
 fn a_date_is_found_in_a_sentence_and_must_be_in_the_calendar() {
     let year = |text| date::parse(text).map(|moment| moment.day_first.floor());
+    assert_eq!(["24 August 0079", "0079-08-24"].map(year), [Some(79.0); 2]);
+    for text in ["12.25.2020", "25.12.2020", "25-Dec, 2020", "25 Dece. 2020"] {
+        let moment = date::parse(text).unwrap();
+        assert_eq!(
+            date::on_one_axis(&[moment]),
+            date::on_one_axis(&[date::parse("2020-12-25").unwrap()]),
+            "{text}"
+        );
+    }
     for text in ["crowned on 25 December 800", "Dec. 25th, 800 (Rome)", "800年12月25日"] {
         assert_eq!(year(text), Some(800.0), "{text}");
     }

@@ -95,7 +95,7 @@ impl Order {
     }
 
     /// Refuses fields that do not go together.
-    pub(super) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let (is_revision, is_marked) = (self.revises.is_some(), self.mask.is_some() || self.region.is_some());
         let kinds = [!self.request.is_empty(), self.adjustment.is_some(), self.is_refresh];
         Err(wrong(match () {

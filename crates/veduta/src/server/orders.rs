@@ -58,6 +58,8 @@ async fn start(server: &Server, place: Place, form: Form, ticket: Option<Ticket>
         )));
     }
     let order = Order { pictures, mask, brand, ticket, ..form.parse()? };
+    // Before its documents are stored.
+    order.check()?;
     let _pause = server.jobs.store().pause_sweeps()?;
     let (documents, waits) = (libraries(server, &order, sent).await?, order.wait);
     Ok((server.jobs.submit(place, order, documents).await?, waits))
