@@ -32,11 +32,11 @@ def write(folder: Path, pages: int) -> None:
     ranks = range(1, 20_001)
     prose = chance.choices([word(rank, "n") for rank in ranks], [1 / rank for rank in ranks], k=400_000)
     for page in range(pages):
-        shelf = folder / str(page // PAGES_A_FOLDER)
+        subfolder = folder / str(page // PAGES_A_FOLDER)
         if page % PAGES_A_FOLDER == 0:
-            shelf.mkdir(parents=True)
+            subfolder.mkdir(parents=True)
         at = chance.randrange(len(prose) - 70)
-        (shelf / f"{title(page)}.md").write_text(
+        (subfolder / f"{title(page)}.md").write_text(
             f"# {title(page)}\n\n{title(page)} is a town near {title(chance.randrange(pages))}.\n\n"
             f"## Figures\n\n- Population: {1000 + page}\n- Area: {chance.randrange(5, 900)} sq km\n\n"
             f"## Trade\n\nIts market sells {word(page, 'x')} cloth. {' '.join(prose[at : at + 30])}.\n\n"
@@ -85,6 +85,8 @@ def costs(bench: Bench, pages: int) -> Costs:
                 first = "".join(part.split("\n[")[1:2])
                 is_right = f"/{title(page)}.md" in first and kind(page)[1] in first
                 require(is_right, f"`{kind(page)[0]}` did not find its page among {pages:,}")
+        # The first run looks at each file, and sets the watch.
+        programs.fetch(f"{address}/api/runs", {"request": "?", "wait": True})
         with programs.metered(server.pid) as cost:
             for _ in range(STARTS):
                 programs.fetch(f"{address}/api/runs", {"request": "?"})
@@ -98,6 +100,6 @@ def measure(bench: Bench) -> list[Figure]:
         Figure(f"Indexing {10 * pages:,} pages", large.index_seconds, "s", (name, small.index_seconds), 12),
         Figure("A query that names a page", large.query_ms[0], "CPU ms", (name, small.query_ms[0]), 3),
         Figure("A query of rare and common words", large.query_ms[1], "CPU ms", (name, small.query_ms[1]), 3),
-        Figure("Starting a run, no file changed", large.start_ms, "CPU ms", (name, small.start_ms)),
+        Figure("Starting a run, no file changed", large.start_ms, "CPU ms", target=20),
         Figure(f"Peak memory at {10 * pages:,} pages", large.megabytes, "MB", target=500),
     ]

@@ -22,7 +22,7 @@ const SLICES: usize = 6;
 const RANKED: u32 = 6;
 /// All of so few are shown beside the subject.
 const PEERS: usize = 10;
-/// A page of records with fewer charts than this also shows how its measures are spread.
+/// A page of records with no trend, and fewer charts than this, shows how its measures are spread.
 const CHARTS: usize = 3;
 /// So many rows have a spread, and can each be drawn.
 const PLOTTED: RangeInclusive<usize> = 8..=5000;
@@ -280,7 +280,9 @@ impl Digest<'_, '_> {
             },
         );
         self.by_groups(asked, &main, if has_trend.is_some() { 3 } else { 4 });
-        self.spreads(asked, CHARTS.saturating_sub(self.parts.len() - figures));
+        if has_trend.is_none() {
+            self.spreads(asked, CHARTS.saturating_sub(self.parts.len() - figures));
+        }
     }
 
     fn ranked(measure: &Expr, tests: &[Test], count: u32) -> Ask {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::path::Path;
+use std::sync::PoisonError;
 use std::time::{Duration, UNIX_EPOCH};
 
 use itertools::Itertools;
@@ -16,6 +17,7 @@ use walkdir::WalkDir;
 
 use super::large::INDEXED_ROWS;
 use super::skipped::{Skipper, is_own_page};
+use super::watch::Extent;
 use super::{INDEX_FAULT, Library, pictures, tables};
 use crate::read::rows::{self, RowForm};
 use crate::read::{self, Format};
@@ -108,6 +110,11 @@ impl Read {
 impl Library {
     /// Reads the files that are new or changed, and forgets those that are gone. What it gives changes when any file does.
     pub fn refresh(&self, progress: &dyn Fn(usize, usize)) -> Result<[u8; 32]> {
+        let mut watch = self.watch.lock().unwrap_or_else(PoisonError::into_inner);
+        watch.unchanged_state().map_or_else(|| watch.during(|extent| self.walk(extent, progress)), Ok)
+    }
+
+    fn walk(&self, extent: &mut Extent, progress: &dyn Fn(usize, usize)) -> Result<[u8; 32]> {
         let (_turn, mut index) = (take_turn(&self.lock)?, self.index());
         let mut known: HashMap<String, String> = index
             .prepare("SELECT path, stamp FROM files")?
@@ -125,6 +132,7 @@ impl Library {
                     "the library has more than {MAX_FILES} files; point --library at a smaller folder"
                 )));
             }
+            extent.note_entry(&entry);
             let (path, stamp) = match &entry {
                 Ok(entry)
                     if !entry.file_type().is_file()
@@ -134,12 +142,9 @@ impl Library {
                     continue;
                 }
                 Ok(entry) => {
-                    let own = entry.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default();
                     let beside = entry.path().with_added_extension(&corrections::ENDING[1..]);
-                    (
-                        entry.path(),
-                        own + &beside.metadata().map(|metadata| stamp(&metadata)).unwrap_or_default(),
-                    )
+                    let both = entry.metadata().ok().into_iter().chain(beside.metadata());
+                    (entry.path(), both.inspect(|own| extent.note_file(own)).map(|own| stamp(&own)).collect())
                 }
                 Err(failure) => (failure.path().unwrap_or(&self.target), String::new()),
             };

@@ -9,6 +9,7 @@ mod search;
 mod shapes;
 mod skipped;
 mod tables;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -55,6 +56,9 @@ pub struct Library {
     root: PathBuf,
     target: PathBuf,
     index: Mutex<Connection>,
+    watch: Mutex<watch::Watch>,
+    /// Its tables for each reach, which all runs share until the index changes.
+    loaded: [Mutex<Option<(tables::Generation, Tables)>>; 2],
     /// Locked by the one process that may change the index.
     lock: PathBuf,
     /// The folder of its tables' rows.
@@ -95,6 +99,8 @@ impl Library {
             root,
             target,
             index: Mutex::new(connection),
+            watch: Mutex::default(),
+            loaded: Default::default(),
             lock,
             rows: file.with_extension("tables"),
             _open: index::mark_open(&file)?,
@@ -234,7 +240,7 @@ impl Source for Library {
     }
 
     fn tables(&self, reach: Reach) -> Result<Tables> {
-        self.all_tables(reach)
+        self.shared_tables(reach)
     }
 
     fn shapes(&self) -> Vec<(String, Result<String>)> {

@@ -1,7 +1,7 @@
 //! A library's tables: storing each file's, naming them, and the other ways to see them.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use itertools::Itertools;
 use rusqlite::{Connection, params};
@@ -55,6 +55,9 @@ pub fn add(index: &Connection, file: Option<i64>, table: &Table, form: Option<&R
     Ok(insert.insert(params![file, table.parts[0].stored, form, body])?)
 }
 
+/// Changes with each write to the index, by another process or by this one.
+pub type Generation = (i64, u64);
+
 /// A workbook or folder: its name, what its members are called, and each one's label and place among the tables.
 type Family = (String, &'static str, Vec<(String, usize)>);
 
@@ -102,7 +105,22 @@ impl Library {
         stack(tables, groups)
     }
 
-    pub(super) fn all_tables(&self, reach: Reach) -> Result<Tables> {
+    pub(super) fn shared_tables(&self, reach: Reach) -> Result<Tables> {
+        let mut loaded = self.loaded[reach as usize].lock().unwrap_or_else(PoisonError::into_inner);
+        // Taken before they are read, so that a write meanwhile has them read again.
+        let generation = {
+            let index = self.index();
+            (index.pragma_query_value(None, "data_version", |row| row.get(0))?, index.total_changes())
+        };
+        let tables = match loaded.take() {
+            Some((own, tables)) if own == generation => tables,
+            _ => self.all_tables(reach)?,
+        };
+        *loaded = Some((generation, tables.clone()));
+        Ok(tables)
+    }
+
+    fn all_tables(&self, reach: Reach) -> Result<Tables> {
         let mut sql = "SELECT body FROM tables JOIN files ON files.id = file WHERE row_form IS NOT NULL ORDER BY path, tables.id";
         if reach == Reach::FilesAndPages {
             self.tabulate_pages()?;

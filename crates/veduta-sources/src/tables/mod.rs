@@ -31,7 +31,7 @@ pub struct About<'a> {
     pub interest: &'a str,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Tables {
     pub list: Vec<Arc<Table>>,
     /// Files that could not be read, each with the reason.
@@ -41,7 +41,7 @@ pub struct Tables {
     /// Where the rows are stored.
     pub(crate) folders: Vec<PathBuf>,
     /// Holds the rows of a table that was made for one request.
-    pub(crate) _scratch: Option<tempfile::TempDir>,
+    pub(crate) _scratch: Option<Arc<tempfile::TempDir>>,
 }
 
 impl Tables {
@@ -56,7 +56,8 @@ impl Tables {
             all.folders.extend(folders);
         }
         let distinct = names::distinct(all.list.iter().map(|table| table.name.clone()));
-        all.list.iter_mut().zip(distinct).for_each(|(table, name)| Arc::make_mut(table).name = name);
+        let renamed = all.list.iter_mut().zip(distinct).filter(|(table, name)| table.name != *name);
+        renamed.for_each(|(table, name)| Arc::make_mut(table).name = name);
         Ok(all)
     }
 

@@ -1,2 +1,3 @@
+mod changes;
 mod guard;
 mod readers;

@@ -173,7 +173,7 @@ impl Inquiry<'_> {
         Ok(Tables {
             list: vec![Arc::new(imported.table)],
             folders: vec![scratch.path().to_owned()],
-            _scratch: Some(scratch),
+            _scratch: Some(scratch.into()),
             ..Tables::default()
         })
     }
