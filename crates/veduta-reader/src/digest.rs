@@ -106,16 +106,13 @@ impl Digest<'_, '_> {
         self.view.with_role(role).filter(is_own)
     }
 
-    /// A number that sorts records into a few groups, and is known as no measure.
+    /// A number that sorts undated records into a few groups, and is known as no measure.
     fn is_level(&self, at: usize) -> bool {
-        let fields = &self.view.fields;
-        let is_measure = |at: usize| !fields[at].is_discrete() && !fields[at].is_numbering();
-        // A dated table needs something to follow over time.
-        let can_spare = self.view.time.is_none() || self.own(Role::Amount).any(is_measure);
+        let field = &self.view.fields[at];
         !self.view.has_names()
-            && fields[at].is_discrete()
-            && fields[at].likely_convention().is_none()
-            && can_spare
+            && self.view.time.is_none()
+            && field.is_discrete()
+            && field.likely_convention().is_none()
     }
 
     /// Measures that say how large a thing is come first, and of those, money.

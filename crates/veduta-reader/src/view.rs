@@ -167,7 +167,10 @@ impl<'a> Field<'a> {
         // What a data frame's own row numbers are saved as.
         let counts_rows = std::ptr::eq(self.column, &self.table.columns[0])
             && (name == "index" || name.starts_with("unnamed"));
-        counts_rows || self.column.ty.unit.is_empty() && words::list("numberings").any(|word| name == word)
+        counts_rows
+            || self.column.ty.unit.is_empty()
+                && words::list("numberings")
+                    .any(|word| matches!(name.strip_prefix(word), Some("" | "id" | "no")))
     }
 
     /// Whether its top is its least, as a rank's is.

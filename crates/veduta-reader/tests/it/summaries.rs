@@ -59,6 +59,7 @@ fn small_counts_and_numbered_columns_are_still_measures() {
     };
     for (page, measure) in [
         (blocks("Date|Defects", daily), "SUM(Defects)"),
+        (blocks("Name|schoolid|Freq", rounds), "SUM(Freq) AS Total Freq FROM"),
         (blocks("Date|Mood", daily), "AVG(Mood)"),
         (blocks("Date|Index", daily), "AVG(Index)"),
         (blocks("Name|Round 1|Round 2", rounds), "AVG(Round 1)"),
