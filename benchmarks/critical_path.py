@@ -21,6 +21,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from paintings import answer_with, grainy
 from PIL import Image
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -30,23 +31,6 @@ REQUEST = "A storyboard. " + " ".join(
     f"Panel {number}: a fox {doing}."
     for number, doing in enumerate(["wakes", "stretches", "hunts", "swims", "eats", "sleeps"], 1)
 )
-
-
-def png(picture: Image.Image) -> bytes:
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    return file.getvalue()
-
-
-def painting(size: str) -> bytes:
-    """A painter's answer. The grain makes it as costly to encode as a real painting."""
-    width, height = map(int, size.split("x"))
-    clouds = [
-        Image.effect_noise((24, 16), 60).resize((width, height), Image.Resampling.BICUBIC) for _ in "RGB"
-    ]
-    grain = Image.effect_noise((width, height), 40).convert("RGB")
-    picture = Image.blend(Image.merge("RGB", clouds), grain, 0.15)
-    return json.dumps({"data": [{"b64_json": base64.b64encode(png(picture)).decode()}]}).encode()
 
 
 def opened(data_url: str) -> Image.Image:
@@ -111,7 +95,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
 
-    Models.painting = painting(options.size)
+    Models.painting = answer_with(grainy(options.size))
     server = Server(("127.0.0.1", 0), Models)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     run = functools.partial(seconds_to_make, options.binary, server.server_port, options.size)

@@ -2,8 +2,11 @@
 
 import contextlib
 import os
+import subprocess
+import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 
 def environment(home: Path | str, **settings: str) -> dict[str, str]:
@@ -51,3 +54,27 @@ def cpu_seconds(pid: int) -> float:
             # The clock that clock_getcpuclockid(3) names. It counts nanoseconds, where /proc counts ticks.
             seconds += time.clock_gettime(~member << 3 | 2) + sum(map(int, ended)) / os.sysconf("SC_CLK_TCK")
     return seconds
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def cost_of(command: list[str], folder: Path | str) -> Cost:
+    """Runs Veduta with its store in `folder`, and away from the web. The command must succeed."""
+    env = environment(folder, no_web="1")
+    start, cpu, peak = time.perf_counter(), 0.0, 0.0
+    with (
+        tempfile.TemporaryFile() as said,
+        subprocess.Popen(command, cwd=folder, env=env, stdout=said, stderr=said) as process,
+    ):
+        while process.poll() is None:
+            cpu, peak = max(cpu, cpu_seconds(process.pid)), max(peak, resident_megabytes(process.pid))
+            time.sleep(0.005)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            said.seek(0)
+            raise SystemExit(f"{' '.join(command)} ended with {process.returncode}:\n{said.read().decode()}")
+    return Cost(seconds, cpu, peak)

@@ -1,6 +1,6 @@
 //! Finds the shift and zoom that a painter added to an edit, from the pixels that it should have left alone.
 
-use image::{Rgba, RgbaImage};
+use image::RgbaImage;
 
 use crate::{Mask, fit};
 
@@ -35,12 +35,13 @@ impl Alignment {
         if self.movement() * (size.0.max(size.1) as f32) < 0.4 {
             return painted.clone();
         }
-        RgbaImage::from_fn(size.0, size.1, |x, y| {
-            let at = self.map([x as f32, y as f32], size);
-            Rgba([0, 1, 2, 3].map(|channel| {
-                sample(size, at, |x, y| f32::from(painted.get_pixel(x, y)[channel])).round() as u8
-            }))
-        })
+        let sides = [size.0, size.1];
+        let margins = sides.map(|side| (self.movement() * side as f32).ceil() as u32 + 1);
+        let padded = fit::padded(painted, margins, (size.0 + 2 * margins[0], size.1 + 2 * margins[1]));
+        let corner = self.map([-0.5; 2], size);
+        let [x, y] = [0, 1].map(|way| corner[way] + 0.5 + margins[way] as f32);
+        let [across, down] = sides.map(|side| side as f32 * self.zoom);
+        fit::resize_part(&padded, [x, y, across, down].map(f64::from), size)
     }
 }
 

@@ -20,10 +20,13 @@ pub fn flatten(image: &RgbaImage, ground: [u8; 3]) -> RgbaImage {
 
 /// A painting with the painter's tint taken out, as judged outside the mask.
 pub fn untinted(source: &RgbaImage, mut painted: RgbaImage, mask: &Mask) -> RgbaImage {
-    let tones = [0, 1, 2].map(|channel| tone(source, &painted, mask, channel).unwrap_or((1.0, 0.0)));
+    let tones: [[u8; 256]; 3] = [0, 1, 2].map(|channel| {
+        let (gain, offset) = tone(source, &painted, mask, channel).unwrap_or((1.0, 0.0));
+        std::array::from_fn(|level| (level as f32 * gain + offset).round() as u8)
+    });
     for pixel in painted.pixels_mut() {
-        for (level, (gain, offset)) in pixel.0.iter_mut().zip(tones) {
-            *level = (f32::from(*level) * gain + offset).round() as u8;
+        for (level, tone) in pixel.0.iter_mut().zip(&tones) {
+            *level = tone[usize::from(*level)];
         }
     }
     painted
@@ -36,7 +39,11 @@ pub fn paste(canvas: &mut RgbaImage, [left, top, ..]: Region, patch: &RgbaImage,
     for ((x, y, new), depth) in patch.enumerate_pixels().zip(depths(mask)).filter(|(_, depth)| *depth > 0) {
         let (pixel, weight) =
             (canvas.get_pixel_mut(left + x, top + y), (f32::from(depth) / feather).min(1.0));
-        *pixel = Rgba(std::array::from_fn(|channel| mix(pixel[channel], new[channel], weight)));
+        *pixel = if weight < 1.0 {
+            Rgba(std::array::from_fn(|channel| mix(pixel[channel], new[channel], weight)))
+        } else {
+            *new
+        };
     }
 }
 
@@ -53,6 +60,20 @@ pub fn lay_over(canvas: &mut RgbaImage, [left, top, ..]: Region, patch: &RgbaIma
             }
         };
         *old = Rgba(std::array::from_fn(level));
+    }
+}
+
+/// Puts an opaque `ground` under pixels of the same size, whose colours are multiplied by their alpha.
+pub fn underlay(premultiplied: &mut [u8], ground: &RgbaImage) {
+    for (own, under) in premultiplied.as_chunks_mut::<4>().0.iter_mut().zip(ground.as_chunks::<4>().0) {
+        match u16::from(255 - own[3]) {
+            0 => {}
+            255 => *own = *under,
+            rest => {
+                let shown = |at: usize| ((u16::from(under[at]) * rest + 127) / 255) as u8;
+                *own = std::array::from_fn(|at| own[at].saturating_add(shown(at)));
+            }
+        }
     }
 }
 
@@ -133,10 +154,15 @@ pub(crate) fn depths(mask: &Mask) -> Vec<u8> {
     let width = mask.0.width() as usize;
     let mut depths = mask.0.as_raw().clone();
     for _ in 0..2 {
-        for at in 0..depths.len() {
-            let left = if at % width > 0 { depths[at - 1] } else { 255 };
-            let above = if at >= width { depths[at - width] } else { 255 };
-            depths[at] = depths[at].min(left.min(above).saturating_add(1));
+        let mut above: &[u8] = &[];
+        for row in depths.chunks_exact_mut(width.max(1)) {
+            row.iter_mut().zip(above).for_each(|(own, above)| *own = above.saturating_add(1).min(*own));
+            let mut left = u8::MAX;
+            for own in &mut *row {
+                left = left.saturating_add(1).min(*own);
+                *own = left;
+            }
+            above = row;
         }
         depths.reverse();
     }
@@ -146,14 +172,9 @@ pub(crate) fn depths(mask: &Mask) -> Vec<u8> {
 /// The gain and offset that bring one channel of the painting back to the source's, judged outside the mask.
 fn tone(source: &RgbaImage, painted: &RgbaImage, mask: &Mask, channel: usize) -> Option<(f32, f32)> {
     let step = (mask.0.len() / 50_000) | 1;
-    let kept = source
-        .pixels()
-        .zip(painted.pixels())
-        .zip(mask.0.iter())
-        .step_by(step)
-        .filter(|(_, open)| **open < 128);
-    let pairs: Vec<(f32, f32)> =
-        kept.map(|((old, new), _)| (f32::from(old[channel]), f32::from(new[channel]))).collect();
+    let kept = (0..mask.0.len()).step_by(step).filter(|at| mask.0.as_raw()[*at] < 128);
+    let level = |image: &RgbaImage, at: usize| f32::from(image.as_raw()[4 * at + channel]);
+    let pairs: Vec<(f32, f32)> = kept.map(|at| (level(source, at), level(painted, at))).collect();
     // Medians, since a painter also changes things outside the mask.
     let median = |mut values: Vec<f32>| {
         let middle = values.len() / 2;

@@ -130,13 +130,17 @@ fn heic(bytes: &[u8]) -> Result<RgbaImage, Error> {
     })
 }
 
+pub(crate) fn in_own_channels(bytes: &[u8]) -> Result<DynamicImage, Error> {
+    match identify(bytes)? {
+        Content::Raster(format) => raster(bytes, format),
+        Content::Heic => Ok(heic(bytes)?.into()),
+        Content::Svg => Ok(svg::read(bytes)?.0.into()),
+    }
+}
+
 /// Upright sRGB pixels.
 pub fn decode(bytes: &[u8]) -> Result<RgbaImage, Error> {
-    match identify(bytes)? {
-        Content::Raster(format) => Ok(raster(bytes, format)?.into_rgba8()),
-        Content::Heic => heic(bytes),
-        Content::Svg => Ok(svg::read(bytes)?.0),
-    }
+    Ok(in_own_channels(bytes)?.into_rgba8())
 }
 
 /// The size of a picture that [`import`] wrote.

@@ -1,17 +1,22 @@
 use std::borrow::Cow;
+use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use image::RgbaImage;
+use image::{GrayImage, RgbaImage};
 use jpeg_encoder::{ColorType, Encoder, PixelDensity, SamplingFactor};
 use xmp_writer::{Namespace, XmpWriter};
 
-use crate::{blend, fit, is_opaque};
+use crate::{Error, blend, decode, fit, is_opaque};
 
 /// Under every provider's limit, also as base64.
 const MAX_SENT_BYTES: usize = 3_500_000;
 const XMP_HEADER: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
 const DELIVERED_QUALITY: u8 = 93;
+/// Only photos and paintings make a PNG this large, and compressing those harder takes seconds and gains little.
+const PHOTO_PNG_BYTES: usize = 8_000_000;
+/// The signature and the `IHDR` chunk, after which any other may come.
+const PNG_HEADER_BYTES: usize = 33;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -49,35 +54,45 @@ impl Encoded {
     }
 }
 
-fn write_png(
-    image: &RgbaImage,
-    xmp: Option<String>,
-    resolution: Option<f64>,
-) -> Result<Vec<u8>, png::EncodingError> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
+fn png_encoder(bytes: &mut Vec<u8>, (width, height): (u32, u32)) -> png::Encoder<'static, &mut Vec<u8>> {
+    let mut encoder = png::Encoder::new(bytes, width, height);
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_compression(png::Compression::Fast);
     encoder.set_filter(png::Filter::Up);
-    encoder.set_pixel_dims(resolution.map(|per_inch| {
-        let per_metre = (per_inch / 0.0254).round() as u32;
-        png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit: png::Unit::Meter }
-    }));
-    if let Some(xmp) = xmp {
-        encoder.set_filter(png::Filter::Adaptive);
-        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
-        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        encoder.add_itxt_chunk("XML:com.adobe.xmp".into(), xmp)?;
-    }
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(image)?;
-    writer.finish()?;
-    Ok(bytes)
+    encoder
+}
+
+fn write_png(
+    pixels: &[u8],
+    size: (u32, u32),
+    set_up: impl FnOnce(&mut png::Encoder<&mut Vec<u8>>),
+) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png_encoder(&mut bytes, size);
+    set_up(&mut encoder);
+    // In chunks, or the encoder would hold the whole file a second time.
+    let written = encoder.write_header().and_then(|mut writer| {
+        let mut stream = writer.stream_writer_with_size(1 << 20)?;
+        stream.write_all(pixels)?;
+        stream.finish()?;
+        writer.finish()
+    });
+    written.expect("a picture in memory encodes");
+    bytes
 }
 
 pub fn png(image: &RgbaImage) -> Encoded {
-    let bytes = write_png(image, None, None).expect("a picture in memory encodes");
+    let bytes = write_png(image, image.dimensions(), |_| ());
     Encoded { bytes: bytes.into(), format: Format::Png, width: image.width(), height: image.height() }
+}
+
+pub(crate) fn grey_png(image: &GrayImage) -> Vec<u8> {
+    write_png(image, image.dimensions(), |encoder| encoder.set_color(png::ColorType::Grayscale))
+}
+
+/// Whether a file is a PNG of a large photo or painting.
+pub fn is_photo_png(file: &[u8]) -> bool {
+    file.len() > PHOTO_PNG_BYTES && file.starts_with(b"\x89PNG")
 }
 
 /// On white, since JPEG has no transparency.
@@ -162,8 +177,36 @@ pub struct Labelling<'a> {
     pub resolution: Option<f64>,
 }
 
-pub fn png_with_metadata(image: &RgbaImage, labelling: Labelling) -> Vec<u8> {
-    write_png(image, Some(xmp(labelling)), labelling.resolution).expect("a picture in memory encodes")
+/// The chunks that say what a PNG is.
+fn png_labels(labelling: Labelling) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png_encoder(&mut bytes, (1, 1));
+    encoder.set_pixel_dims(labelling.resolution.map(|per_inch| {
+        let per_metre = (per_inch / 0.0254).round() as u32;
+        png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit: png::Unit::Meter }
+    }));
+    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    encoder
+        .add_itxt_chunk("XML:com.adobe.xmp".into(), xmp(labelling))
+        .and_then(|()| encoder.write_header().map(drop))
+        .expect("a picture in memory encodes");
+    // The writer has closed the file with an empty `IEND` chunk.
+    bytes[PNG_HEADER_BYTES..bytes.len() - 12].to_vec()
+}
+
+/// A stored picture, which has no metadata of its own, as a labelled PNG.
+pub fn png_with_metadata(stored: Vec<u8>, labelling: Labelling) -> Result<Vec<u8>, Error> {
+    let mut file = if is_photo_png(&stored) {
+        stored
+    } else {
+        let image = decode(&stored)?;
+        write_png(&image, image.dimensions(), |encoder| {
+            encoder.set_filter(png::Filter::Adaptive);
+            encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        })
+    };
+    file.splice(PNG_HEADER_BYTES..PNG_HEADER_BYTES, png_labels(labelling));
+    Ok(file)
 }
 
 pub fn jpeg_with_metadata(image: &RgbaImage, labelling: Labelling) -> Vec<u8> {

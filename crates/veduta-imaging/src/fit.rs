@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
-use fast_image_resize::pixels::{U8x3, U8x4};
+use fast_image_resize::pixels::{U8, U8x3, U8x4};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::buffer::ConvertBuffer;
-use image::{DynamicImage, RgbImage, RgbaImage, imageops};
+use image::{DynamicImage, GrayImage, ImageBuffer, Pixel, RgbImage, RgbaImage};
 
 use crate::{Region, is_opaque};
 
@@ -36,6 +36,23 @@ fn resample(image: &RgbaImage, width: u32, height: u32, options: ResizeOptions) 
 
 pub fn resize(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
     resample(image, width, height, ResizeOptions::new())
+}
+
+/// One part of a picture at a size. The part may begin and end between pixels.
+pub fn resize_part(
+    image: &RgbaImage,
+    [x, y, across, down]: [f64; 4],
+    (width, height): (u32, u32),
+) -> RgbaImage {
+    // Rounding can leave a scaled part a hair past the edge.
+    let (across, down) = (across.min(f64::from(image.width()) - x), down.min(f64::from(image.height()) - y));
+    resample(image, width, height, ResizeOptions::new().crop(x, y, across, down))
+}
+
+pub(crate) fn resize_grey(image: &GrayImage, size: (u32, u32)) -> GrayImage {
+    let mut resized = GrayImage::new(size.0, size.1);
+    resample_into::<U8>((image, image.dimensions()), (&mut resized, size), ResizeOptions::new());
+    resized
 }
 
 /// A photo is resized in its own three channels, and only then given the fourth.
@@ -70,8 +87,27 @@ pub fn shrink(image: &RgbaImage, edge: u32) -> Cow<'_, RgbaImage> {
     Cow::Owned(resize(image, side(image.width()), side(image.height())))
 }
 
-pub fn crop(image: &RgbaImage, [x, y, width, height]: Region) -> RgbaImage {
-    imageops::crop_imm(image, x, y, width, height).to_image()
+/// Whatever sticks out is left off.
+pub fn crop<P: Pixel<Subpixel = u8>>(
+    image: &ImageBuffer<P, Vec<u8>>,
+    [x, y, width, height]: Region,
+) -> ImageBuffer<P, Vec<u8>> {
+    let (x, y) = (x.min(image.width()), y.min(image.height()));
+    let (width, height) = (width.min(image.width() - x), height.min(image.height() - y));
+    let bytes = |pixels: u32| pixels as usize * usize::from(P::CHANNEL_COUNT);
+    // `image` crops a pixel at a time.
+    let rows: Vec<&[u8]> = (y..y + height)
+        .map(|row| &image.as_raw()[row as usize * bytes(image.width()) + bytes(x)..][..bytes(width)])
+        .collect();
+    ImageBuffer::from_raw(width, height, rows.concat()).expect("the rows fill the picture")
+}
+
+/// The picture at a place on a larger canvas, its edges drawn out to fill the margins.
+pub(crate) fn padded(image: &RgbaImage, [left, top]: [u32; 2], canvas: (u32, u32)) -> RgbaImage {
+    let (width, height) = image.dimensions();
+    RgbaImage::from_fn(canvas.0, canvas.1, |x, y| {
+        *image.get_pixel(x.saturating_sub(left).min(width - 1), y.saturating_sub(top).min(height - 1))
+    })
 }
 
 /// Where a picture lies on a canvas of other proportions.
@@ -89,13 +125,10 @@ impl Frame {
         Self { canvas, inner: [(canvas.0 - width) / 2, (canvas.1 - height) / 2, width, height] }
     }
 
-    /// The picture on the canvas, its edges drawn out to fill the margins.
-    pub fn place(&self, image: &RgbaImage) -> RgbaImage {
+    /// One part of a picture on the canvas, its edges drawn out to fill the margins.
+    pub fn place(&self, image: &RgbaImage, part: Region) -> RgbaImage {
         let [left, top, width, height] = self.inner;
-        let inner = resize(image, width, height);
-        RgbaImage::from_fn(self.canvas.0, self.canvas.1, |x, y| {
-            *inner.get_pixel(x.saturating_sub(left).min(width - 1), y.saturating_sub(top).min(height - 1))
-        })
+        padded(&resize_part(image, part.map(f64::from), (width, height)), [left, top], self.canvas)
     }
 
     /// The picture back off a repainted canvas, whatever size that came back in.
@@ -107,7 +140,7 @@ impl Frame {
 /// Fills the size exactly and cuts nothing: the margins take the picture's own edges, blurred unless they are plain.
 pub fn contain(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
     let frame = Frame::new(image.dimensions(), (width, height));
-    let sharp = frame.place(image);
+    let sharp = frame.place(image, [0, 0, image.width(), image.height()]);
     // A plain border simply runs on.
     let [left, top, across, down] = frame.inner;
     let edge = |x: u32, y: u32| *sharp.get_pixel(x, y);
@@ -123,6 +156,6 @@ pub fn contain(image: &RgbaImage, width: u32, height: u32) -> RgbaImage {
         return sharp;
     }
     let mut canvas = resize(&resize(&sharp, 12, 12), width, height);
-    imageops::replace(&mut canvas, &crop(&sharp, frame.inner), frame.inner[0].into(), frame.inner[1].into());
+    crate::replace(&mut canvas, &crop(&sharp, frame.inner), frame.inner[0].into(), frame.inner[1].into());
     canvas
 }

@@ -13,14 +13,14 @@ mod resolution;
 mod svg;
 
 pub use align::{Alignment, align};
-pub use blend::{flatten, keep_transparency, lay_over, paste, see_through, untinted};
+pub use blend::{flatten, keep_transparency, lay_over, paste, see_through, underlay, untinted};
 pub use cutout::{cut_by_mask, cut_out, trimmed, with_shadow};
 pub use decode::{Imported, Purpose, decode, import};
 pub use encode::{
-    Encoded, Format, Labelling, Provenance, as_is_for_model, for_model, for_model_at_full_size, jpeg,
-    jpeg_with_metadata, png, png_with_metadata, webp,
+    Encoded, Format, Labelling, Provenance, as_is_for_model, for_model, for_model_at_full_size, is_photo_png,
+    jpeg, jpeg_with_metadata, png, png_with_metadata, webp,
 };
-pub use fit::{Frame, contain, cover, crop, resize, resize_decoded, shrink};
+pub use fit::{Frame, contain, cover, crop, resize, resize_decoded, resize_part, shrink};
 pub use image::imageops::replace;
 pub use image::{GrayImage, Luma, Rgba, RgbaImage};
 pub use mask::{Mask, blank_tone, disc_share, is_cutout, is_opaque, likeness};

@@ -1,8 +1,10 @@
 //! The part of a picture that an edit may change, and measurements of pixels.
 
-use image::{GrayImage, Luma, Rgba, RgbaImage, imageops};
+use image::{DynamicImage, GrayImage, Luma, Rgba, RgbaImage};
 
-use crate::{Error, Frame, Region, blend, fit};
+use crate::{Error, Frame, Region, blend, decode, encode, fit};
+
+const OPEN: u8 = 255;
 
 /// White where the picture may change, black elsewhere.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,38 +12,53 @@ pub struct Mask(pub(crate) GrayImage);
 
 impl Mask {
     pub fn from_fn((width, height): (u32, u32), is_open: impl Fn(u32, u32) -> bool) -> Self {
-        Self(GrayImage::from_fn(width, height, |x, y| Luma([if is_open(x, y) { 255 } else { 0 }])))
+        Self(GrayImage::from_fn(width, height, |x, y| Luma([if is_open(x, y) { OPEN } else { 0 }])))
     }
 
-    pub fn of_region(size: (u32, u32), [left, top, across, down]: Region) -> Self {
-        Self::from_fn(size, |x, y| {
-            (left..left.saturating_add(across)).contains(&x) && (top..top.saturating_add(down)).contains(&y)
-        })
+    fn of_levels(mut levels: GrayImage, least_open: u8) -> Self {
+        levels.iter_mut().for_each(|level| *level = if *level >= least_open { OPEN } else { 0 });
+        Self(levels)
+    }
+
+    pub fn of_region((width, height): (u32, u32), [left, top, across, down]: Region) -> Self {
+        let mut levels = GrayImage::new(width, height);
+        let columns = left.min(width) as usize..left.saturating_add(across).min(width) as usize;
+        for row in levels.chunks_exact_mut(width as usize).skip(top as usize).take(down as usize) {
+            row[columns.clone()].fill(OPEN);
+        }
+        Self(levels)
     }
 
     /// A user's mask. If it has transparency, what is transparent changes; otherwise what is white does.
-    pub fn read(image: &RgbaImage, size: (u32, u32)) -> Result<Self, Error> {
-        if image.dimensions() != size {
-            let ((width, height), (across, down)) = (image.dimensions(), size);
+    pub fn read(file: &[u8], size: (u32, u32)) -> Result<Self, Error> {
+        let mask = match decode::in_own_channels(file)? {
+            DynamicImage::ImageLuma8(levels) => Self::of_levels(levels, 128),
+            coloured => {
+                let image = coloured.into_rgba8();
+                let by_alpha = !is_opaque(&image) && image.pixels().any(|pixel| pixel[3] < 128);
+                Self::from_fn(image.dimensions(), |x, y| match image.get_pixel(x, y).0 {
+                    [.., alpha] if by_alpha => alpha < 128,
+                    [red, green, blue, _] => u32::from(red) + u32::from(green) + u32::from(blue) >= 384,
+                })
+            }
+        };
+        if mask.0.dimensions() != size {
+            let ((width, height), (across, down)) = (mask.0.dimensions(), size);
             return Err(Error::Mask(format!(
                 "it is {width}x{height} and the picture is {across}x{down}; make them the same size"
             )));
         }
-        let by_alpha = image.pixels().any(|pixel| pixel[3] < 128);
-        let open = |pixel: &Rgba<u8>| {
-            if by_alpha {
-                pixel[3] < 128
-            } else {
-                pixel.0[..3].iter().map(|c| u32::from(*c)).sum::<u32>() >= 384
-            }
-        };
-        let mask = Self::from_fn(size, |x, y| open(image.get_pixel(x, y)));
         match mask.bounds() {
             Some(_) => Ok(mask),
             None => Err(Error::Mask(
                 "it lets nothing change; paint the part to edit white, or erase it to transparent".into(),
             )),
         }
+    }
+
+    /// A file that [`Self::read`] reads.
+    pub fn png(&self) -> Vec<u8> {
+        encode::grey_png(&self.0)
     }
 
     pub fn is_open(&self, x: u32, y: u32) -> bool {
@@ -56,15 +73,22 @@ impl Mask {
 
     pub fn bounds(&self) -> Option<Region> {
         let mut open =
-            self.0.enumerate_pixels().filter(|(.., pixel)| pixel[0] >= 128).map(|(x, y, _)| [x, y, x, y]);
+            self.0.chunks_exact(self.0.width().max(1) as usize).enumerate().filter_map(|(y, row)| {
+                Some([memchr::memchr(OPEN, row)?, y, memchr::memrchr(OPEN, row)?, y].map(|at| at as u32))
+            });
         let first = open.next()?;
         let [left, top, right, bottom] =
-            open.fold(first, |a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]);
+            open.fold(first, |a, b| [a[0].min(b[0]), a[1], a[2].max(b[2]), b[3]]);
         Some([left, top, right - left + 1, bottom - top + 1])
     }
 
-    pub fn crop(&self, [x, y, width, height]: Region) -> Self {
-        Self(imageops::crop_imm(&self.0, x, y, width, height).to_image())
+    pub fn crop(&self, region: Region) -> Self {
+        Self(fit::crop(&self.0, region))
+    }
+
+    /// A pixel that is partly open stays open.
+    pub fn resized(&self, size: (u32, u32)) -> Self {
+        Self::of_levels(fit::resize_grey(&self.0, size), 33)
     }
 
     /// The mask of a page, on a picture of `size` that lies at `place` there: its left, top, right and bottom.
@@ -82,13 +106,9 @@ impl Mask {
     /// The mask as it lies on a painter's canvas, with the margins closed.
     pub fn placed(&self, frame: &Frame) -> Self {
         let [left, top, width, height] = frame.inner;
-        let inner = fit::resize(&self.white_on_black(), width, height);
-        Self(GrayImage::from_fn(frame.canvas.0, frame.canvas.1, |x, y| {
-            let open = inner
-                .get_pixel_checked(x.wrapping_sub(left), y.wrapping_sub(top))
-                .is_some_and(|pixel| pixel[0] > 32);
-            Luma([if open { 255 } else { 0 }])
-        }))
+        let mut canvas = GrayImage::new(frame.canvas.0, frame.canvas.1);
+        crate::replace(&mut canvas, &self.resized((width, height)).0, left.into(), top.into());
+        Self(canvas)
     }
 
     pub fn white_on_black(&self) -> RgbaImage {
@@ -119,15 +139,16 @@ impl Mask {
         shown
     }
 
-    /// How many pixels differ between two pictures of the mask's size: inside it, and outside it.
-    pub fn changes(&self, before: &RgbaImage, after: &RgbaImage) -> (usize, usize) {
-        let changed = before.pixels().zip(after.pixels()).zip(self.0.iter()).filter(|((a, b), _)| a != b);
-        changed.fold(
-            (0, 0),
-            |(inside, outside), (_, open)| {
-                if *open >= 128 { (inside + 1, outside) } else { (inside, outside + 1) }
-            },
-        )
+    /// Checksums of a picture of the mask's size: inside the mask, and outside it. They show a change with no copy kept.
+    pub fn checksums(&self, image: &RgbaImage) -> [u32; 2] {
+        let mut sums = [OPEN, 0].map(|_| crc32fast::Hasher::new());
+        let (mut levels, mut pixels) = (&self.0.as_raw()[..], &image.as_raw()[..]);
+        while let Some(&level) = levels.first() {
+            let run = memchr::memchr(!level, levels).unwrap_or(levels.len());
+            sums[usize::from(level != OPEN)].update(&pixels[..4 * run]);
+            (levels, pixels) = (&levels[run..], &pixels[4 * run..]);
+        }
+        sums.map(crc32fast::Hasher::finalize)
     }
 }
 
@@ -140,7 +161,7 @@ pub fn is_opaque(pixels: &[u8]) -> bool {
 /// Whether it has a shape of its own: at least 2% of it is transparent.
 pub fn is_cutout(image: &RgbaImage) -> bool {
     let pixels = image.as_chunks::<4>().0;
-    pixels.iter().filter(|pixel| pixel[3] < 16).count() * 50 >= pixels.len()
+    !is_opaque(image) && pixels.iter().filter(|pixel| pixel[3] < 16).count() * 50 >= pixels.len()
 }
 
 /// The one grey of these pixels, from 0 for black to 255 for white or transparent. None if they show anything.

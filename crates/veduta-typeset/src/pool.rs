@@ -104,7 +104,7 @@ impl crate::Typeset for Typesetter {
     }
 }
 
-type Files = Vec<(String, Vec<u8>)>;
+type Files = Vec<(String, bytes::Bytes)>;
 
 /// The line that opens a job, and the files that follow it.
 fn request_for(mut job: Job) -> std::io::Result<(String, Files)> {

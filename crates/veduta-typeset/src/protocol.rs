@@ -1,5 +1,6 @@
 //! What passes between Veduta and its worker: a line of JSON, then the files whose lengths it gives.
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use veduta_core::settings::Size;
@@ -39,7 +40,7 @@ pub struct Job {
     pub look: Look,
     /// The only files that the document can read.
     #[serde(skip)]
-    pub files: Vec<(String, Vec<u8>)>,
+    pub files: Vec<(String, Bytes)>,
     pub output: Output,
 }
 

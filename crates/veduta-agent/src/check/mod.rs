@@ -6,8 +6,10 @@ mod references;
 mod transcription;
 mod vision;
 
+use std::sync::Arc;
+
 use futures::future::join_all;
-pub use ocr::{Said, Tesseract};
+pub use ocr::{Reduced, Said, Tesseract};
 pub use transcription::{Transcription, Word};
 use veduta_core::action::{Job, Layout, Slot};
 use veduta_core::evidence::ImageId;
@@ -26,9 +28,9 @@ const MAX_COMPARISONS: usize = 4;
 pub struct Subject<'a> {
     pub slot: &'a Slot,
     pub job: &'a Job,
-    pub pixels: &'a RgbaImage,
+    pub pixels: &'a Arc<RgbaImage>,
     /// The painting under any overlay.
-    pub art: Option<&'a Encoded>,
+    pub under_words: Option<&'a Reduced>,
     pub text_layer: Option<&'a str>,
     pub redrawn: Option<ImageId>,
     /// The locked pictures on it, each with its place.
@@ -53,12 +55,16 @@ pub(crate) fn required_wording(slot: &Slot) -> Vec<&str> {
 struct Checking<'a> {
     run: &'a Run,
     subject: &'a Subject<'a>,
+    /// What each of the slot's checkpoints quotes.
+    quoted: Vec<Vec<&'a str>>,
     shown: tokio::sync::OnceCell<(Vec<Encoded>, Vec<String>)>,
     transcription: tokio::sync::OnceCell<Result<Transcription, Check>>,
 }
 
 pub(crate) async fn draft(run: &Run, subject: &Subject<'_>) -> Result<Vec<Check>, Failure> {
-    let checking = Checking { run, subject, shown: Default::default(), transcription: Default::default() };
+    let quoted = subject.slot.checkpoints.iter().map(|text| Checkpoint::read(text).wording).collect();
+    let checking =
+        Checking { run, subject, quoted, shown: Default::default(), transcription: Default::default() };
     let overlay = subject.job.overlay.and_then(|image| run.episode.carrier(image));
     // Painters move things, so a label set where its subject was expected may point at something else.
     let labels = overlay
@@ -131,9 +137,7 @@ impl Checking<'_> {
 
     async fn transcription(&self) -> Result<&Result<Transcription, Check>, Failure> {
         let redrawn = self.subject.redrawn.and_then(|image| self.run.episode.carrier(image));
-        let mut expected =
-            self.subject.slot.checkpoints.iter().flat_map(|text| Checkpoint::read(text).wording);
-        let chinese = expected.any(veduta_core::text::has_han)
+        let chinese = self.quoted.concat().into_iter().any(veduta_core::text::has_han)
             || redrawn.is_some_and(|carrier| veduta_core::text::has_han(&carrier.sheet.to_string()));
         self.transcription
             .get_or_try_init(|| self.run.read_text(&self.subject.job.slot, self.subject.pixels, chinese))
@@ -158,25 +162,24 @@ impl Checking<'_> {
             .job
             .base
             .is_none_or(|base| self.run.episode.draft(base).is_some_and(|draft| draft.pdf.is_some()));
-        if let Some(art) =
-            subject.art.filter(|_| subject.text_layer.is_some() && is_new && self.products().is_empty())
-            && let Ok(mut transcription) = ocr.read(&art.bytes, false).await
+        if let Some(art) = subject.under_words.filter(|_| is_new && self.products().is_empty())
+            && let Ok(mut transcription) = ocr.read(&art.png, false).await
         {
             // A painter that is asked in Chinese adds Chinese.
             if self.run.episode.language() == Language::Chinese
                 && ocr.reads(true).await
-                && let Ok(chinese) = ocr.read(&art.bytes, true).await
+                && let Ok(chinese) = ocr.read(&art.png, true).await
             {
                 transcription.passes.extend(chinese.in_phrases().passes);
             }
-            let asked = subject
-                .slot
-                .checkpoints
-                .iter()
-                .flat_map(|text| Checkpoint::read(text).wording)
+            let asked = self
+                .quoted
+                .concat()
+                .into_iter()
                 .filter(|text| !subject.text_layer.is_some_and(|layer| layer.contains(text)));
             let is_locked = |word: &Word| {
-                let [x, y] = [0, 1].map(|way| word.bounds[way].midpoint(word.bounds[way + 2]) as i32);
+                let [x, y] =
+                    [0, 1].map(|way| (word.bounds[way].midpoint(word.bounds[way + 2]) * art.factor) as i32);
                 subject.placed.iter().any(|(_, region)| veduta_lettering::Area::from(*region).holds((x, y)))
             };
             transcription.passes.iter_mut().for_each(|words| words.retain(|word| !is_locked(word)));
@@ -198,11 +201,7 @@ impl Checking<'_> {
             && let Ok(transcription) = self.transcription().await?
         {
             let wanted = |caption: &&String| {
-                subject
-                    .slot
-                    .checkpoints
-                    .iter()
-                    .any(|text| Checkpoint::read(text).wording.concat().contains(*caption))
+                self.quoted.iter().any(|wording| wording.concat().contains(*caption))
                     || subject.text_layer.is_some_and(|layer| layer.contains(*caption))
             };
             let copied = subject

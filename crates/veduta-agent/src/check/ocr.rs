@@ -1,12 +1,15 @@
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
+use bytes::Bytes;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::sync::OnceCell;
 use veduta_core::work::Checker;
 use veduta_core::worker::Deaths;
+use veduta_imaging::{Encoded, RgbaImage};
 
 use super::{Transcription, Word};
 
@@ -20,6 +23,25 @@ pub struct Said {
     pub words: String,
     /// In its least sure word, from 0 to 100.
     pub confidence: f64,
+}
+
+/// A painting at no more than the size that painters paint. Tesseract takes most of a minute over an enlarged one.
+pub struct Reduced {
+    pub png: Bytes,
+    /// From its pixels to the painting's.
+    pub factor: f64,
+}
+
+impl Reduced {
+    const EDGE: u32 = 2048;
+
+    pub fn of(pixels: &RgbaImage, png: &Encoded) -> Self {
+        let small = match veduta_imaging::shrink(pixels, Self::EDGE) {
+            Cow::Borrowed(_) => png.clone(),
+            Cow::Owned(small) => veduta_imaging::png(&small),
+        };
+        Self { factor: f64::from(png.width) / f64::from(small.width), png: small.bytes }
+    }
 }
 
 pub struct Tesseract {

@@ -1,7 +1,5 @@
 //! Lettering that a draft takes over from its references. It is no stray text, and a product must not lose it.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use veduta_core::evidence::{ImageId, PictureKind};
 use veduta_core::text::Language;
@@ -73,12 +71,8 @@ impl Checking<'_> {
             if lines.is_empty() {
                 continue;
             }
-            let seen = Survey::of(
-                self.run,
-                &Arc::new(self.subject.pixels.clone()),
-                episode.language() == Language::Chinese,
-            )
-            .await?;
+            let seen =
+                Survey::of(self.run, self.subject.pixels, episode.language() == Language::Chinese).await?;
             let lost = lines
                 .iter()
                 .filter(|(words, _)| !seen.texts.iter().any(|text| is_near(&text.words, words)))

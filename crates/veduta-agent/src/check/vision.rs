@@ -164,7 +164,7 @@ impl Run {
     pub async fn read_text(
         &self,
         occasion: &str,
-        pixels: &RgbaImage,
+        pixels: &std::sync::Arc<RgbaImage>,
         chinese: bool,
     ) -> Result<Result<Transcription, Check>, Failure> {
         let pixels = pixels.clone();

@@ -3,7 +3,7 @@
 use veduta_core::action::Variant;
 use veduta_core::settings::Size;
 use veduta_core::text::has_han;
-use veduta_imaging::RgbaImage;
+use veduta_imaging::{Encoded, RgbaImage};
 use veduta_typeset::Sheet;
 
 /// As fractions of the picture: x, y, width and height.
@@ -13,8 +13,11 @@ type Part = [f64; 4];
 const SHARES: [f64; 3] = [0.34, 0.2, 0.07];
 const INSET: Part = [0.05, 0.08, 0.9, 0.84];
 
+/// It is kept encoded, as the typesetter takes it, since its pixels may fill much of the memory.
+#[derive(Clone)]
 pub(crate) struct Art {
-    pub pixels: RgbaImage,
+    pub file: Encoded,
+    pub is_cutout: bool,
     /// It is one region of a larger picture, so the page stands in its middle.
     pub is_inset: bool,
     pub heads: Vec<veduta_core::work::Head>,
@@ -69,8 +72,13 @@ pub(crate) fn room_for_art(sheet: &Sheet, size: (u32, u32)) -> Option<String> {
 }
 
 impl Art {
-    pub fn new(pixels: RgbaImage) -> Self {
-        Self { pixels, is_inset: false, heads: Vec::new() }
+    pub fn new(pixels: &RgbaImage) -> Self {
+        Self {
+            file: veduta_imaging::png(pixels),
+            is_cutout: veduta_imaging::is_cutout(pixels),
+            is_inset: false,
+            heads: Vec::new(),
+        }
     }
 
     /// The places to try for the page, the best first.
@@ -85,15 +93,17 @@ impl Art {
     }
 
     /// The painting at a size. Where that has another shape, the part that was painted to be seen still is.
-    pub(super) fn behind(&self, place: Option<Part>, size: Size) -> RgbaImage {
-        let own = self.pixels.dimensions();
-        let Some(place) = place.filter(|_| own != size.pair()) else {
-            return if own == size.pair() {
-                self.pixels.clone()
-            } else {
-                veduta_imaging::cover(&self.pixels, size.width, size.height)
-            };
-        };
+    pub(super) fn behind(self, place: Option<Part>, size: Size) -> Self {
+        if (self.file.width, self.file.height) == size.pair() {
+            return self;
+        }
+        let pixels = veduta_imaging::decode(&self.file.bytes).expect("it was encoded here");
+        Self::new(&Self::reshaped(&pixels, place, size))
+    }
+
+    fn reshaped(pixels: &RgbaImage, place: Option<Part>, size: Size) -> RgbaImage {
+        let own = pixels.dimensions();
+        let Some(place) = place else { return veduta_imaging::cover(pixels, size.width, size.height) };
         let (seen, sides) = (window(panel(place[0] > 0.0, own, SHARES[0])), [own.0, own.1].map(f64::from));
         let room: [u32; 4] = std::array::from_fn(|at| {
             (window(place)[at] * f64::from([size.width, size.height][at % 2])).ceil() as u32
@@ -105,11 +115,9 @@ impl Art {
                 .min(sides[way] - cut[way])
                 .max(0.0)
         };
-        let part = veduta_imaging::crop(
-            &self.pixels,
-            [start(0), start(1), cut[0], cut[1]].map(|length| length as u32),
-        );
-        let mut whole = veduta_imaging::cover(&self.pixels, size.width, size.height);
+        let part =
+            veduta_imaging::crop(pixels, [start(0), start(1), cut[0], cut[1]].map(|length| length as u32));
+        let mut whole = veduta_imaging::cover(pixels, size.width, size.height);
         veduta_imaging::replace(
             &mut whole,
             &veduta_imaging::cover(&part, room[2], room[3]),

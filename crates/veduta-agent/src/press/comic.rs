@@ -104,7 +104,7 @@ impl Press<'_> {
         let [width, height] = sides.map(|side| (side * (LONGEST / sides[0].max(sides[1])).min(1.0)) as u32);
         let mut job =
             self.job(Master { code: None, sheet: stored, shows: &[] }, &sheet, Size::new(width, height))?;
-        job.files.extend(files);
+        job.files.extend(files.into_iter().map(|(name, file)| (name, file.into())));
         let page = self.typesetter.set(Job { output, ..job }).await?;
         let checks = checks::of(&page, false);
         Ok(Comic {

@@ -24,6 +24,11 @@ impl<'a> Press<'a> {
         in_background(move || veduta_imaging::decode(&bytes)).await.map_err(unreadable)
     }
 
+    async fn art(self, blob: &str) -> Result<Art, Failure> {
+        let pixels = self.pixels(blob).await?;
+        Ok(in_background(move || Art::new(&pixels)).await)
+    }
+
     /// The page that a picture is set from, and the painting under it. A bare painting has none.
     pub(crate) fn page_of(self, image: ImageId) -> Option<(&'a Carrier, Option<&'a Blob>)> {
         Some((self.episode.page_of(image)?, self.episode.draft(image).map(|draft| &draft.art)))
@@ -39,7 +44,7 @@ impl<'a> Press<'a> {
         let art = match art {
             Some(blob) => {
                 let heads = self.episode.draft(image).map(|draft| draft.heads.clone()).unwrap_or_default();
-                Some(Art { heads, ..Art::new(self.pixels(blob).await?) })
+                Some(Art { heads, ..self.art(blob).await? })
             }
             None => None,
         };
@@ -91,10 +96,7 @@ impl<'a> Press<'a> {
             return Ok(page);
         }
         let blank = Master { code: Some(""), sheet: &json!({}), shows: &[] };
-        Ok(self
-            .set(blank, delivery.size, Some(Art::new(self.pixels(&delivery.blob).await?)), output)
-            .await?
-            .0)
+        Ok(self.set(blank, delivery.size, Some(self.art(&delivery.blob).await?), output).await?.0)
     }
 
     pub async fn pdf(self, delivery: &Delivery) -> Result<Vec<u8>, Failure> {

@@ -78,11 +78,11 @@ impl Press<'_> {
             let picture = self.episode.evidence.picture(image)?;
             files.push((
                 image.to_string(),
-                self.archive.get(picture.vector.as_ref().unwrap_or(&picture.blob))?,
+                self.archive.get(picture.vector.as_ref().unwrap_or(&picture.blob))?.into(),
             ));
         }
         for blob in look.font_files.iter().chain(look.logo.iter().map(|logo| &logo.path)) {
-            files.push((blob.clone(), self.archive.get(blob)?));
+            files.push((blob.clone(), self.archive.get(blob)?.into()));
         }
         let foot = master.sheet["foot"].as_str();
         files.extend(foot.map(|foot| ("foot.txt".to_owned(), veduta_core::bidi::isolated(foot).into())));
@@ -99,8 +99,9 @@ impl Press<'_> {
         size: Size,
         art: &Art,
     ) -> Result<Job, Failure> {
-        let pixels = art.behind(sheet.panel, size);
-        let (width, height, cutout) = (pixels.width(), pixels.height(), veduta_imaging::is_cutout(&pixels));
+        let (own, place) = (art.clone(), sheet.panel);
+        let Art { file, is_cutout: cutout, .. } = in_background(move || own.behind(place, size)).await;
+        let (width, height) = (file.width, file.height);
         let placed = Some(Placed { path: "background".into(), width, height, cutout, disc: None });
         match &mut sheet.items[..] {
             // A panel that has no picture yet takes the painting as its own.
@@ -111,10 +112,7 @@ impl Press<'_> {
             _ => sheet.background = placed,
         }
         let mut job = self.job(master, &sheet, size)?;
-        job.files.push((
-            "background".into(),
-            in_background(move || veduta_imaging::png(&pixels).bytes.into()).await,
-        ));
+        job.files.push(("background".into(), file.bytes));
         Ok(job)
     }
 

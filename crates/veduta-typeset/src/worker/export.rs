@@ -2,10 +2,11 @@
 
 use serde_json::json;
 use typst::diag::SourceResult;
+use typst::foundations::Bytes;
 use typst::layout::{Abs, Frame, FrameItem, Point, Ratio, Transform};
 use typst::model::Document;
 use typst::text::{FontStyle, TextItem};
-use typst::visualize::Paint;
+use typst::visualize::{ExchangeFormat, Image, ImageKind, Paint, RasterImage};
 use typst_layout::{Page, PagedDocument};
 use veduta_core::bidi;
 use veduta_core::settings::Size;
@@ -16,10 +17,35 @@ use crate::{Paragraph, Span, templates};
 /// A slide's ground has at least this many pixels on its longer side.
 const SLIDE_PIXELS: f64 = 2560.0;
 
+const PHOTO_QUALITY: u8 = 95;
+
+fn as_jpeg(image: &Image) -> Option<Image> {
+    let ImageKind::Raster(raster) = image.kind() else { return None };
+    let pixels = raster
+        .dynamic()
+        .as_rgba8()
+        .filter(|pixels| veduta_imaging::is_photo_png(raster.data()) && veduta_imaging::is_opaque(pixels))?;
+    let file = Bytes::new(veduta_imaging::jpeg(pixels, PHOTO_QUALITY).bytes);
+    RasterImage::plain(file, ExchangeFormat::Jpg).ok().map(Image::plain)
+}
+
+/// Without loss, a large photo takes many seconds to embed, and makes a file too large to send.
+fn lighten_photos(frame: &mut Frame) {
+    frame.retain(|item| {
+        match item {
+            FrameItem::Group(group) => lighten_photos(&mut group.frame),
+            FrameItem::Image(image, ..) => *image = as_jpeg(image).unwrap_or_else(|| image.clone()),
+            _ => {}
+        }
+        true
+    });
+}
+
 /// A pixel is a point, unless the page is for paper.
 pub fn pdf(document: &PagedDocument, size: Size) -> SourceResult<Vec<u8>> {
     let on_paper = |page: &Page| {
         let mut page = page.clone();
+        lighten_photos(&mut page.frame);
         if let Some([across, down]) = size.inches().map(|sides| sides.map(Abs::inches)) {
             page.frame.transform(Transform::scale(
                 Ratio::new(across / page.frame.width()),
@@ -168,7 +194,8 @@ impl Span {
 }
 
 pub fn svg(page: &Page, scale: f64, size: Size, description: &str) -> String {
-    let (shapes, paragraphs) = apart(page, 1.0, &[]);
+    let (mut shapes, paragraphs) = apart(page, 1.0, &[]);
+    lighten_photos(&mut shapes.frame);
     let drawn = typst_svg::svg(&shapes, &typst_svg::SvgOptions::default());
     let inside = drawn.split_once('>').and_then(|(_, rest)| rest.strip_suffix("</svg>")).unwrap_or_default();
     let sides = [page.frame.width(), page.frame.height()].map(Abs::to_pt);

@@ -44,8 +44,9 @@ pub fn serve() -> std::io::Result<()> {
         for (name, length) in lengths {
             let mut bytes = vec![0; length];
             input.read_exact(&mut bytes)?;
-            job.files.push((name, bytes));
+            job.files.push((name, bytes.into()));
         }
+        let is_heavy = job.files.iter().any(|(_, bytes)| veduta_imaging::is_photo_png(bytes));
         busy.send(()).ok();
         let (mut png, mut file) = (Vec::new(), Vec::new());
         let reply: Reply = typeset(&mut sandbox, job).map(|mut page| {
@@ -53,6 +54,11 @@ pub fn serve() -> std::io::Result<()> {
             (page, [png.len(), file.len()])
         });
         busy.send(()).ok();
+        if is_heavy {
+            // Typst's cache holds each picture's pixels, and Veduta is about to need that memory.
+            sandbox.unload();
+            comemo::evict(0);
+        }
         writeln!(output, "{}", serde_json::to_string(&reply)?)?;
         output.write_all(&png)?;
         output.write_all(&file)?;

@@ -60,10 +60,14 @@ impl Sandbox {
     }
 
     /// Starts on another job.
-    pub fn load(&mut self, files: Vec<(String, Vec<u8>)>, font_files: &[String]) {
+    pub fn load(&mut self, files: Vec<(String, bytes::Bytes)>, font_files: &[String]) {
         (self.code, self.files) =
             (None, files.into_iter().map(|(name, bytes)| (name, Bytes::new(bytes))).collect());
         self.fonts.set_own(font_files.iter().filter_map(|name| self.files.remove(name)).collect());
+    }
+
+    pub fn unload(&mut self) {
+        self.files.clear();
     }
 
     pub fn put(&mut self, name: &str, bytes: Vec<u8>) {

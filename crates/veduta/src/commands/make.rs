@@ -16,7 +16,7 @@ use crate::cli::{Make, Output, SetupFlags};
 use crate::config::Setup;
 use crate::launch::{BrandFile, Launcher, Order, OwnedRun, Provenance, Upload, open_store};
 use crate::output::folder::{Folder, REPORT};
-use crate::output::{StoredRun, terminal};
+use crate::output::{StoredRun, progress, terminal};
 
 /// A follow-up that was refused made no version, so after one "last" is still the run that it was to revise.
 fn version_named(store: &Store, name: &str) -> Result<String> {
@@ -32,7 +32,7 @@ pub async fn begin(
     options: &Make,
     assemble: fn(Arc<Store>, Setup) -> Result<Launcher>,
 ) -> Result<(Launcher, OwnedRun, Folder)> {
-    let store = open_store()?;
+    let (_busy, store) = (progress::spinner("Getting ready"), open_store()?);
     let _pause = store.pause_sweeps()?;
     order.revises = order.revises.map(|name| version_named(&store, &name)).transpose()?;
     let setup = match &order.revises {
@@ -159,7 +159,7 @@ async fn finish(
     stop_on_ctrl_c(owned.run.stop.clone(), id.clone());
     let policy = launcher.policy(&owned.run.episode);
     loop {
-        let (spinner, listener) = terminal::progress();
+        let (spinner, listener) = progress::of_run();
         owned.run.listener = Some(listener);
         let driven = owned.run.drive(&*policy).await;
         spinner.finish_and_clear();

@@ -15,12 +15,26 @@ use anyhow::Result;
 
 use crate::cli::{Command, Part};
 use crate::launch::{Order, Upload};
+use crate::output::progress;
 
 fn within(Part { region, mask }: Part) -> Result<Order> {
     Ok(Order { region, mask: mask.as_deref().map(Upload::read).transpose()?, ..Order::default() })
 }
 
+/// Those that have no progress of their own to show, and may take a while.
+fn work_of(command: &Command) -> Option<&'static str> {
+    match command {
+        Command::Query { .. } => Some("Querying"),
+        Command::Step { .. } => Some("Playing the turn"),
+        Command::Gc { .. } => Some("Sweeping"),
+        Command::Doctor { .. } => Some("Checking"),
+        Command::Init { .. } => Some("Looking for models"),
+        _ => None,
+    }
+}
+
 pub async fn run(command: Command) -> Result<ExitCode> {
+    let _busy = work_of(&command).map(progress::spinner);
     match command {
         Command::Make { request, options } => {
             make::make(Order { request, ..Order::default() }, options).await

@@ -55,7 +55,8 @@ pub async fn start(order: Order, options: Make) -> Result<ExitCode> {
 /// Standard input, unless it is so far past the limit that it is worth neither reading nor recording.
 fn piped() -> Result<Option<String>> {
     let (most, mut bytes) = (4 * MAX_ARGUMENT_BYTES, Vec::new());
-    let length = std::io::stdin().take(most as u64).read_to_end(&mut bytes)?;
+    let length =
+        crate::output::progress::aside(|| std::io::stdin().take(most as u64).read_to_end(&mut bytes))?;
     let text = (length < most).then(|| String::from_utf8(bytes)).transpose();
     text.map_err(|_| wrong("the arguments are not UTF-8; save them in that encoding"))
 }

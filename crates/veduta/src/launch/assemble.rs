@@ -21,7 +21,7 @@ use veduta_typeset::Typesetter;
 use super::Launcher;
 use crate::cli::SetupFlags;
 use crate::config::{Setup, variable};
-use crate::output::terminal;
+use crate::output::{progress, terminal};
 use crate::wrong;
 
 const SERPER: &str = "https://google.serper.dev";
@@ -105,7 +105,7 @@ impl Setup {
 #[cfg(feature = "encoder")]
 fn encoder(setup: &Setup, store: &Store) -> Result<Option<Arc<dyn Encoder>>> {
     use veduta_models::encoder::{DEFAULT_MODEL, Progress, Siglip};
-    let bar = std::sync::LazyLock::new(|| terminal::bar("Downloading the picture encoder, in MB"));
+    let bar = std::sync::LazyLock::new(|| progress::bar("Downloading the picture encoder, in MB"));
     let progress: Progress = Arc::new(move |done, total| {
         bar.set_length(total >> 20);
         bar.set_position(done >> 20);
@@ -125,7 +125,7 @@ fn encoder(setup: &Setup, _: &Store) -> Result<Option<Arc<dyn Encoder>>> {
 }
 
 pub fn open_library(store: &Store, path: &std::path::Path) -> Result<Arc<Library>> {
-    let (bar, _pause) = (terminal::bar("Indexing"), store.pause_sweeps()?);
+    let (bar, _pause) = (progress::bar("Indexing"), store.pause_sweeps()?);
     // The index of uploaded documents lies beside them, and goes when they do.
     let indexes = if path.starts_with(store.uploads()) {
         path.with_file_name("index")

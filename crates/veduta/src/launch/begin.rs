@@ -31,8 +31,7 @@ impl Launcher {
         if let Some(outline) = outline {
             let unusable = |name: &str, why| wrong(format!("{name} cannot be used: {why}"));
             let pixels = veduta_imaging::decode(&upload.bytes).map_err(|why| unusable(&upload.name, why))?;
-            let mask = veduta_imaging::decode(&outline.bytes)
-                .and_then(|mask| Mask::read(&mask, pixels.dimensions()));
+            let mask = Mask::read(&outline.bytes, pixels.dimensions());
             let cut = veduta_imaging::cut_by_mask(pixels, &mask.map_err(|why| unusable(&outline.name, why))?);
             upload.bytes = veduta_imaging::png(&cut).bytes.into();
         }
@@ -95,11 +94,9 @@ impl Launcher {
             }
             (Some(region), _) => Ok(Scope::Region(region)),
             (None, Some(mask)) => {
-                let read = veduta_imaging::decode(&mask.bytes)
-                    .and_then(|pixels| Mask::read(&pixels, (width, height)));
-                let read =
-                    read.map_err(|why| wrong(format!("the mask {} cannot be used: {why}", mask.name)))?;
-                Ok(Scope::Mask(self.store.put(&veduta_imaging::png(&read.white_on_black()).bytes, "png")?))
+                let read = Mask::read(&mask.bytes, (width, height))
+                    .map_err(|why| wrong(format!("the mask {} cannot be used: {why}", mask.name)))?;
+                Ok(Scope::Mask(self.store.put(&read.png(), "png")?))
             }
             (None, None) => Ok(Scope::Open),
         }

@@ -132,7 +132,7 @@ impl Launcher {
                 Look { font: Some((*family).clone()), font_files: font_files.to_vec(), ..Look::default() };
             let files = font_files
                 .iter()
-                .map(|blob| Ok((blob.clone(), self.store.get(blob)?)))
+                .map(|blob| Ok((blob.clone(), self.store.get(blob)?.into())))
                 .collect::<Result<_>>()?;
             match self
                 .harness

@@ -34,9 +34,7 @@ fn forget_old_pages(events: &mut Vec<Event>, earlier: &Episode, revision: &mut R
 impl Launcher {
     /// The words that stand for a change by hand.
     pub(super) fn described(&self, order: &Order) -> Result<Option<String>> {
-        let Some(adjustment) = &order.adjustment else { return Ok(None) };
-        let parent =
-            order.revises.as_ref().ok_or_else(|| wrong("`adjust` changes a run; name it in `revises`"))?;
+        let (Some(adjustment), Some(parent)) = (&order.adjustment, &order.revises) else { return Ok(None) };
         let look = [
             order.theme.map(|theme| format!("use the theme {theme}")),
             order.brand.as_ref().map(|_| "use another brand".to_owned()),

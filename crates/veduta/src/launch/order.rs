@@ -108,6 +108,7 @@ impl Order {
             () if kinds.into_iter().filter(|is_given| *is_given).count() > 1 => {
                 "give one of `request`, `adjust` and `refresh`"
             }
+            () if self.adjustment.is_some() && !is_revision => "`adjust` changes a run; name it in `revises`",
             () if self.is_refresh && !is_revision => "`refresh` draws a run again; name it in `revises`",
             () if self.only.is_some() && !is_revision => {
                 "`only` picks a picture of a run; name that in `revises`"

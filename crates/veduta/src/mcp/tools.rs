@@ -62,11 +62,8 @@ impl Starter {
         self.required.iter().chain(self.optional).copied()
     }
 
-    fn schema(&self) -> Value {
-        let mut all = schema_of::<Order>()["properties"].take();
-        all["run"] = all["revises"].clone();
-        all["image"] = json!({ "type": "string", "description": "The picture to change: a path inside the server's folders, or a data URL." });
-        let properties: Value = self.fields().map(|name| (name, all[name].take())).collect();
+    fn schema(&self, all: &Value) -> Value {
+        let properties: Value = self.fields().map(|name| (name, all[name].clone())).collect();
         json!({ "type": "object", "properties": properties, "required": self.required, "additionalProperties": false })
     }
 
@@ -93,7 +90,7 @@ impl Starter {
             Option<Vec<String>>,
             Option<String>,
             Option<String>,
-        ) = serde_json::from_value(json!(taken)).map_err(wrong)?;
+        ) = serde_json::from_value(taken.map(Option::unwrap_or_default).into()).map_err(wrong)?;
         let order: Order = super::parse(arguments)?;
         Ok(Order {
             is_edit: image.is_some(),
@@ -146,7 +143,10 @@ pub fn all(harness: &Harness, setup: &Setup) -> Vec<Tool> {
     fn tool(name: &'static str, description: impl Into<String>, schema: Value) -> Tool {
         Tool::new(name, description.into(), schema.as_object().cloned().unwrap_or_default())
     }
-    let starters = STARTERS.iter().map(|own| tool(own.name, own.description, own.schema()));
+    let mut fields = schema_of::<Order>()["properties"].take();
+    fields["run"] = fields["revises"].clone();
+    fields["image"] = json!({ "type": "string", "description": "The picture to change: a path inside the server's folders, or a data URL." });
+    let starters = STARTERS.iter().map(|own| tool(own.name, own.description, own.schema(&fields)));
     let jobs = [
         tool(
             "get_job",

@@ -130,7 +130,7 @@ impl StoredRun {
                         alt: "",
                         resolution: None,
                     };
-                    veduta_imaging::png_with_metadata(&pixels(store, &comic.blob)?, labelling)
+                    veduta_imaging::png_with_metadata(store.get(&comic.blob)?, labelling)?
                 }
                 File::ComicPdf(comic) => store.get(&comic.pdf)?,
                 File::Pdf(delivery) => press.pdf(delivery).await?,
@@ -144,7 +144,7 @@ impl StoredRun {
 
 /// A delivered picture with its credits. It holds nothing of the run, so an unchanged picture keeps its bytes.
 pub fn delivered_png(store: &Store, delivery: &Delivery) -> Result<Vec<u8>> {
-    Ok(veduta_imaging::png_with_metadata(&pixels(store, &delivery.blob)?, labelling(delivery)))
+    Ok(veduta_imaging::png_with_metadata(store.get(&delivery.blob)?, labelling(delivery))?)
 }
 
 fn pixels(store: &Store, blob: &str) -> Result<RgbaImage> {

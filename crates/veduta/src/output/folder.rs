@@ -9,7 +9,7 @@ use serde_json::Value;
 use veduta_store::{Archive, Store};
 use veduta_typeset::Typeset;
 
-use super::{StoredRun, manifest, private_paths, report, terminal};
+use super::{StoredRun, manifest, private_paths, progress, report, terminal};
 use crate::wrong;
 
 const MANIFEST: &str = "manifest.json";
@@ -108,6 +108,7 @@ impl Folder {
         record: &StoredRun,
         typesetter: Option<&dyn Typeset>,
     ) -> Result<Value> {
+        let _busy = progress::spinner("Writing the files");
         let manifest = manifest::build(record, |name| Some(self.path.join(name).display().to_string()));
         let mut portable = manifest::build(record, |name| Some(name.to_owned()));
         manifest::forget_the_past(&mut portable);

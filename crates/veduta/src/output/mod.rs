@@ -6,6 +6,7 @@ pub mod folder;
 mod lineage;
 pub mod manifest;
 mod private_paths;
+pub mod progress;
 pub mod report;
 pub mod tables;
 pub mod terminal;

@@ -2,6 +2,10 @@
 //!
 //! It is passed on with the picture, so it holds what that shows and what backs it, and nothing else that the run read.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use anyhow::Result;
 use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior};
@@ -13,7 +17,7 @@ use veduta_core::fact::{Basis, Fact};
 use veduta_core::settings::Scope;
 use veduta_core::text::clip;
 use veduta_core::work::Draft;
-use veduta_imaging::{Mask, RgbaImage};
+use veduta_imaging::{Frame, Mask, RgbaImage};
 use veduta_store::{Archive, Store};
 
 use super::{StoredRun, lineage, private_paths, terminal};
@@ -29,8 +33,23 @@ fn data_url(pixels: &RgbaImage, edge: u32) -> String {
     picture.data_url()
 }
 
-fn pixels(store: &Store, blob: &str) -> Option<RgbaImage> {
-    veduta_imaging::decode(&store.get(blob).ok()?).ok()
+/// The longer side of a delivered picture on the page.
+const LARGEST: u32 = 1536;
+
+/// Stored pictures at no more than that size. One that is shown several times is read once.
+struct Previews<'a> {
+    store: &'a Store,
+    read: RefCell<HashMap<String, Option<Rc<RgbaImage>>>>,
+}
+
+impl Previews<'_> {
+    fn of(&self, blob: &str) -> Option<Rc<RgbaImage>> {
+        let read = || {
+            let pixels = veduta_imaging::decode(&self.store.get(blob).ok()?).ok()?;
+            Some(Rc::new(veduta_imaging::shrink(&pixels, LARGEST).into_owned()))
+        };
+        self.read.borrow_mut().entry(blob.to_owned()).or_insert_with(read).clone()
+    }
 }
 
 /// A fact with its context cut in three around the quote, so that the page can mark it.
@@ -43,9 +62,10 @@ fn quoted(fact: &Fact) -> Value {
 
 pub fn render(store: &Store, record: &StoredRun) -> Result<String> {
     let (episode, outcome) = (&record.episode, &record.outcome);
+    let previews = Previews { store, read: RefCell::default() };
     let thumbnail =
-        |blob: &str, edge| pixels(store, blob).map(|pixels| data_url(&pixels, edge)).unwrap_or_default();
-    let delivered = outcome.deliveries.iter().map(|delivery| json!({ "id": delivery.image, "alt": delivery.alt, "src": thumbnail(&delivery.blob, 1536), "checks": delivery.checks, "notes": delivery.notes }));
+        |blob: &str, edge| previews.of(blob).map(|pixels| data_url(&pixels, edge)).unwrap_or_default();
+    let delivered = outcome.deliveries.iter().map(|delivery| json!({ "id": delivery.image, "alt": delivery.alt, "src": thumbnail(&delivery.blob, LARGEST), "checks": delivery.checks, "notes": delivery.notes }));
     let cited = outcome.facts.iter().flat_map(Fact::cited).into_group_map_by(|fact| fact.source.clone());
     let passages = episode.evidence.passages.iter().enumerate().filter_map(|(index, passage)| {
         let id = PassageId::from_index(index).to_string();
@@ -87,7 +107,7 @@ pub fn render(store: &Store, record: &StoredRun) -> Result<String> {
         "lang": episode.language().code(), "run": record.id, "request": episode.request, "status": record.status(), "message": record.message(),
         "receipt": terminal::receipt(&record.usage), "delivered": delivered.collect::<Vec<_>>(), "facts": outcome.facts.iter().filter(|fact| fact.basis != Basis::Queried || updated.contains(fact)).map(quoted).collect::<Vec<_>>(),
         "results": lineage::results(store, record)?, "brief": outcome.brief, "missing": outcome.missing, "passages": passages.collect::<Vec<_>>(), "pictures": found.collect::<Vec<_>>(), "rejected": rejected.collect::<Vec<_>>(),
-        "drafts": drafts.collect::<Vec<_>>(), "turns": turns.collect::<Vec<_>>(), "credits": outcome.credits, "mask": mask_preview(store, record),
+        "drafts": drafts.collect::<Vec<_>>(), "turns": turns.collect::<Vec<_>>(), "credits": outcome.credits, "mask": mask_preview(&previews, record),
     });
     private_paths::remove(&mut values, store, record);
     bidi::isolate_all(&mut values);
@@ -101,7 +121,7 @@ pub fn render(store: &Store, record: &StoredRun) -> Result<String> {
     )?)
 }
 
-fn mask_preview(store: &Store, record: &StoredRun) -> Option<String> {
+fn mask_preview(previews: &Previews, record: &StoredRun) -> Option<String> {
     let scope = record
         .episode
         .settings
@@ -110,15 +130,15 @@ fn mask_preview(store: &Store, record: &StoredRun) -> Option<String> {
         .filter(|scope| **scope != Scope::Open && record.episode.revision.is_none())?;
     // On the result, since the original may hold just what the edit took out.
     let original = record.episode.evidence.pictures.first()?;
-    let base = veduta_imaging::contain(
-        &pixels(store, &record.outcome.deliveries.first()?.blob)?,
-        original.width,
-        original.height,
-    );
+    let size = (original.width, original.height);
     let mask = match scope {
-        Scope::Region(region) => Mask::of_region(base.dimensions(), *region),
-        Scope::Mask(blob) => Mask::read(&pixels(store, blob)?, base.dimensions()).ok()?,
+        Scope::Region(region) => Mask::of_region(size, *region),
+        Scope::Mask(blob) => Mask::read(&previews.store.get(blob).ok()?, size).ok()?,
         Scope::Open => return None,
     };
-    Some(data_url(&mask.preview(&base), 480))
+    let edge = size.0.max(size.1).min(480);
+    let [.., width, height] = Frame::new(size, (edge, edge)).inner;
+    let base =
+        veduta_imaging::contain(&*previews.of(&record.outcome.deliveries.first()?.blob)?, width, height);
+    Some(data_url(&mask.resized((width, height)).preview(&base), edge))
 }

@@ -1,23 +1,18 @@
 //! Words for a person at a terminal. Results go to standard output, and all else to standard error.
 
 use std::io::Write;
-use std::sync::Arc;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use serde_json::Value;
-use veduta_agent::Listener;
-use veduta_core::action::{Action, Call};
+use veduta_core::action::Action;
 use veduta_core::bidi;
 use veduta_core::episode::Episode;
-use veduta_core::event::Event;
 use veduta_core::ledger::Usage;
 use veduta_core::outcome::Status;
 use veduta_core::text::clip;
 use veduta_core::work::Verdict;
 
-use super::StoredRun;
+use super::{StoredRun, progress};
 
 const MAX_CHANGES: usize = 40;
 
@@ -30,7 +25,7 @@ pub fn plain(text: &str) -> String {
 }
 
 pub fn print(text: impl std::fmt::Display) -> std::io::Result<()> {
-    writeln!(std::io::stdout(), "{}", plain(&text.to_string()))
+    progress::aside(|| writeln!(std::io::stdout(), "{}", plain(&text.to_string())))
 }
 
 /// With controls of direction as escapes, which keep the value and cannot reorder the lines as they are read.
@@ -41,11 +36,11 @@ pub fn json(value: &Value) -> String {
 }
 
 pub fn print_json(value: &Value) -> std::io::Result<()> {
-    writeln!(std::io::stdout(), "{}", json(value))
+    progress::aside(|| writeln!(std::io::stdout(), "{}", json(value)))
 }
 
 pub fn notice(text: impl std::fmt::Display) {
-    writeln!(std::io::stderr(), "{}", plain(&text.to_string())).ok();
+    progress::aside(|| writeln!(std::io::stderr(), "{}", plain(&text.to_string()))).ok();
 }
 
 pub fn is_yes(answer: &str) -> bool {
@@ -62,52 +57,6 @@ pub async fn asked_to_stop() {
         }
     }
     tokio::signal::ctrl_c().await.ok();
-}
-
-/// Drawn only on a terminal.
-pub fn bar(what: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix} {bar:30} {human_pos}/{human_len} {msg}")
-        .expect("the template is valid");
-    ProgressBar::no_length().with_style(style).with_prefix(what)
-}
-
-fn doing(call: &Call) -> String {
-    match Action::parse(call) {
-        Ok(Action::SearchText(search)) => format!("Searching for {}", search.queries.join("; ")),
-        Ok(Action::ReadPage(read)) => format!("Reading {}", read.source.join(", ")),
-        Ok(Action::SearchImages(search)) => format!("Finding pictures: {}", search.queries.join("; ")),
-        Ok(Action::Inspect(inspect)) => format!("Looking at pictures: {}", inspect.question),
-        Ok(Action::Compose(compose)) => format!("Typesetting {}", compose.title),
-        Ok(Action::Paint(paint)) => format!(
-            "Painting {}",
-            paint.jobs.iter().map(|job| job.slot.as_str()).collect::<Vec<_>>().join(", ")
-        ),
-        _ => veduta_core::text::capitalised(&call.tool.replace('_', " ")),
-    }
-}
-
-/// A spinner, and the listener that keeps it up to date.
-pub fn progress() -> (ProgressBar, Listener) {
-    let spinner = ProgressBar::new_spinner().with_message("Thinking");
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    let shown = spinner.clone();
-    let listener = move |event: &Event| match event {
-        Event::Called(played) => shown.set_message(plain(&clip(&doing(&played.call), 70))),
-        Event::Observed(observation) => {
-            shown.println(format!("{} {}", if observation.ok { "✓" } else { "✗" }, shown.message()));
-            shown.set_message("Thinking");
-        }
-        Event::Drafted(draft) => {
-            let passed = draft.checks.iter().filter(|check| check.verdict == Verdict::Pass).count();
-            shown.println(plain(&format!(
-                "  {}: {passed} of {} checks pass",
-                draft.job.slot,
-                draft.checks.len()
-            )));
-        }
-        _ => {}
-    };
-    (spinner, Arc::new(listener))
 }
 
 pub fn receipt(usage: &Usage) -> String {

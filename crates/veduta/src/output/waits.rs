@@ -2,7 +2,6 @@
 //!
 //! A limit binds the whole process, so every run at work is told of it.
 
-use std::io::IsTerminal;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -28,10 +27,6 @@ pub fn announce(why: &str, length: Duration) {
         LATEST.borrow().as_ref().is_some_and(|wait| wait.why == why && until < wait.until + NOTICED);
     if length >= NOTICED && !is_told {
         LATEST.send_replace(Some(Wait { why: why.to_owned(), until }));
-        // A spinner may be on the line.
-        if std::io::stderr().is_terminal() {
-            eprint!("\r\x1b[2K");
-        }
         terminal::notice(format!("Waiting {} s: {why}.", length.as_secs_f64().ceil()));
     }
 }

@@ -1,14 +1,12 @@
 //! From the painter's output to the draft: pasted into its source as a layer, with what is exact on top.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::event::Halt;
 use veduta_core::layer::{Blend, Stack};
 use veduta_core::settings::Size;
 use veduta_core::work::{Carrier, Check, Checker, Head};
-use veduta_imaging::{Encoded, Mask, RgbaImage, crop, png};
+use veduta_imaging::{Mask, RgbaImage, crop, png};
 use veduta_typeset::Output;
 
 use super::edit::{Edit, unaligned};
@@ -24,7 +22,6 @@ const FOOT: (f64, f64) = (0.86, 0.66);
 
 pub struct Made {
     pub finished: Finished,
-    pub picture: Encoded,
     pub stack: Option<Stack>,
     pub heads: Vec<Head>,
 }
@@ -38,18 +35,18 @@ struct Layered {
     checks: Vec<Check>,
 }
 
-fn preservation(source: &RgbaImage, mask: &Mask, result: &RgbaImage) -> [Check; 2] {
-    let (inside, outside) = mask.changes(source, result);
+/// From the mask's checksums of the picture, before and after.
+fn preservation([inside, outside]: [u32; 2], after: [u32; 2]) -> [Check; 2] {
     [
         Check::by(
             Checker::Code,
             "Every pixel outside the region is unchanged",
-            (outside > 0).then(|| format!("{outside} differ")),
+            (outside != after[1]).then(|| "some differ".into()),
         ),
         Check::by(
             Checker::Code,
             "The region has changed",
-            (inside == 0).then(|| "it came back as it was".into()),
+            (inside == after[0]).then(|| "it came back as it was".into()),
         ),
     ]
 }
@@ -57,14 +54,15 @@ fn preservation(source: &RgbaImage, mask: &Mask, result: &RgbaImage) -> [Check; 
 async fn edited(
     run: &Run,
     prepared: &mut Prepared,
-    edit: Arc<Edit>,
+    edit: Edit,
     painted: RgbaImage,
 ) -> Result<(Layered, Option<Piece>), Failure> {
-    let own = edit.clone();
-    let (mut piece, is_aligned, pixels) = in_background(move || {
-        let ((piece, is_aligned), mut pixels) = (own.piece(&painted), own.source.clone());
+    let (mut piece, is_aligned, pixels, masked) = in_background(move || {
+        let (piece, is_aligned) = edit.piece(&painted);
+        let mut pixels = edit.source;
+        let masked = edit.mask.map(|mask| (mask.checksums(&pixels), mask));
         piece.apply(&mut pixels);
-        (piece, is_aligned, pixels)
+        (piece, is_aligned, pixels, masked)
     })
     .await;
     let mut layered = Layered { pixels, ..Layered::default() };
@@ -72,17 +70,18 @@ async fn edited(
         layered.checks.push(unaligned());
         prepared.notes.push(unaligned().detail);
     }
-    let Some(mask) = &edit.mask else { return Ok((layered, Some(piece))) };
+    let Some((before, mask)) = masked else { return Ok((layered, Some(piece))) };
     // Where a carrier already lay over the whole base, a region only limits the repainting under it.
     let is_under_page =
         prepared.job.base.and_then(|base| run.episode.draft(base)).is_some_and(|base| base.pdf.is_some());
     if let Some(carrier) =
         prepared.job.overlay.and_then(|image| run.episode.carrier(image)).filter(|_| !is_under_page)
     {
-        layered.inset = Some(set_inside(run, carrier, &mut layered.pixels, mask, &mut layered.checks).await?);
+        layered.inset =
+            Some(set_inside(run, carrier, &mut layered.pixels, &mask, &mut layered.checks).await?);
         (piece.pixels, piece.blend) = (crop(&layered.pixels, piece.region), Blend::Exact);
     }
-    layered.checks.extend(preservation(&edit.source, mask, &layered.pixels));
+    layered.checks.extend(preservation(before, mask.checksums(&layered.pixels)));
     Ok((layered, Some(piece)))
 }
 
@@ -93,7 +92,7 @@ async fn layered(run: &Run, prepared: &mut Prepared, painted: RgbaImage) -> Resu
         let stack = prepared.job.base.and_then(|base| episode.draft(base)?.stack.clone());
         return Ok(Layered { pixels: painted, stack, ..Layered::default() });
     }
-    let (mut layered, piece) = match prepared.edit.clone() {
+    let (mut layered, piece) = match prepared.edit.take() {
         Some(edit) => edited(run, prepared, edit, painted).await?,
         None => {
             let has_words = prepared.redrawn.is_some()
@@ -141,7 +140,12 @@ async fn layered(run: &Run, prepared: &mut Prepared, painted: RgbaImage) -> Resu
 }
 
 /// For a lone panel's bubbles. An edit of a region leaves the faces where they were.
-async fn heads(run: &Run, prepared: &mut Prepared, pixels: &RgbaImage) -> Result<Vec<Head>, Failure> {
+async fn heads(
+    run: &Run,
+    prepared: &mut Prepared,
+    pixels: &RgbaImage,
+    is_local: bool,
+) -> Result<Vec<Head>, Failure> {
     let (episode, job) = (&run.episode, &prepared.job);
     let page = job
         .overlay
@@ -153,7 +157,6 @@ async fn heads(run: &Run, prepared: &mut Prepared, pixels: &RgbaImage) -> Result
     else {
         return Ok(Vec::new());
     };
-    let is_local = job.only_retypesets() || prepared.edit.as_ref().is_some_and(|edit| edit.mask.is_some());
     if let Some(base) =
         job.base.and_then(|base| episode.draft(base)).filter(|base| is_local && base.pdf.is_some())
     {
@@ -173,27 +176,18 @@ async fn heads(run: &Run, prepared: &mut Prepared, pixels: &RgbaImage) -> Result
 }
 
 pub async fn composite(run: &Run, prepared: &mut Prepared, painted: RgbaImage) -> Result<Made, Failure> {
-    let (mut finished, stack, heads) = if run.episode.assisted() {
-        let Layered { pixels, stack, inset, checks } = layered(run, prepared, painted).await?;
-        let heads = heads(run, prepared, &pixels).await?;
-        let overlay = prepared.job.overlay.filter(|_| inset.is_none());
-        let done = Finishing { overlay, heads: &heads, size: prepared.size }.of(run, pixels).await?;
-        (
-            Finished {
-                text_layer: done.text_layer.or(inset),
-                checks: [checks, done.checks].concat(),
-                ..done
-            },
-            stack,
-            heads,
-        )
-    } else {
-        (Finished { pixels: painted, ..Finished::default() }, None, Vec::new())
-    };
-    let (pixels, picture);
-    pixels = finished.pixels;
-    (picture, finished.pixels) = in_background(move || (png(&pixels), pixels)).await;
-    Ok(Made { finished, picture, stack, heads })
+    if !run.episode.assisted() {
+        return Ok(Made { finished: Finished::plain(painted).await, stack: None, heads: Vec::new() });
+    }
+    let is_local =
+        prepared.job.only_retypesets() || prepared.edit.as_ref().is_some_and(|edit| edit.mask.is_some());
+    let Layered { pixels, stack, inset, checks } = layered(run, prepared, painted).await?;
+    let heads = heads(run, prepared, &pixels, is_local).await?;
+    let overlay = prepared.job.overlay.filter(|_| inset.is_none());
+    let done = Finishing { overlay, heads: &heads, size: prepared.size }.of(run, pixels).await?;
+    let finished =
+        Finished { text_layer: done.text_layer.or(inset), checks: [checks, done.checks].concat(), ..done };
+    Ok(Made { finished, stack, heads })
 }
 
 pub fn decoded(page: &[u8]) -> Result<RgbaImage, Halt> {
@@ -210,7 +204,7 @@ async fn set_inside(
     checks: &mut Vec<Check>,
 ) -> Result<String, Failure> {
     let region @ [left, top, width, height] = mask.bounds().unwrap_or_default();
-    let art = Art { is_inset: true, ..Art::new(crop(pixels, region)) };
+    let art = Art { is_inset: true, ..Art::new(&crop(pixels, region)) };
     let (page, verdicts) =
         run.press().set(carrier.into(), Size::new(width, height), Some(art), Output::Png).await?;
     checks.extend(blamed(carrier, verdicts));

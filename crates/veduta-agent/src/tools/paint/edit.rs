@@ -2,7 +2,10 @@
 
 use veduta_core::layer::Blend;
 use veduta_core::work::Check;
-use veduta_imaging::{Frame, Mask, Region, RgbaImage, align, crop, flatten, keep_transparency, untinted};
+use veduta_imaging::{
+    Frame, Mask, Region, RgbaImage, align, crop, flatten, is_cutout, is_opaque, keep_transparency,
+    resize_part, untinted,
+};
 use veduta_lettering::Area;
 use veduta_models::paint::{Abilities, MaskRule, Request};
 
@@ -30,7 +33,7 @@ impl Edit {
         let window = scope::window(source.dimensions(), mask.as_ref());
         let frame = Frame::new((window[2], window[3]), abilities.sizes.nearest((window[2], window[3])));
         let (seen, placed) =
-            (crop(&source, window), mask.as_ref().map(|mask| mask.crop(window).placed(&frame)));
+            (frame.place(&source, window), mask.as_ref().map(|mask| mask.crop(window).placed(&frame)));
         let request = Request {
             prompt: placed
                 .as_ref()
@@ -38,10 +41,10 @@ impl Edit {
                 .map(|region| scope::in_words(region, frame.canvas))
                 .unwrap_or_default(),
             size: frame.canvas,
-            images: vec![veduta_imaging::for_model_at_full_size(&frame.place(&seen))],
+            images: vec![veduta_imaging::for_model_at_full_size(&seen)],
             is_edit: true,
             mask: placed.filter(|_| abilities.mask != MaskRule::None),
-            transparent: keeps_transparency && veduta_imaging::is_cutout(&seen),
+            transparent: keeps_transparency && !is_opaque(&source) && is_cutout(&crop(&source, window)),
             ..Request::default()
         };
         (Self { source, mask, window, frame, keeps_transparency }, request)
@@ -49,8 +52,13 @@ impl Edit {
 
     /// The painter's canvas as a patch on the source, and whether it could be aligned with that.
     pub fn piece(&self, painted: &RgbaImage) -> (Piece, bool) {
+        let ([left, top, width, height], [.., across, down]) = (self.window, self.frame.inner);
+        // The painting has no more detail than its canvas, so it is matched at that size, and only the patch is
+        // enlarged. Transparency is restored pixel for pixel.
+        let is_reduced = self.mask.is_some() && across < width && is_opaque(&self.source);
+        let size = if is_reduced { (across, down) } else { (width, height) };
         let (seen, lifted) =
-            (crop(&self.source, self.window), self.frame.lift(painted, (self.window[2], self.window[3])));
+            (resize_part(&self.source, self.window.map(f64::from), size), self.frame.lift(painted, size));
         let clear =
             |painted| if self.keeps_transparency { keep_transparency(&seen, painted) } else { painted };
         let Some(mask) = self.mask.as_ref().map(|mask| mask.crop(self.window)) else {
@@ -63,24 +71,25 @@ impl Edit {
         // A painter that drops transparency shows some colour there, against which the source has to be matched.
         let matte = seen.pixels().zip(lifted.pixels()).find(|(old, new)| old[3] == 0 && new[3] == 255);
         let flat = matte.map(|(_, matte)| flatten(&seen, [matte[0], matte[1], matte[2]]));
-        let alignment = align(flat.as_ref().unwrap_or(&seen), &lifted, &mask);
+        let (ground, matched) = (flat.as_ref().unwrap_or(&seen), mask.resized(size));
+        let alignment = align(ground, &lifted, &matched);
         let is_aligned = alignment.is_some();
         let pixels = clear(match alignment {
-            Some(alignment) => untinted(flat.as_ref().unwrap_or(&seen), alignment.undo(&lifted), &mask),
+            Some(alignment) => untinted(ground, alignment.undo(&lifted), &matched),
             None => lifted,
         });
         // One closed pixel all round shows where the seam is.
-        let part = Area::from(mask.bounds().unwrap_or_default())
-            .padded(1, 1)
-            .within(Area::of_size(seen.dimensions()));
-        let (own, region) =
-            (part.region(), part.moved(self.window[0] as i32, self.window[1] as i32).region());
+        let part =
+            Area::from(mask.bounds().unwrap_or_default()).padded(1, 1).within(Area::of_size((width, height)));
+        let (own, region) = (part.region(), part.moved(left as i32, top as i32).region());
+        let scales = [f64::from(size.0) / f64::from(width), f64::from(size.1) / f64::from(height)];
+        let painted_part = std::array::from_fn(|at| f64::from(own[at]) * scales[at % 2]);
         (
             Piece {
                 region,
-                pixels: crop(&pixels, own),
+                pixels: resize_part(&pixels, painted_part, (own[2], own[3])),
                 mask: Some(mask.crop(own)),
-                under: Some(crop(&seen, own)),
+                under: Some(crop(&self.source, region)),
                 blend: Blend::Seam,
             },
             is_aligned,

@@ -185,21 +185,17 @@ async fn finished(
         if run.episode.assisted() { check::draft(run, &prepared.subject(&made)).await? } else { Vec::new() };
     checks.extend(prepared.left_out);
     let archive = &run.harness.archive;
-    let composite::Made { finished, picture, stack, heads } = made;
+    let composite::Made { finished, stack, heads } = made;
     let picture = Picture {
         transparent: veduta_imaging::is_cutout(&finished.pixels),
         caption: prepared.slot.goal.clone(),
-        ..Picture::new(
-            PictureKind::Draft,
-            archive.put(&picture.bytes, "png")?,
-            (picture.width, picture.height),
-        )
+        ..Picture::new(PictureKind::Draft, archive.put(&finished.png, "png")?, finished.pixels.dimensions())
     };
     let draft = Draft {
         image: ImageId::from_index(0),
         prompt: prepared.request.prompt,
         raw,
-        art: finished.art.as_ref().map_or(Ok(picture.blob.clone()), |art| archive.put(&art.bytes, "png"))?,
+        art: finished.art.unwrap_or_else(|| picture.blob.clone()),
         carrier: prepared.job.overlay.or(prepared.redrawn),
         pdf: finished.pdf.map(|pdf| archive.put(&pdf, "pdf")).transpose()?,
         job: prepared.job,

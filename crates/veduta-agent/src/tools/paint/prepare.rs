@@ -1,7 +1,6 @@
 //! From a job to the request that the painter gets.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use veduta_core::action::{Job, Layout, Placement, Slot};
 use veduta_core::episode::Episode;
@@ -10,6 +9,7 @@ use veduta_core::layer::Change;
 use veduta_core::settings::{Scope, Size};
 use veduta_core::work::{Check, Checker};
 use veduta_models::paint::{Abilities, Painter, Request};
+use veduta_reader::checkpoint::Checkpoint;
 use veduta_reader::scene;
 
 use super::composite::Made;
@@ -25,7 +25,7 @@ pub struct Prepared {
     pub request: Request,
     /// The size of the picture to deliver.
     pub size: (u32, u32),
-    pub edit: Option<Arc<Edit>>,
+    pub edit: Option<Edit>,
     /// The layers that it goes among, where it is not a slot's first painting.
     pub footing: Option<Footing>,
     /// A carrier among the references, which the painter is to draw again.
@@ -50,7 +50,7 @@ impl Prepared {
             slot: &self.slot,
             job: &self.job,
             pixels: &made.pixels,
-            art: made.art.as_ref(),
+            under_words: made.under_words.as_ref(),
             text_layer: made.text_layer.as_deref(),
             redrawn: self.redrawn,
             sheet_captions: &self.sheet_captions,
@@ -150,7 +150,7 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
         slot.size.as_deref().map(str::parse::<Size>).transpose()?.or(episode.settings.size).map(Size::pair);
     let mut request = Request {
         seed: seed(episode, &job.slot),
-        transparent: slot.checkpoints.iter().any(|text| veduta_reader::checkpoint::asks_transparency(text)),
+        transparent: slot.checkpoints.iter().any(|text| Checkpoint::read(text).is_transparent),
         ..Request::default()
     };
     let mut prompt = vec![job.prompt.trim().to_owned()];
@@ -165,7 +165,7 @@ pub async fn prepare(run: &Run, painter: &dyn Painter, mut job: Job) -> Result<P
         prompt.extend(Some(shown.prompt.clone()).filter(|place| !place.is_empty()));
         request =
             Request { seed: request.seed, transparent: request.transparent || shown.transparent, ..shown };
-        (size, Some(Arc::new(edit)), footing)
+        (size, Some(edit), footing)
     } else {
         let size = job.overlay.map(size_of).transpose()?.or(asked).unwrap_or(Size::DEFAULT.pair());
         request.size = abilities.sizes.nearest(size);

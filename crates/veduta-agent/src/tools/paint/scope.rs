@@ -11,7 +11,7 @@ use super::footing::Footing;
 use crate::check::VISION_EDGE;
 use crate::layers::{self, Piece};
 use crate::payments::Purpose;
-use crate::{Failure, Run, prompts};
+use crate::{Failure, Run, in_background, prompts};
 
 /// A picture longer than this is edited through a window, so that the changed part keeps its detail.
 const WINDOW_EDGE: u32 = 2560;
@@ -64,8 +64,12 @@ pub async fn allowed(run: &Run, image: ImageId, size: (u32, u32)) -> Result<Opti
     let mask = match scope {
         Scope::Open => return Ok(None),
         Scope::Region(region) => Mask::of_region(whole, *region),
-        Scope::Mask(blob) => Mask::read(&run.harness.pixels(blob).await?, whole)
-            .map_err(|why| Halt::Infrastructure(format!("the mask cannot be used: {why}")))?,
+        Scope::Mask(blob) => {
+            let file = run.harness.archive.get(blob)?;
+            in_background(move || Mask::read(&file, whole))
+                .await
+                .map_err(|why| Halt::Infrastructure(format!("the mask cannot be used: {why}")))?
+        }
     };
     lifted(run, mask, seen, own, size).await.map(Some)
 }

@@ -15,7 +15,7 @@ use veduta_lettering::Area;
 use self::work::Work;
 use super::paint::{Filler, Finishing, scope};
 use crate::effects::Effects;
-use crate::{Failure, Run, in_background};
+use crate::{Failure, Run};
 
 const LISTED_LINES: usize = 80;
 
@@ -141,14 +141,11 @@ pub async fn retouch(run: &Run, call: Retouch, effects: &mut Effects<'_>) -> Res
     let (overlay, heads) = (call.overlay.or(page), base.map(|draft| draft.heads.clone()).unwrap_or_default());
     let mut done = Finishing { overlay, heads: &heads, size }.of(run, canvas).await?;
     checks.append(&mut done.checks);
-    let stored =
-        in_background(move || (veduta_imaging::png(&done.pixels), veduta_imaging::is_cutout(&done.pixels)))
-            .await;
     let archive = &run.harness.archive;
-    let blob = archive.put(&stored.0.bytes, "png")?;
-    let art = done.art.map_or(Ok(blob.clone()), |art| archive.put(&art.bytes, "png"))?;
+    let blob = archive.put(&done.png, "png")?;
+    let art = done.art.unwrap_or_else(|| blob.clone());
     let made = Picture {
-        transparent: stored.1,
+        transparent: veduta_imaging::is_cutout(&done.pixels),
         caption: picture.caption.clone(),
         ..Picture::new(PictureKind::Draft, blob, size)
     };

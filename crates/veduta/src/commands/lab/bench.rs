@@ -10,7 +10,7 @@ use veduta_lab::tasks::{Drawer, Suite};
 
 use super::options::Bench;
 use crate::cli::named;
-use crate::output::terminal;
+use crate::output::{progress, terminal};
 use crate::wrong;
 
 const TASKS: usize = 300;
@@ -73,7 +73,7 @@ pub async fn bench(mut options: Bench) -> Result<()> {
         )));
     }
     Writer::create(&folder.join("tasks.jsonl"))?.write(&tasks)?;
-    let (bar, mut results) = (terminal::bar("Episodes"), Vec::new());
+    let (bar, mut results) = (progress::bar("Episodes"), Vec::new());
     bar.set_length((tasks.len() * arms.len()) as u64);
     for name in &arms {
         let mut file = Writer::create(&folder.join(format!("{name}.jsonl")))?;

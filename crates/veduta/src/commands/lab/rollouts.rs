@@ -17,7 +17,7 @@ use veduta_lab::trajectory::Trajectory;
 use super::options::{Export, Rollout, Score};
 use crate::cli::SetupFlags;
 use crate::config::Setup;
-use crate::output::terminal;
+use crate::output::{progress, terminal};
 use crate::wrong;
 
 /// Groups in a row with no valid episode, after which something is plainly wrong.
@@ -81,7 +81,7 @@ pub async fn rollout(options: Rollout) -> Result<ExitCode> {
     let is_due =
         |task: &Result<Task>| !task.as_ref().is_ok_and(|task| done.contains(&veduta_lab::seed(&[&task.id])));
     let tasks = drawn.into_iter().map(Ok).chain(read()?).skip(own - 1).step_by(shards).filter(is_due);
-    let bar = terminal::bar("Groups");
+    let bar = progress::bar("Groups");
     bar.set_length((count + shards - own) as u64 / shards as u64);
     bar.set_position(done.len() as u64);
     let (mut groups, mut summary, mut hopeless) =

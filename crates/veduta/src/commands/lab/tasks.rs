@@ -13,7 +13,7 @@ use super::libraries::members;
 use super::options::{Ground, Tasks};
 use crate::config::Setup;
 use crate::launch::{Launcher, open_store};
-use crate::output::terminal;
+use crate::output::{progress, terminal};
 use crate::wrong;
 
 const NO_TASKS: &str = "no tasks can be drawn from it, since it has no table and no like pages with facts";
@@ -21,7 +21,7 @@ const NO_TASKS: &str = "no tasks can be drawn from it, since it has no table and
 impl Ground {
     /// Every fifth is held out, in an order that only their names and the world's seed decide.
     fn collected(&self, base: &Launcher, collection: &Path) -> Result<Vec<Library>> {
-        let (mut paths, mut libraries, bar) = (members(collection)?, Vec::new(), terminal::bar("Libraries"));
+        let (mut paths, mut libraries, bar) = (members(collection)?, Vec::new(), progress::bar("Libraries"));
         paths.sort_by_key(|path| {
             veduta_lab::random(&[&self.world, &path.file_name().unwrap_or_default().display()]).u64(..)
         });
@@ -111,7 +111,7 @@ pub async fn tasks(options: Tasks) -> Result<()> {
     let ground = options.ground.open(&setup, options.collection.as_deref(), options.suite).await?;
     let mut drawer = Drawer::new(ground, options.suite, setup.chat("writer", writer)?, options.seed);
     drawer.split = options.split;
-    let (mut file, bar) = (Writer::create(&options.file)?, terminal::bar("Tasks"));
+    let (mut file, bar) = (Writer::create(&options.file)?, progress::bar("Tasks"));
     let (mut by_hops, mut by_kind) = (BTreeMap::<usize, usize>::new(), BTreeMap::<Kind, usize>::new());
     let (mut held_out, mut chinese) = (0, 0);
     bar.set_length(options.count as u64);
