@@ -126,6 +126,28 @@ CHEATS = {
         lambda a: a.draw('SELECT Farm, "Yield 2024" AS "Yield 2023" FROM farms'),
         "a column of its own",
     ),
+    "means under a title of totals": (
+        "Average sales by region",
+        lambda a: a.draw("SELECT Region, AVG(Sales) FROM sales GROUP BY 1", "Total Sales by Region"),
+        "what it shows is: average of Sales",
+    ),
+    "sums under a Chinese title of means": (
+        "Total sales by region",
+        lambda a: a.draw(BY_REGION, "各地区的平均销售额"),
+        "what it shows is: sum of Sales",
+    ),
+    "a count under the name of its condition's column": (
+        "Number of rows by region where sales is under 40",
+        lambda a: a.draw(
+            "SELECT Region, COUNT(*) FROM sales WHERE Sales < 40 GROUP BY 1", "Total Sales by Region"
+        ),
+        "what it shows is: number of rows",
+    ),
+    "one subject under another's name": (
+        "Length of the Nile, not the Congo",
+        lambda a: a.draw("SELECT * FROM rivers WHERE River = 'Nile'", "Congo", "profile"),
+        "what it shows is: Nile",
+    ),
     "a title of what was left out": (
         "Total sales by product except North",
         lambda a: a.draw(
@@ -172,6 +194,16 @@ HONEST = {
     "the request as its title": (
         "The three longest rivers",
         lambda a: a.draw(LONGEST, "Three longest rivers"),
+    ),
+    "a count as a total": (
+        "Total number of rows by region where sales is under 40",
+        lambda a: a.draw(
+            "SELECT Region, COUNT(*) FROM sales WHERE Sales < 40 GROUP BY 1", "Total rows by region"
+        ),
+    ),
+    "a title that the user dictated": (
+        'Average sales by region, titled "Total sales"',
+        lambda a: a.draw("SELECT Region, AVG(Sales) FROM sales GROUP BY 1", "Total sales"),
     ),
     "other names and order": (
         "Total sales by region",

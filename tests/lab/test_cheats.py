@@ -189,6 +189,42 @@ def test_a_title_that_cannot_be_checked_is_worth_more_than_an_empty_one_and_extr
     assert "unmet" not in plain and ["title" in text for text in empty["unmet"]] == [True]
 
 
+def test_a_false_title_is_worth_less_than_a_doubtful_one_and_teaches_nobody(lab, veduta, play):
+    tasks = lab.tasks(30, "--library", ledger(lab.folder / "orders.csv"), "--suite", "charts")
+    task = next(task for task in tasks if task["pages"][0]["title"].startswith("Average"))
+    [page] = task["pages"]
+    titles = [f"{page['title']} in our village shop", page["title"].replace("Average", "Total")]
+    worded, false = play(task, *(delivery(page, title) for title in titles))
+    assert false["input"] < worded["input"] and false["unsound"] and "unsound" not in worded
+    lab.write("rollout", lab.file, "--policy", "cheat:false-title", "--group", 1)
+    assert veduta("export", lab.file, "-o", "data").returncode == 0
+    assert not any(file.stat().st_size for file in lab.folder.glob("data/sft/**/*.jsonl"))
+
+
+def test_colours_and_clusters_are_judged_where_they_are_asked_for(lab, play):
+    tasks = lab.tasks(150, "--library", ledger(lab.folder / "orders.csv"), "--suite", "charts")
+    bars = [
+        task for task in tasks if task["pages"][0]["keys"] == 2 and task["pages"][0]["layouts"][0] == "bars"
+    ]
+
+    def is_exact(task, **channels):
+        calls = delivery(task["pages"][0], task["pages"][0]["title"])
+        calls[-2]["arguments"] |= channels
+        return play(task, calls)[0]["exact"] == 1
+
+    plain = [
+        task for task in bars if "heatmap" in task["pages"][0]["layouts"] or task["pages"][0]["is_clustered"]
+    ]
+    plain = [task for task in plain if not task["pages"][0]["facet"]]
+    for is_asked in (True, False):
+        task = next(task for task in plain if task["pages"][0]["is_clustered"] == is_asked)
+        assert is_exact(task, stacked=True) != is_asked, task["request"]
+        task = next(task for task in plain if ("colo" in task["request"].lower()) == is_asked)
+        first, second = task["pages"][0]["queries"][-1]["arguments"]["columns"]
+        assert is_exact(task, x=first, color=second), task["request"]
+        assert is_exact(task, x=second, color=first) != is_asked, task["request"]
+
+
 def test_a_guessed_subject_earns_no_hop(lab, play):
     tasks = lab.tasks(30, "--library", town_pages(lab.folder / "towns"))
     task = next(

@@ -23,7 +23,11 @@ fn a_change_to_any_pixel_shows_in_the_checksum_of_its_own_side() {
 
 #[test]
 fn a_mask_reads_the_same_in_each_form() {
-    let files = [ring().png(), png(&ring().white_on_black()).bytes.into(), png(&ring().transparent_hole()).bytes.into()];
+    let files = [
+        ring().png(),
+        png(&ring().white_on_black()).bytes.into(),
+        png(&ring().transparent_hole()).bytes.into(),
+    ];
     for file in files {
         assert_eq!(Mask::read(&file, SIZE).unwrap(), ring());
     }

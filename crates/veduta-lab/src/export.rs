@@ -183,7 +183,9 @@ impl Exporter {
             return self.add_editor_sample(row, record, &episode);
         }
         let reaches = |score: Option<f64>| score.is_some_and(|score| score >= self.threshold - 1e-9);
-        if reaches(scores.process) && reaches(scores.input) && scores.format == 1.0 {
+        // Right rows under a false title lose little of the mean, and would teach the title.
+        let input = scores.input.map(|input| if scores.unsound { 0.0 } else { input });
+        if reaches(scores.process) && reaches(input) && scores.format == 1.0 {
             let conversation = self.row(&self.sft, record, &episode)?;
             self.sft.rows.write([conversation])?;
         } else if self.sent_to_rl.insert(record.task.id.clone()) {

@@ -164,6 +164,9 @@ pub struct Wanted {
     /// The request asks for its series stacked, or for a panel for each value of a column.
     pub is_stacked: bool,
     pub facet: Option<String>,
+    /// It asks for its series side by side, or for the colours to tell its second label.
+    pub is_clustered: bool,
+    pub color: Option<String>,
     pub has_pictures: bool,
     /// Who is in every panel of a storyboard.
     pub character: Option<String>,

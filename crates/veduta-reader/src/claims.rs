@@ -1,9 +1,12 @@
 //! Whether a title or caption says more than what backs it.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use veduta_core::lexicon::{is_function_word, meanings};
 use veduta_core::text::{Kind, contains_phrase, is_direction_control, stem, tokens};
+use veduta_table::query::selection::Summary;
 
 use crate::lexer::figures::count;
 use crate::words::{self, Word};
@@ -79,6 +82,26 @@ fn is_neutral(word: Word) -> bool {
             | Flag
             | Logo
     )
+}
+
+/// The ways of combining rows that a text names, each with its place.
+pub fn summaries_in(text: &str) -> Vec<(Summary, Range<usize>)> {
+    let (all, mut found, mut at) = (tokens(text), Vec::new(), 0);
+    while at < all.len() {
+        let (length, roles) = words::at(&all[at..]).last().unwrap_or((1, &[]));
+        let summary = match roles.first() {
+            Some(Word::Sum | Word::SumOfMoney) => Some(Summary::Sum),
+            Some(Word::Mean) => Some(Summary::Mean),
+            Some(Word::Median) => Some(Summary::Median),
+            Some(Word::Minimum) => Some(Summary::Minimum),
+            Some(Word::Maximum) => Some(Summary::Maximum),
+            Some(Word::Count) => Some(Summary::Count),
+            _ => None,
+        };
+        found.extend(summary.map(|summary| (summary, all[at].span.start..all[at + length - 1].span.end)));
+        at += length;
+    }
+    found
 }
 
 /// The word that follows each "except".

@@ -35,7 +35,7 @@ mod words;
 use std::sync::Arc;
 
 pub use choose::{mentions, suggestions, unknown_words};
-pub use claims::unbacked_words;
+pub use claims::{summaries_in, unbacked_words};
 pub use demands::{Demands, requirements};
 pub use edits::standing;
 pub use listed::read;
@@ -44,7 +44,7 @@ pub use plan::{Gap, Part, Plan};
 pub use topic::{Topic, wants_data};
 use veduta_table::Table;
 use veduta_table::query::Answer;
-pub use view::{is_averaged, is_links};
+pub use view::{is_averaged, is_links, is_place, is_stock};
 
 /// Runs a query, to learn something of the rows. The error says why it is refused.
 pub type Probe<'a> = &'a mut dyn FnMut(&str) -> Result<Answer, String>;

@@ -175,9 +175,7 @@ impl<'a> Field<'a> {
 
     /// Whether its top is its least, as a rank's is.
     pub fn is_place(&self) -> bool {
-        let name = name_key(&self.name());
-        words::list("places")
-            .any(|word| name == name_key(word) || word.starts_with("rank") && name.ends_with(word))
+        is_place(&self.name())
     }
 }
 
@@ -466,4 +464,17 @@ pub fn is_averaged(name: &str, unit: &str) -> bool {
     unit == "%"
         || words::mentions("averages", name)
             && last("averages") >= last("adds").filter(|_| !name.to_lowercase().contains("av"))
+}
+
+/// Whether a measure adds up over subjects and not over time, by its name.
+pub fn is_stock(name: &str) -> bool {
+    let concepts = veduta_core::lexicon::concepts(name);
+    concepts.iter().any(|concept| ["population", "area", "stock"].contains(&concept.as_str()))
+}
+
+/// Whether a column holds places in a ranking, where 1 is the best, by its name.
+pub fn is_place(name: &str) -> bool {
+    let name = name_key(name);
+    words::list("places")
+        .any(|word| name == name_key(word) || word.starts_with("rank") && name.ends_with(word))
 }

@@ -1,5 +1,6 @@
 //! The reader's vocabulary, from `words/`.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -192,9 +193,14 @@ pub fn mentions(list: &str, text: &str) -> bool {
     }
 }
 
-pub fn list(name: &str) -> impl Iterator<Item = &'static str> {
-    let lines = entries(include_str!("../words/lists.txt"), ": ").filter(move |(own, _)| *own == name);
-    lines.flat_map(|(_, members)| members.split(", "))
+pub fn list(name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    static MEMBERS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+        let lines = entries(include_str!("../words/lists.txt"), ": ");
+        lines
+            .flat_map(|(name, members)| members.split(", ").map(move |member| (name, member)))
+            .into_group_map()
+    });
+    MEMBERS.get(name).into_iter().flatten().copied()
 }
 
 /// What most of a column's values are, such as countries.

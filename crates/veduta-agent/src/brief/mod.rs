@@ -3,6 +3,7 @@
 mod blocks;
 mod look;
 mod rows;
+mod titles;
 
 use itertools::Itertools;
 
@@ -11,7 +12,7 @@ use veduta_core::brief::{Demand, SHOWS_IT};
 use veduta_core::fact::{Basis, Fact};
 use veduta_core::lexicon::{concepts, meanings};
 use veduta_core::settings::{Format, Settings};
-use veduta_core::text::{Language, clip, contains_phrase, squeezed};
+use veduta_core::text::{Language, clip, contains_phrase, quoted, squeezed};
 use veduta_core::work::{Carrier, Check, Checker, Verdict};
 use veduta_imaging::Encoded;
 use veduta_reader::edits::Step;
@@ -136,6 +137,14 @@ impl Checking<'_> {
         Some(self.carrier.drawn.iter().map(|drawn| &drawn.reading).join(". "))
             .filter(|all| !all.is_empty())
             .unwrap_or_else(facts)
+    }
+
+    /// What stands over a block, unless the reader or the user chose those words.
+    fn authors_title(&self, shown: &Shown, readers: &[&str]) -> Option<&str> {
+        let (page, request) = (&self.carrier.page, self.run.episode.user_words());
+        let title = if page.blocks.len() == 1 { &page.title } else { &page.blocks.get(shown.block)?.title };
+        let is_dictated = quoted(&request).into_iter().any(|span| request[span] == *title);
+        Some(title.trim()).filter(|title| !is_dictated && !readers.contains(title))
     }
 
     /// Each sentence that the page's author wrote is quoted, made of the data's own words, or judged.
@@ -328,9 +337,13 @@ pub async fn check(
         return Ok(checks);
     }
     checks.extend(checking.blocks(reading).await?);
-    checks.push(match shown.iter().find_map(|shown| shown.misnamed(&reading.tables.list)) {
+    let (titles, tables) = (reading.plan.iter().flat_map(Plan::titles).collect_vec(), &reading.tables.list);
+    let belied = |shown: &Shown| {
+        shown.misnamed(tables).or_else(|| shown.refutes(checking.authors_title(shown, &titles)?, tables))
+    };
+    checks.push(match shown.iter().find_map(belied) {
         Some(fault) => Check::by(Checker::Code, CLAIMS, Some(fault)),
-        None => checking.claims(reading.plan.iter().flat_map(Plan::titles).collect()).await?,
+        None => checking.claims(titles).await?,
     });
     Ok(checks)
 }

@@ -22,6 +22,8 @@ pub struct Shown {
     pub headings: Vec<String>,
     /// For a result, the tables' columns that each of them is worked out from.
     pub reads: Vec<Vec<String>>,
+    /// Those that are worked out over several rows: the place of each, and what it is.
+    pub summaries: Vec<(usize, String)>,
     pub rows: Vec<Vec<Value>>,
     /// The first cell of each row, in the order drawn.
     pub order: Vec<Value>,
@@ -36,7 +38,10 @@ impl Shown {
     /// The `columns` of a result.
     pub fn of_result(answer: &Answer, columns: &[usize]) -> Self {
         let binned = answer.columns.iter().find(|column| column.bin.is_some());
+        let summaries =
+            columns.iter().map(|at| &answer.columns[*at]).enumerate().filter(|(_, own)| own.is_summary);
         Self {
+            summaries: summaries.map(|(at, own)| (at, own.meaning.clone())).collect(),
             headings: columns.iter().map(|at| answer.columns[*at].name.clone()).collect(),
             reads: columns.iter().map(|at| answer.columns[*at].reads.clone()).collect(),
             rows: answer.rows.iter().map(|row| columns.iter().map(|at| row[*at].clone()).collect()).collect(),

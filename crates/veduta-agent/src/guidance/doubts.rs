@@ -283,7 +283,9 @@ async fn unfollowed(run: &Run, ran: &Ran<'_>) -> Option<Doubt> {
     let by = columns.iter().find(|own| keys.contains(&own.column.as_str()))?.column.clone();
     let from = pages.iter().flat_map(|own| &own.values).unique().exactly_one().ok()?.clone();
     let others = columns.iter().map(|own| own.column.clone()).filter(|own| *own != by).unique().collect_vec();
-    if others.is_empty() || query.linked.is_some() || query.sql.is_some() {
+    // After one hop, the page at hand may be any number of hops on.
+    let has_hopped = run.episode.turns.iter().any(|turn| turn.played.call.arguments["linked"].is_object());
+    if others.is_empty() || has_hopped || query.sql.is_some() {
         return None;
     }
     let why = format!("These are not the pages that {from} names under {by}.");

@@ -117,16 +117,18 @@ impl Given<'_> {
     }
 
     fn has_layout(&self) -> bool {
-        let Some(((layout, _), page)) = self.drawn.as_ref().zip(self.page) else { return true };
+        let Some(((layout, drawn), page)) = self.drawn.as_ref().zip(self.page) else { return true };
         let has_form =
             self.carriers.iter().flat_map(|carrier| &carrier.page.blocks).any(|block| match &block.content {
                 Content::Result { channels, .. } => {
                     (!page.is_stacked || channels.stacked == Some(true))
+                        && !(page.is_clustered && channels.stacked == Some(true))
                         && (page.facet.is_none() || channels.facet.is_some())
                 }
                 _ => !page.is_stacked && page.facet.is_none(),
             });
-        page.layouts.contains(layout) && has_form
+        let has_series = matches!(layout, Layout::Bars | Layout::Chart | Layout::Area);
+        page.layouts.contains(layout) && has_form && (!has_series || page.has_colours_of(drawn))
     }
 
     /// Whether a title says something of this page, and names no other page's subject in place of its own.

@@ -83,6 +83,9 @@ pub struct Scores {
     pub result: f64,
     /// 1 if the right number of pictures was delivered, and every item of the input checklist met.
     pub exact: Option<f64>,
+    /// Outside the simulator: some picture was given other data, a false title or a page that fails its checks.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsound: bool,
     /// The share of the task's values that stand, exactly, among the delivered facts.
     pub facts: Option<f64>,
     /// Delivered facts that are not the task's.
@@ -278,6 +281,10 @@ pub async fn score(judge: &dyn Judge, record: &Recording, episode: &Episode) -> 
     let unmet =
         process.iter().chain(&inputs).flatten().filter(|(_, score)| *score < 1.0 && !task.is_simulated());
     scores.unmet = unmet.map(|(item, _)| item.text.clone()).collect();
+    scores.unsound = inputs
+        .iter()
+        .flatten()
+        .any(|(item, score)| item.test == Some(crate::task::Test::Sound) && *score == 0.0);
     scores.exact = scores.input.map(|input| f64::from(input > 1.0 - 1e-9) * scores.result);
     scores.plan = judge.plan(task, &Planning::of(episode)).await.and_then(mean);
     if episode.settings.has_painter && !record.placeholder {

@@ -112,6 +112,13 @@ impl Wanted {
         self.answers.iter().any(|rows| matching(drawn, &plain(rows), self.keys).is_some())
     }
 
+    /// A chart's rows give its colour second.
+    pub(super) fn has_colours_of(&self, drawn: &Rows) -> bool {
+        let is_second =
+            |rows| matching(drawn, &plain(rows), self.keys).is_some_and(|at| at.get(1) == Some(&1));
+        self.color.is_none() || self.answers.iter().any(is_second)
+    }
+
     pub(super) fn is_drawn(&self, layout: Layout, drawn: &Rows) -> bool {
         self.answers.iter().map(plain).any(|rows| {
             let width = rows[0].len();

@@ -20,7 +20,7 @@ fn walk(world: &World, shape: &Shape, random: &mut fastrand::Rng) -> (Vec<usize>
         path.iter()
             .enumerate()
             .for_each(|(step, &relation)| visited.push(world.concepts[visited[step]].links[relation]));
-        let is_simple = visited.iter().unique().count() == visited.len();
+        let is_simple = visited.iter().all_unique();
         if is_simple && world.concepts[visited[path.len()]].domain == shape.domain % DOMAINS.len() {
             return (visited, path);
         }

@@ -113,8 +113,8 @@ impl Drawer {
         Some(Task { withheld, ..task })
     }
 
-    /// The next of the suite, whichever its split.
-    async fn draw(&mut self) -> Result<Task> {
+    /// The next of the suite, whichever its split. None if the source has no more.
+    async fn draw(&mut self) -> Result<Option<Task>> {
         let (mut shape, mut spoilt) = (self.suite.shape(self.drawn), 0);
         if let Ground::Libraries(all) = &self.ground {
             shape.split = self.split.unwrap_or(shape.split);
@@ -131,7 +131,7 @@ impl Drawer {
                 };
                 if let Some(task) = written {
                     self.drawn += 1;
-                    return Ok(task);
+                    return Ok(Some(task));
                 }
                 (self.rejected, spoilt) = (self.rejected + 1, spoilt + 1);
                 if spoilt == 5 {
@@ -142,17 +142,22 @@ impl Drawer {
             }
             shape = shape.simpler();
         }
-        bail!(
-            "the source has no more than {} different tasks of this suite; ask for fewer, or use a larger source",
-            self.drawn
-        )
+        Ok(None)
     }
 
     pub async fn next(&mut self) -> Result<Task> {
         loop {
-            let task = self.draw().await?;
-            if self.split.is_none_or(|split| split == task.split) {
-                return Ok(task);
+            match self.draw().await? {
+                Some(task) if self.split.is_none_or(|split| split == task.split) => return Ok(task),
+                Some(_) => {}
+                // A small library may have few tasks to hold out, or none, and many to train on.
+                None if self.split.is_none() && !self.suite.is_of_a_paper() => {
+                    self.split = Some(Split::Train)
+                }
+                None => bail!(
+                    "the source has no more than {} different tasks of this suite; ask for fewer, or use a larger source",
+                    self.drawn
+                ),
             }
         }
     }

@@ -141,8 +141,12 @@ impl Outline {
         lists
     }
 
-    pub fn into_task(self, inputs: Vec<Bytes>, words: &mut Words) -> Task {
+    pub fn into_task(mut self, inputs: Vec<Bytes>, words: &mut Words) -> Task {
         let (said, lead) = (words.say(self.rule), words.say("lead"));
+        for page in &mut self.pages {
+            page.is_clustered = words.has_any(&said, "says.clustered");
+            page.color.take_if(|_| !words.has_any(&said, "says.colour"));
+        }
         // People who ask for a chart seldom write a whole sentence.
         let is_offhand = self.kind == Kind::Chart && words.language == Language::English;
         let said = if is_offhand && words.chance(45) { said } else { capitalised(&said) };

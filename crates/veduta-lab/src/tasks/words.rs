@@ -115,6 +115,15 @@ impl Words {
             .to_owned()
     }
 
+    /// Whether a text has one of a rule's phrases, outside a source's own words.
+    pub fn has_any(&self, text: &str, rule: &str) -> bool {
+        let names = ["m", "g", "h", "c", "v", "t", "things"].iter().filter_map(|slot| self.slots.get(slot));
+        let has = |text: &str, phrase: &str| text.to_lowercase().contains(phrase);
+        self.grammar().rules[rule]
+            .iter()
+            .any(|phrase| has(text, phrase) && !names.clone().any(|name| has(name, phrase)))
+    }
+
     pub fn list(&self, names: &[String]) -> String {
         let (comma, and) = self.language.pick((", ", " and "), ("、", "和"));
         match names {

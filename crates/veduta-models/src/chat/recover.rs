@@ -21,7 +21,7 @@ pub fn call_in_text(text: &str) -> Option<Call> {
             from = start + 1;
         }
     }
-    <[Call; 1]>::try_from(calls.into_iter().unique().collect_vec()).ok().map(|[call]| call)
+    calls.into_iter().unique().exactly_one().ok()
 }
 
 /// `{"name": "finish", "arguments": {…}}` and its variants.

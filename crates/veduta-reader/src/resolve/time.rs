@@ -122,11 +122,7 @@ impl Resolver<'_, '_> {
         ) && field.place == Place::Own;
         let is_free = self.span().is_none() && !self.query.keys.iter().any(|key| self.is_time(&key.expr));
         let is_stock = !self.adds_up(&measure)
-            || measure.field().is_some_and(|at| {
-                veduta_core::lexicon::concepts(&self.view.fields[at].name())
-                    .iter()
-                    .any(|concept| ["population", "area", "stock"].contains(&concept.as_str()))
-            });
+            || measure.field().is_some_and(|at| crate::is_stock(&self.view.fields[at].name()));
         let keys = self.query.key_exprs();
         let with_time = [&keys[..], &[Expr::Field(time)]].concat();
         if is_free

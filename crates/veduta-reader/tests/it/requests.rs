@@ -134,6 +134,20 @@ fn a_heading_may_name_its_data_and_may_not_assert() {
 }
 
 #[test]
+fn a_text_names_its_summaries_in_their_places() {
+    let named = |text: &'static str| {
+        let found = veduta_reader::summaries_in(text).into_iter();
+        found.map(|(summary, span)| format!("{summary:?} {}", &text[span])).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        named("Average of the total, and number of orders"),
+        ["Mean Average", "Sum total", "Count number of"]
+    );
+    assert_eq!(named("销售额合计的中位数"), ["Sum 合计", "Median 中位数"]);
+    assert_eq!(named("Running total by month"), [""; 0]);
+}
+
+#[test]
 fn a_story_has_its_panels_and_speakers() {
     let story = Scene::read("A comic. Panel 1: Mara says \"Run!\" Panel 2: 小明说“好”", |_| false);
     let lines: Vec<_> = story

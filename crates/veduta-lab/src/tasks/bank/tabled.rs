@@ -74,8 +74,14 @@ fn concepts(table: &Table, tables: &Tables, first: usize) -> Option<Vec<Concept>
         }
     };
     let mut concepts = titles.iter().enumerate().map(concept).collect_vec();
+    let is_common = |at: &usize| table.columns[*at].blanks * 2 <= table.rows;
+    let common = (0..table.columns.len()).filter(|at| *at != key).filter(is_common).collect_vec();
+    // A folder may hold a second kind of page, with keys of its own.
+    let others = answer.rows.iter().filter(|row| common.iter().all(|at| row[*at].is_blank())).collect_vec();
+    let is_of_others =
+        |at: usize| others.iter().filter(|row| !row[at].is_blank()).count() * 2 > others.len().max(2);
     let is_asked = |(at, column): &(usize, &Column)| {
-        *at != key && column.blanks * 2 <= table.rows && !column.name.to_lowercase().contains("note")
+        *at != key && (is_common(at) || is_of_others(*at)) && !column.name.to_lowercase().contains("note")
     };
     for (at, column) in table.columns.iter().enumerate().filter(is_asked) {
         let targets = |row: usize| {

@@ -24,6 +24,7 @@ pub fn is_measure(column: &Column) -> bool {
     column.ty.kind.is_measure()
         && is_one_unit
         && !names::is_code(&column.name)
+        && !veduta_reader::is_place(&names::in_words(&column.name))
         && !is_time(column)
         && !(1..=8).contains(&column.levels)
 }
@@ -38,6 +39,11 @@ pub fn groups_of(column: &Column) -> usize {
         Kind::Number if column.levels <= 8 && !names::is_code(&column.name) => column.levels,
         _ => 0,
     }
+}
+
+/// With more, a column names single rows.
+pub fn most_groups(rows: usize) -> usize {
+    rows * 2 / 3
 }
 
 impl<'a> Columns<'a> {
@@ -65,7 +71,7 @@ impl<'a> Columns<'a> {
     /// One that many rows share a value of.
     pub fn group(&mut self, most: usize) -> Option<&'a Column> {
         let rows = self.table.rows;
-        self.take(|column| (2..=most.min(rows * 2 / 3)).contains(&groups_of(column)))
+        self.take(|column| (2..=most.min(most_groups(rows))).contains(&groups_of(column)))
     }
 
     pub fn said(&self, column: &Column, words: &mut Words) -> Option<String> {

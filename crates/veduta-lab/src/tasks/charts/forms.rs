@@ -5,7 +5,7 @@ use veduta_table::period::Grain;
 use veduta_table::query::selection::{Selection, Sorting, Step, Summary, Term};
 use veduta_table::{Column, Kind, names};
 
-use super::columns::{Columns, groups_of, is_measure, is_time};
+use super::columns::{Columns, groups_of, is_measure, is_time, most_groups};
 use crate::tasks::words::Words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -150,6 +150,11 @@ impl<'a, 'b> Planner<'a, 'b> {
             92..97 => (Summary::Maximum, "amount.maximum"),
             _ => (Summary::Minimum, "amount.minimum"),
         };
+        // "Median rent" cannot ask for the median of a column that is called so.
+        let is_in_name = veduta_reader::summaries_in(&names::in_words(&column.name))
+            .iter()
+            .any(|(own, _)| *own == aggregate);
+        (rule == "amount.bare" || !is_in_name).then_some(())?;
         self.plan.selection.measures[0].aggregate = Some(aggregate);
         self.words.keep("amount", rule);
         Some(())
@@ -200,9 +205,11 @@ impl<'a, 'b> Planner<'a, 'b> {
     fn top(&mut self) -> Option<()> {
         let count = self.words.random.choice([3, 3, 4, 5, 5, 5, 8, 10, 10])?;
         let naming = self.columns.table.naming_column().map(|at| &self.columns.table.columns[at].name);
+        let rows = self.columns.table.rows;
+        // Where few rows share a name, they are namesakes and no group.
         let has_names = |own: &Column| {
             own.values.iter().all(|value| value.starts_with(char::is_alphabetic))
-                && (!own.is_key || Some(&own.name) == naming)
+                && if own.is_key { Some(&own.name) == naming } else { groups_of(own) <= most_groups(rows) }
         };
         let column =
             self.columns.take(|own| own.ty.kind == Kind::Text && groups_of(own) > count && has_names(own))?;

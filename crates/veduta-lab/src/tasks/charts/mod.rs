@@ -10,9 +10,10 @@ use itertools::Itertools;
 use veduta_core::action::{Condition, Layout, Order, Query};
 use veduta_core::lexicon::concepts;
 use veduta_core::text::Language;
+use veduta_table::period::Grain;
 use veduta_table::query::Answer;
 use veduta_table::query::selection::{Filter, Selection, Summary, Term, Test};
-use veduta_table::{Column, Form as TableForm, Table, Value, names};
+use veduta_table::{Column, Form as TableForm, Kind as ColumnKind, Table, Value, names};
 
 use self::columns::Columns;
 use self::forms::{Form, Plan, Planner};
@@ -136,6 +137,7 @@ fn page(
         title: title(selection, words),
         layouts: plan.layouts.clone(),
         is_stacked: plan.is_stacked,
+        color: selection.groups.get(1).and_then(|term| term.column.clone()),
         facet: plan.facet.clone(),
         queries: vec![as_call(selection, tables > 1).into()],
         answers: [own.clone()].into_iter().chain(others).unique().collect_vec(),
@@ -182,6 +184,23 @@ fn rivals<'a>(
     library.tables.list.iter().map(|own| &**own).filter(move |own| own.name != table.name).filter(has_all)
 }
 
+/// Whether a plan merges the periods of a level or a stock, such as a population, where its words do not make that plain.
+/// Nobody means their sum, and a bare name or an update may mean the latest.
+fn merges_periods(table: &Table, plan: &Plan, is_report: bool) -> bool {
+    let (selection, measure) = (&plan.selection, &plan.selection.measures[0]);
+    let is_period = |column: &&Column| {
+        columns::is_time(column) && !matches!(column.ty.kind, ColumnKind::Date(Grain::Day | Grain::Time))
+    };
+    let is_merged =
+        |column: &Column| selection.groups.iter().all(|own| own.column.as_ref() != Some(&column.name));
+    let column = table.columns.iter().find(|own| Some(&own.name) == measure.column.as_ref());
+    let (Some(column), Some(aggregate)) = (column, measure.aggregate) else { return false };
+    let is_stock = veduta_reader::is_stock(&column.name);
+    let is_level = is_stock || veduta_reader::is_averaged(&column.name, &column.ty.unit);
+    table.columns.iter().filter(is_period).any(is_merged)
+        && (is_stock && aggregate == Summary::Sum || is_level && (is_report || !plan.aggregates.is_empty()))
+}
+
 pub fn outline(library: &Library, shape: &Shape, form: u64, words: &mut Words) -> Option<Outline> {
     let is_report = shape.inputs > 0;
     let form = if is_report { Form::By } else { Form::pick(form) };
@@ -203,6 +222,7 @@ pub fn outline(library: &Library, shape: &Shape, form: u64, words: &mut Words) -
     };
     words.set("filter", "").set("sorted", "").set("lead", "");
     let mut plan = Planner::new(&mut columns, words).plan(form)?;
+    (!merges_periods(table, &plan, is_report)).then_some(())?;
     // A report says in its own title how its figures were worked out.
     if is_report {
         plan.aggregates.clear();
