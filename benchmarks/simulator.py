@@ -5,7 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from poster import measure
+from processes import cost_of
 
 GROUP = 8
 
@@ -20,9 +20,9 @@ def main() -> None:
     for episodes in given.episodes:
         with tempfile.TemporaryDirectory() as folder:
             draw = ["tasks", "--sim", "--suite", given.suite, "--count", str(episodes // GROUP)]
-            measure([binary, *draw, "-o", "tasks.jsonl"], folder)
+            cost_of([binary, *draw, "-o", "tasks.jsonl"], folder)
             play = ["rollout", "tasks.jsonl", "--group", str(GROUP), "--scores-only", "-o", "rollouts.jsonl"]
-            seconds, megabytes = measure([binary, *play], folder)
+            seconds, _, megabytes = cost_of([binary, *play], folder)
             with Path(folder, "rollouts.jsonl").open() as rows:
                 scored = sum(json.loads(row)["reward"] is not None for row in rows)
         print(

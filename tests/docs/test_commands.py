@@ -77,7 +77,7 @@ class Shell:
                 self.veduta.env[service.variable] = service.key
 
     def run(self, written):
-        command = re.sub(r"^(\$BIN|cargo run --release --) ", "veduta ", self.on_mocks(written))
+        command = re.sub(r"^(\$BIN|cargo run --) ", "veduta ", self.on_mocks(written))
         command = re.sub(r"^curl ", "curl --silent --show-error --fail ", command)
         # Hundreds of episodes show no more of a command than a few do.
         command = re.sub(r"^(veduta bench(?!.*--count))", r"\1 --count 4", command)

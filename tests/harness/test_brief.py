@@ -131,9 +131,9 @@ CHEATS = {
         lambda a: a.draw("SELECT Region, AVG(Sales) FROM sales GROUP BY 1", "Total Sales by Region"),
         "what it shows is: average of Sales",
     ),
-    "sums under a Chinese title of means": (
+    "sums under a title of means": (
         "Total sales by region",
-        lambda a: a.draw(BY_REGION, "各地区的平均销售额"),
+        lambda a: a.draw(BY_REGION, "Average sales by region"),
         "what it shows is: sum of Sales",
     ),
     "a count under the name of its condition's column": (
@@ -200,6 +200,10 @@ HONEST = {
         lambda a: a.draw(
             "SELECT Region, COUNT(*) FROM sales WHERE Sales < 40 GROUP BY 1", "Total rows by region"
         ),
+    ),
+    "a title of its line": (
+        "Total sales by region with a line at the average",
+        lambda a: a.draw(BY_REGION, "Regions, with the average sales", line="average"),
     ),
     "a title that the user dictated": (
         'Average sales by region, titled "Total sales"',

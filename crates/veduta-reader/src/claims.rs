@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use veduta_core::lexicon::{is_function_word, meanings};
-use veduta_core::text::{Kind, contains_phrase, is_direction_control, stem, tokens};
+use veduta_core::text::{Kind, contains_phrase, find_phrase, has_han, is_direction_control, stem, tokens};
 use veduta_table::query::selection::Summary;
 
 use crate::lexer::figures::count;
@@ -102,6 +102,25 @@ pub fn summaries_in(text: &str) -> Vec<(Summary, Range<usize>)> {
         at += length;
     }
     found
+}
+
+/// How a title plainly says that a column is summed up, as "average of Sales" and "销售额合计" do.
+/// "Total sales tax" says nothing of Sales, and neither does "what sales mean".
+pub fn summary_said_of(title: &str, column: &str) -> Option<Summary> {
+    let all = tokens(title);
+    let is_link = |between: Option<&str>| between.is_some_and(|own| ["", "of", "的"].contains(&own.trim()));
+    let ends_phrase = |end: usize| {
+        let next = all.iter().position(|token| token.span.start >= end);
+        next.is_none_or(|at| all[at].kind == Kind::Mark || is_function_word(&all[at]))
+    };
+    let is_of = |(said, name): (&Range<usize>, Range<usize>)| {
+        is_link(title.get(said.end..name.start)) && ends_phrase(name.end)
+            || is_link(title.get(name.end..said.start)) && has_han(&title[said.clone()])
+    };
+    let names = find_phrase(&all, column);
+    let is_said =
+        |word: &&str| find_phrase(&all, word).iter().cartesian_product(names.iter().cloned()).any(is_of);
+    Some(summaries_in(words::list("plain-summaries").find(is_said)?).first()?.0)
 }
 
 /// The word that follows each "except".

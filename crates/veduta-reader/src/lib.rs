@@ -35,7 +35,7 @@ mod words;
 use std::sync::Arc;
 
 pub use choose::{mentions, suggestions, unknown_words};
-pub use claims::{summaries_in, unbacked_words};
+pub use claims::{summaries_in, summary_said_of, unbacked_words};
 pub use demands::{Demands, requirements};
 pub use edits::standing;
 pub use listed::read;

@@ -139,11 +139,13 @@ impl Checking<'_> {
             .unwrap_or_else(facts)
     }
 
-    /// What stands over a block, unless the reader or the user chose those words.
+    /// What stands over a block, unless the reader or the user chose those words. It may speak of a line that is drawn too.
     fn authors_title(&self, shown: &Shown, readers: &[&str]) -> Option<&str> {
         let (page, request) = (&self.carrier.page, self.run.episode.user_words());
-        let title = if page.blocks.len() == 1 { &page.title } else { &page.blocks.get(shown.block)?.title };
-        let is_dictated = quoted(&request).into_iter().any(|span| request[span] == *title);
+        let block = page.blocks.get(shown.block).filter(|block| block.line.is_none())?;
+        let title = if page.blocks.len() == 1 { &page.title } else { &block.title };
+        let is_dictated =
+            quoted(&request).into_iter().any(|span| request[span].eq_ignore_ascii_case(title.trim()));
         Some(title.trim()).filter(|title| !is_dictated && !readers.contains(title))
     }
 

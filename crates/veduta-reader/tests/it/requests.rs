@@ -148,6 +148,30 @@ fn a_text_names_its_summaries_in_their_places() {
 }
 
 #[test]
+fn a_title_sums_up_a_column_only_in_plain_words() {
+    let said = |title, column| veduta_reader::summary_said_of(title, column).map(|own| format!("{own:?}"));
+    for (title, column, summary) in [
+        ("Total Sales by Region", "Sales", "Sum"),
+        ("Regions: average of unit price", "Unit Price", "Mean"),
+        ("各性别的平均数学", "数学", "Mean"),
+        ("各地区销售额合计", "销售额", "Sum"),
+    ] {
+        assert_eq!(said(title, column).as_deref(), Some(summary), "{title}");
+    }
+    for (title, column) in [
+        ("Total sales tax by region", "Sales"),
+        ("What our sales mean", "Sales"),
+        ("Sales by region, with the average", "Sales"),
+        ("Aggregated sales", "Sales"),
+        ("Typical sales", "Sales"),
+        ("各班成绩汇总", "成绩"),
+        ("华东销售额中位居第一", "销售额"),
+    ] {
+        assert_eq!(said(title, column), None, "{title}");
+    }
+}
+
+#[test]
 fn a_story_has_its_panels_and_speakers() {
     let story = Scene::read("A comic. Panel 1: Mara says \"Run!\" Panel 2: 小明说“好”", |_| false);
     let lines: Vec<_> = story

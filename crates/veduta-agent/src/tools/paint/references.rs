@@ -120,7 +120,7 @@ async fn sheet(run: &Run, group: &[&Reference], captions: &[String]) -> Result<E
             image: Some(Placed { path: caption.clone(), width, height, ..Placed::default() }),
             ..Entry::default()
         });
-        files.push((caption.clone(), bytes.into()));
+        files.push((caption.clone(), bytes));
     }
     let document = Document::Sheet(serde_json::json!(Sheet {
         layout: "sheet".into(),
