@@ -17,11 +17,11 @@ import sys
 import tempfile
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from paintings import answer_with, grainy
+from paintings import Mock, answer_with, grainy
 from PIL import Image
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -47,25 +47,17 @@ def verdict(request: dict[str, Any]) -> bytes:
     return json.dumps({"id": "1", "created": 0, "model": "m", "choices": [choice]}).encode()
 
 
-class Models(BaseHTTPRequestHandler):
+class Models(Mock):
     painting = b""
     paint_seconds = 0.0
     vision_seconds = 0.0
 
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+    def answer(self, body: bytes) -> bytes:
         paints = "/images/" in self.path
         due = time.monotonic() + (self.paint_seconds if paints else self.vision_seconds)
         answer = self.painting if paints else verdict(json.loads(body))
         time.sleep(max(0, due - time.monotonic()))
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(answer)))
-        self.end_headers()
-        self.wfile.write(answer)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+        return answer
 
 
 class Server(ThreadingHTTPServer):

@@ -15,11 +15,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 from pathlib import Path
 from typing import Any
 
-from paintings import answer_with, grainy
+from paintings import Mock, answer_with, grainy
 from PIL import ExifTags, Image, ImageChops, ImageDraw
 from processes import cost_of
 
@@ -27,7 +27,7 @@ POSTER = 'A poster of a lighthouse at dusk, with the title "Harbour Lights" and 
 A2 = (4961, 7016)
 
 
-class Painter(BaseHTTPRequestHandler):
+class Painter(Mock):
     """It paints clouds, and edits by tinting what the mask leaves open."""
 
     seconds = 0.0
@@ -42,19 +42,11 @@ class Painter(BaseHTTPRequestHandler):
         tinted = Image.blend(source, Image.new("RGBA", source.size, "red"), 0.5)
         return Image.composite(source, tinted, mask.getchannel("A")).convert("RGB")
 
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+    def answer(self, body: bytes) -> bytes:
         start = time.perf_counter()
         answer = answer_with(self.painting(body))
         Painter.seconds += time.perf_counter() - start
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(answer)))
-        self.end_headers()
-        self.wfile.write(answer)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+        return answer
 
 
 Work = tuple[list[str], Callable[[Image.Image], bool]]

@@ -1,8 +1,10 @@
-"""Made-up pictures that cost as much to encode as real ones."""
+"""Made-up pictures that cost as much to encode as real ones, and the server that answers with them."""
 
 import base64
 import io
 import json
+from http.server import BaseHTTPRequestHandler
+from typing import Any
 
 from PIL import Image
 
@@ -22,3 +24,21 @@ def answer_with(picture: Image.Image) -> bytes:
     file = io.BytesIO()
     picture.save(file, "PNG", compress_level=1)
     return json.dumps({"data": [{"b64_json": base64.b64encode(file.getvalue()).decode()}]}).encode()
+
+
+class Mock(BaseHTTPRequestHandler):
+    """Answers each POST with JSON, and logs nothing."""
+
+    def answer(self, body: bytes) -> bytes:
+        raise NotImplementedError
+
+    def do_POST(self) -> None:
+        answer = self.answer(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
