@@ -118,6 +118,7 @@ class Round:
         self.learn([Candidates(*own) for own in zip(samples, groups, r, strict=True)])
         return {
             "reward": float(valid.mean()) if len(valid) else None,
+            "paintings": everyone.numel(),
             "flat_share": training.mean(float(r.isnan().all(1).float().mean())),
             "invalid_share": 1 - len(valid) / everyone.numel(),
         }
@@ -140,4 +141,5 @@ def train(painter: Painter, workspace: Workspace, stage: Nft, samples: Sequence[
             )
     curve = training.state["curve"]
     shares = {key: sum(point[key] for point in curve) / len(curve) for key in ("flat_share", "invalid_share")}
-    return training.finish() | shares | {"samples": len(samples), "updates": training.state["updates"]}
+    counts = {"samples": len(samples), "paintings": sum(point["paintings"] for point in curve)}
+    return training.finish() | shares | counts | {"updates": training.state["updates"]}

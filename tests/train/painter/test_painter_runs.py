@@ -85,7 +85,7 @@ def test_an_interrupted_stage_resumes_to_the_same_weights(whole, workspace_for, 
 def test_a_stage_runs_in_two_processes(whole, trainer):
     stage = trainer.metrics(RECIPE.replace("steps = 100", "steps = 60") + two_processes())["stages"]["rl"]
     assert stage["updates"] == 3
-    assert stage["compute"] > 1.3 * whole[0]["stages"]["rl"]["compute"]
+    assert stage["paintings"] == 2 * whole[0]["stages"]["rl"]["paintings"] > 0
 
 
 def test_the_official_client_edits_with_ordered_references_and_a_seed(url, picture):
