@@ -31,8 +31,8 @@ pub fn sentences<'a>(requests: &[&'a str], by_hand: &[usize]) -> Vec<&'a str> {
 }
 
 pub fn library(tables: &Tables) -> Library<'_> {
-    let this_year = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).year().into();
-    Library { tables: &tables.list, names: &tables.names, this_year }
+    let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+    Library { tables: &tables.list, names: &tables.names, today }
 }
 
 fn plan_for(tables: &Tables, requests: &[String], language: Language) -> Result<Plan, Unread> {

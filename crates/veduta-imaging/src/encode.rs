@@ -49,6 +49,12 @@ pub struct Encoded {
 }
 
 impl Encoded {
+    /// The store holds pictures in no other formats.
+    pub fn stored(bytes: Vec<u8>, (width, height): (u32, u32)) -> Self {
+        let format = if bytes.starts_with(b"\x89PNG") { Format::Png } else { Format::Jpeg };
+        Self { bytes: bytes.into(), format, width, height }
+    }
+
     pub fn data_url(&self) -> String {
         format!("data:{};base64,{}", self.format.media_type(), BASE64_STANDARD.encode(&self.bytes))
     }
@@ -148,10 +154,9 @@ pub fn for_model_at_full_size(image: &RgbaImage) -> Encoded {
 
 /// A stored picture that already suits a model, or its bytes back.
 pub fn as_is_for_model(bytes: Vec<u8>, max_edge: u32) -> Result<Encoded, Vec<u8>> {
-    let format = if bytes.starts_with(b"\x89PNG") { Format::Png } else { Format::Jpeg };
     match crate::decode::dimensions(&bytes) {
         Ok((width, height)) if width.max(height) <= max_edge && bytes.len() <= MAX_SENT_BYTES / 3 => {
-            Ok(Encoded { bytes: bytes.into(), format, width, height })
+            Ok(Encoded::stored(bytes, (width, height)))
         }
         _ => Err(bytes),
     }

@@ -60,10 +60,14 @@ fn main() {
     })];
     for request in REQUESTS {
         let (start, mut probes) = (Instant::now(), 0);
-        let plan = read(&[request], Library { tables: &tables, names: &[], this_year: 2025 }, &mut |_| {
-            probes += 1;
-            Ok(Answer { rows: vec![vec![Value::Blank; 40]], ..Answer::default() })
-        });
+        let plan = read(
+            &[request],
+            Library { tables: &tables, names: &[], today: jiff::civil::date(2025, 6, 18) },
+            &mut |_| {
+                probes += 1;
+                Ok(Answer { rows: vec![vec![Value::Blank; 40]], ..Answer::default() })
+            },
+        );
         println!(
             "{:5.1} ms, {probes} queries, {}: {request}",
             start.elapsed().as_secs_f64() * 1e3,

@@ -53,6 +53,8 @@ pub enum Expr {
     /// How many other rows a cell names.
     Links(usize),
     Aggregate(Aggregate, Box<Self>),
+    /// Over several columns of one row.
+    Across(Aggregate, Vec<usize>),
     /// In one period.
     At(Box<Self>, When),
     /// Over the rows that pass.
@@ -227,6 +229,8 @@ pub struct Look {
     pub is_doughnut: bool,
     /// It asks for a page of whatever the source has.
     pub is_digest: bool,
+    /// It asks for things with their prices, as customers are to see them.
+    pub is_menu: bool,
     /// It picks some marks out by name, so dots need theirs.
     pub names_marks: bool,
     pub is_stacked: bool,
@@ -240,6 +244,10 @@ pub struct Ask {
     pub mentions: Vec<Mention>,
     /// How the rows themselves are mentioned, if they are.
     pub rows: Option<Use>,
+    /// Their names are one of the columns that it lists.
+    pub lists_names: bool,
+    /// A follow-up has added to the facts that were chosen for it.
+    pub keeps_facts: bool,
     pub hidden: Vec<usize>,
     pub tests: Vec<Test>,
     /// The test that a share is of, among `tests`.
@@ -336,6 +344,7 @@ impl Expr {
             | Self::Bin(field, _)
             | Self::Different(field)
             | Self::Links(field) => vec![*field],
+            Self::Across(_, fields) => fields.clone(),
             Self::Only(inner, test) => [inner.fields(), test.fields()].concat(),
             _ => self.children().into_iter().flat_map(Self::fields).collect(),
         }

@@ -13,7 +13,7 @@ use crate::demands::Demands;
 use crate::digest::{self, Digest};
 use crate::grammar::{Grammar, Parse};
 use crate::lexer::{Columns, Lattice, Lexeme, Text, UNKNOWN, unlisted_candidates};
-use crate::resolve::{Query, resolve};
+use crate::resolve::{Form as Shape, Query, resolve};
 use crate::standing;
 use crate::term::Term;
 use crate::view::{self, Place, Role, View};
@@ -39,7 +39,7 @@ struct Candidate {
 struct Reader<'a> {
     views: Vec<(View<'a>, Columns, u32)>,
     language: Language,
-    this_year: i32,
+    today: jiff::civil::Date,
     names_marks: bool,
     /// What a page of several blocks says of them all.
     scope: &'a str,
@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
         Self {
             views: tables.iter().map(view).collect(),
             language: Language::of(requests[0]),
-            this_year: library.this_year,
+            today: library.today,
             scope: "",
             names_marks: false,
         }
@@ -176,7 +176,7 @@ impl<'a> Reader<'a> {
     fn candidates_in(&self, at: usize, text: &Text, found: &[(usize, String)]) -> Vec<Candidate> {
         let (view, columns, own_cost) = &self.views[at];
         let (mut candidates, mut cheapest) = (Vec::<Candidate>::new(), u32::MAX);
-        for (cost, lexemes) in Lattice::new(text, view, columns, found, self.this_year).readings() {
+        for (cost, lexemes) in Lattice::new(text, view, columns, found, self.today).readings() {
             if cost > cheapest.saturating_add(FALLBACK) {
                 break;
             }
@@ -352,8 +352,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether a reading names anything of the table at all.
-    fn is_about_it(ask: &Ask) -> bool {
+    fn is_about_it(&self, Candidate { view, parse: Parse { ask, .. }, .. }: &Candidate) -> bool {
         !ask.mentions.is_empty()
+            || ask.look.is_menu && !kinds::prices(&self.views[*view].0).is_empty()
             || !ask.tests.is_empty()
             || ask.rows.is_some()
             || ask.look.is_digest
@@ -427,8 +428,8 @@ impl<'a> Reader<'a> {
             plan.gaps = gaps;
             return Ok((plan, Query::default(), false));
         }
-        let (look, is_trend) = (ask.look.clone(), ask.is_over_time || ask.change.is_some() || ask.is_running);
-        let is_comparison = ask.is_comparison;
+        let is_trend = ask.is_over_time || ask.change.is_some() || ask.is_running;
+        let (look, is_comparison) = (ask.look.clone(), ask.is_comparison);
         let is_as_first = Ask {
             look: candidate.parse.ask.look.clone(),
             sort: candidate.parse.ask.sort.clone(),
@@ -445,6 +446,7 @@ impl<'a> Reader<'a> {
             .peekable();
         ask.is_share &= amounts.peek().is_none() || amounts.any(|own| own.column.ty.unit != "%");
         let remark = kinds::fill_in(view, &mut ask, self.language, probe);
+        let look = if ask.look.is_menu { ask.look.clone() } else { look };
         let mut query = resolve(view, columns, ask, self.language, probe)?;
         query.gaps.extend(gaps);
         let mut plan = Plan::new(view, query.clone(), look, is_trend, self.language)?;
@@ -452,7 +454,7 @@ impl<'a> Reader<'a> {
         // Where round things are compared by nothing but their width, that is best seen.
         let is_width = |value: &Expr| matches!(value, Expr::Field(at) if words::mentions("widths", &view.fields[*at].name()));
         plan.suits_discs = is_comparison
-            && query.form == crate::resolve::Form::Rows
+            && query.form == Shape::Rows
             && matches!(&query.values[..], [only] if is_width(only));
         Ok((plan, query, is_as_first))
     }
@@ -503,12 +505,12 @@ pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> R
                 .chain(reader.examples(cheapest.view).filter(|_| !is_sure))
                 .join(reader.language.pick(" ", "")),
             is_sure,
-            names_data: Reader::is_about_it(&cheapest.parse.ask),
+            names_data: reader.is_about_it(cheapest),
         }
     };
     let (mut refusal, mut tried) = (None, Vec::new());
     for (at, candidate) in
-        candidates.iter().enumerate().filter(|(_, candidate)| Reader::is_about_it(&candidate.parse.ask))
+        candidates.iter().enumerate().filter(|(_, candidate)| reader.is_about_it(candidate))
     {
         if tried.contains(&(candidate.view, &candidate.parse.ask)) || tried.len() > 8 {
             continue;
@@ -556,7 +558,11 @@ pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> R
             );
         }
         if plan.parts.is_empty() {
-            plan.heading.title = topic.unwrap_or_else(|| reader.wording(candidate.view).title(&query));
+            let is_bare = query.filter.is_empty()
+                && (query.is_whole_table || candidate.parse.ask.look.is_menu && query.form == Shape::Rows);
+            let own = is_bare.then(|| reader.views[candidate.view].0.table.title_alone());
+            plan.heading.title =
+                own.or(topic).unwrap_or_else(|| reader.wording(candidate.view).title(&query));
         }
         for (nth, (_, own)) in demands.iter().enumerate() {
             match own.apply(&mut plan.heading) {

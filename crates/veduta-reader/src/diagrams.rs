@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use veduta_core::action::{Compose, Item, Layout, Variant};
 use veduta_core::quantity::{self, Notation};
-use veduta_core::text::{Kind, Language, Token, capitalised, name_key, quoted};
+use veduta_core::text::{Kind, Language, Token, capitalised, contains_phrase, name_key, quoted};
 
 use crate::demands::{Demands, with_marks};
 use crate::lexer::Text;
@@ -251,6 +251,7 @@ pub fn read(request: &str, demands: &Demands, is_part: bool) -> Option<(Vec<Comp
                 || rest.tokens[*at].kind == Kind::Mark
                 || words::at(&rest.tokens[*at..]).next().is_some()
                 || words::mentions("pointing", rest.of(&(*at..at + 1)))
+                || wording.iter().any(|line| contains_phrase(&line.subject, rest.of(&(*at..at + 1))))
         };
         let unread = (0..rest.tokens.len())
             .filter(|at| !is_idle(at))
@@ -260,8 +261,11 @@ pub fn read(request: &str, demands: &Demands, is_part: bool) -> Option<(Vec<Comp
         if wording.is_empty() {
             return Some((vec![own], unread));
         }
-        let poster = Compose { layout: Some(Layout::Poster), items: wording, ..Compose::default() };
-        Some((vec![Compose { blocks: vec![poster, own], ..Compose::default() }], unread))
+        let mut items = wording;
+        let title =
+            if demands.title.is_none() && items.len() > 1 { items.remove(0).subject } else { String::new() };
+        let poster = Compose { layout: Some(Layout::Poster), items, ..Compose::default() };
+        Some((vec![Compose { title, blocks: vec![poster, own], ..Compose::default() }], unread))
     };
     let page = match () {
         () if has("stories") || has("countables") && !is_part => return None,
@@ -271,6 +275,9 @@ pub fn read(request: &str, demands: &Demands, is_part: bool) -> Option<(Vec<Comp
         }
         () if has("flows") => block(Layout::Flow, "flows", flow(list)?),
         () if has("step-lists") => block(Layout::Steps, "step-lists", steps(list)?),
+        () if ARROWS.iter().any(|arrow| list.matches(arrow).count() > 1) => {
+            block(Layout::Flow, "flows", flow(list)?)
+        }
         () if opens("labellings") || has("worksheets") => {
             return Some((labels(&lead, list, language), Vec::new()));
         }

@@ -158,6 +158,7 @@ impl Digest<'_, '_> {
             let column = self.view.fields[*at].column;
             let is_short = column.values.iter().take(20).all(|value| value.chars().count() <= 40);
             is_short
+                && !words::mentions("contacts", &column.name)
                 && column.values.len() > 1
                 && !column.is_key
                 && column.values.len() * 2 <= self.view.table.rows
@@ -173,7 +174,18 @@ impl Digest<'_, '_> {
     fn by_groups(&mut self, asked: &Ask, measure: &Expr, most: usize) {
         let is_additive = matches!(measure, Expr::Count | Expr::Aggregate(Aggregate::Sum, _));
         let (mut has_pie, mut has_map) = (false, false);
-        for at in self.groups(asked).into_iter().filter(|at| measure.field() != Some(*at)).take(most) {
+        let view = self.view;
+        let name = |at: usize| &view.fields[at].column.name;
+        let parts_whole = |at: usize| {
+            view.table.lines.as_ref().is_some_and(|lines| {
+                *name(at) == lines.key
+                    || lines.own.contains(name(at))
+                        && measure.field().is_some_and(|own| lines.once.contains(name(own)))
+            })
+        };
+        let groups =
+            self.groups(asked).into_iter().filter(|at| measure.field() != Some(*at) && !parts_whole(*at));
+        for at in groups.take(most) {
             let count = self.view.fields[at].column.values.len();
             let mut ask = Ask {
                 mentions: vec![plain(measure), by(Expr::Field(at))],

@@ -195,6 +195,11 @@ pub fn amend(view: &View, ask: &mut Ask, mut change: Ask) {
     {
         rank.by = Some(new.expr.clone());
     }
+    ask.keeps_facts |= ask.mentions.is_empty()
+        && ask.rank.is_none()
+        && change.adds
+        && !change.replaces
+        && !change.mentions.is_empty();
     amend_mentions(view, ask, &change);
     for test in change.tests {
         amend_tests(view, ask, test, change.adds);
@@ -256,7 +261,12 @@ pub fn amend(view: &View, ask: &mut Ask, mut change: Ask) {
         && change.look.layout.is_some()
         && view.time.is_some();
     if change.look.layout.is_some() || change.look.kind.is_some() {
-        ask.look = Look { is_flat: ask.look.is_flat, pictures: ask.look.pictures, ..change.look.clone() };
+        ask.look = Look {
+            is_flat: ask.look.is_flat,
+            pictures: ask.look.pictures,
+            is_menu: ask.look.is_menu,
+            ..change.look.clone()
+        };
     }
     (ask.look.is_flat, ask.look.pictures) =
         (change.look.is_flat.or(ask.look.is_flat), change.look.pictures.or(ask.look.pictures));

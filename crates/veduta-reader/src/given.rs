@@ -1,5 +1,7 @@
 //! What the request itself gives, such as a diagram, or figures: "Q1 4.2, Q2 3.9, Q3 −0.6, Q4 missing, in €m".
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use veduta_core::action::{Claim, Compose, Item, Layout, Order, Variant};
 use veduta_core::evidence::REQUEST;
@@ -7,8 +9,9 @@ use veduta_core::quantity::{self, Notation};
 use veduta_core::text::{Kind, Language, capitalised};
 use veduta_table::{date, unit};
 
-use crate::demands::Demands;
+use crate::demands::{Demands, reword};
 use crate::diagrams;
+use crate::edits::{Rewording, Rewordings};
 use crate::lexer::Text;
 use crate::lexer::figures::count;
 use crate::plan::Gap;
@@ -76,12 +79,14 @@ struct Lead<'a> {
     order: Option<Order>,
     top: Option<usize>,
     is_doughnut: bool,
-    topic: Vec<&'a str>,
+    /// The stretches of tokens that say what the figures are.
+    topic: Vec<Range<usize>>,
     undrawable: Option<&'a str>,
 }
 
 fn lead<'a>(text: &Text<'a>) -> Lead<'a> {
-    let (mut lead, mut at) = (Lead::default(), 0);
+    // Small words belong to the topic where they stand inside it, or after a word such as "how".
+    let (mut lead, mut at, mut open) = (Lead::default(), 0, None);
     while at < text.tokens.len() {
         let (mut length, roles) = words::at(&text.tokens[at..]).last().unwrap_or((1, &[]));
         let end = |is_low: bool| Some(if is_low { Order::Ascending } else { Order::Descending });
@@ -105,9 +110,18 @@ fn lead<'a>(text: &Text<'a>) -> Lead<'a> {
                 (lead.order, lead.top) = (end(*word == Word::Bottom), counted.map(|(_, count)| count));
                 length += counted.map_or(0, |(more, _)| more);
             }
-            None if text.tokens[at].kind != Kind::Mark => lead.topic.push(text.of(&(at..at + 1))),
+            None if text.tokens[at].kind != Kind::Mark => {
+                let start = *open.get_or_insert(at);
+                lead.topic.pop_if(|earlier| earlier.start == start);
+                lead.topic.push(start..at + 1);
+            }
+            _ if words::member_at("questions", &text.tokens[at..]).is_some() => open = open.or(Some(at)),
             _ => {}
         }
+        let is_small = roles.iter().any(|role| {
+            matches!(role, Word::Filler | Word::To | Word::Of | Word::By | Word::Per | Word::And)
+        });
+        open = open.filter(|_| is_small || roles.is_empty() && text.tokens[at].kind != Kind::Mark);
         at += length;
     }
     lead
@@ -139,7 +153,8 @@ fn figures(request: &str, demands: &Demands) -> Option<Given> {
     (ROWS.contains(&rows.len()) && rows.iter().filter_map(|(_, value)| *value).any(|value| !is_year(value)))
         .then_some(())?;
 
-    let lead = lead(&Text::new(&request[..colon.0], &demands.taken));
+    let opening = Text::new(&request[..colon.0], &demands.taken);
+    let lead = lead(&opening);
     let unread = listed[rows.len()..]
         .iter()
         .filter(|part| row(part).is_some() && !part.starts_with("for "))
@@ -164,7 +179,8 @@ fn figures(request: &str, demands: &Demands) -> Option<Given> {
     let topic = if lead.topic.is_empty() {
         language.pick("Value", "数值").to_owned()
     } else {
-        capitalised(&lead.topic.join(language.pick(" ", "")))
+        let words = lead.topic.iter().cloned().flatten().map(|at| opening.of(&(at..at + 1)));
+        capitalised(&words.format(language.pick(" ", "")).to_string())
     };
     let label = units
         .first()
@@ -226,6 +242,16 @@ impl Given {
     pub fn revised(mut self, requests: &[&str]) -> Result<Self, String> {
         for request in &crate::standing(requests)[1..] {
             let demands = Demands::of(request);
+            if let Some(all) = Rewordings::read(request)
+                .filter(|all| all.rest.is_empty() && demands.taken.is_empty() && self.is_diagram())
+            {
+                for Rewording { replacement, .. } in all.each {
+                    self.pages
+                        .iter_mut()
+                        .try_for_each(|page| reword(page, &replacement.old, &replacement.new))?;
+                }
+                continue;
+            }
             if !demands.are_all_of(request) {
                 return Err(
                     "To change figures or steps that a request gave, ask anew with all of them.".into()

@@ -1,18 +1,19 @@
-//! What some kinds of picture need that a request leaves unsaid: a map its places, and a headline figure its two periods.
+//! What some kinds of picture need that a request leaves unsaid: a map its places, a menu its prices, and a headline figure its two periods.
 
+use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::text::Language;
-use veduta_table::Kind;
 use veduta_table::period::{Grain, Period};
+use veduta_table::{Kind, unit};
 
 use crate::ask::{Aggregate, Ask, Expr, Mention, Sign, Span, Step, Test, Use, When};
 use crate::resolve::Query;
 use crate::sql::Writer;
-use crate::view::{Role, View};
+use crate::view::{Place, Role, View};
 use crate::{Probe, words};
 
 /// A period counts as whole if its rows reach within this many days of its ends.
-const SLACK_DAYS: i64 = 4;
+pub const SLACK_DAYS: i64 = 4;
 
 pub fn holds_countries(view: &View, at: usize) -> bool {
     words::kind_of(&view.fields[at].column.values) == Some("country")
@@ -141,8 +142,53 @@ fn headline(view: &View, ask: &mut Ask, language: Language, probe: Probe) -> Opt
     like_for_like(ask, time, &latest, last, language)
 }
 
+/// The columns that a customer pays.
+pub fn prices(view: &View) -> Vec<usize> {
+    let own = || view.with_role(Role::Amount).filter(|at| view.fields[*at].place == Place::Own);
+    let is_price = |at: &usize| {
+        let field = &view.fields[*at];
+        unit::is_currency(&field.column.ty.unit)
+            || words::mentions("prices", &field.name())
+            || field.name().ends_with('价')
+    };
+    let priced = own().filter(is_price).filter(|_| view.has_names());
+    priced.min_set_by_key(|at| words::mentions("trade-figures", &view.fields[*at].name()))
+}
+
+/// A table of things with their prices and any description, in sections where a column sorts them.
+fn menu(view: &View, ask: &mut Ask) {
+    let (prices, is_summed) =
+        (prices(view), ask.aggregate.is_some() || ask.mentions.iter().any(|own| own.expr.is_summary()));
+    ask.look.is_menu = !prices.is_empty()
+        && !is_summed
+        && ask.rank.is_none()
+        && matches!(ask.look.layout, None | Some(Layout::Table));
+    if !ask.look.is_menu {
+        return;
+    }
+    let named = |list: &str| {
+        let is_it = |at: &usize| Some(*at) != view.subject && words::mentions(list, &view.fields[*at].name());
+        view.with_role(Role::Label).filter(|at| view.fields[*at].place == Place::Own).find(is_it)
+    };
+    let is_mentioned = |ask: &Ask, at: usize| ask.mentions.iter().any(|own| own.expr == Expr::Field(at));
+    let has_price = prices.iter().any(|at| is_mentioned(ask, *at));
+    let has_sections = ask.mentions.iter().any(|own| own.how == Use::By);
+    let sections = named("sorts").filter(|_| !has_sections).map(|at| (at, Use::By));
+    let shown = named("descriptions").into_iter().chain(prices.into_iter().filter(|_| !has_price));
+    for (at, how) in shown.map(|at| (at, Use::With)).chain(sections) {
+        if !is_mentioned(ask, at) {
+            ask.mentions.push(Mention { expr: Expr::Field(at), how });
+        }
+    }
+    ask.mentions.sort_by_key(|own| own.expr.field());
+    (ask.rows, ask.lists_names, ask.look.layout) = (Some(Use::Plain), true, Some(Layout::Table));
+}
+
 /// Gives what the page must say of it.
 pub fn fill_in(view: &View, ask: &mut Ask, language: Language, probe: Probe) -> Option<String> {
+    if ask.look.is_menu {
+        menu(view, ask);
+    }
     match ask.look.kind {
         Some(Layout::Map) => place(view, ask),
         Some(Layout::Number) => return headline(view, ask, language, probe),

@@ -54,7 +54,7 @@ pub struct Library<'a> {
     pub tables: &'a [Arc<Table>],
     /// What its folders are called.
     pub names: &'a [String],
-    pub this_year: i32,
+    pub today: jiff::civil::Date,
 }
 
 /// Words that were not understood, with the columns and values that they may mean.

@@ -109,6 +109,8 @@ pub struct Plan {
     look: Look,
     uses: Vec<Use>,
     runs_in_time: bool,
+    /// Which column its rows are set in sections by.
+    section: Option<usize>,
     is_trend: bool,
     /// The subjects, in the order that the request names them.
     named: Vec<String>,
@@ -162,6 +164,11 @@ impl Plan {
         is_trend: bool,
         language: Language,
     ) -> Result<Self, String> {
+        let implied = (query.is_whole_table || query.section.is_some()).then_some(Layout::Table);
+        let drawn = Look {
+            layout: look.layout.or(implied).or(query.has_axis.then_some(Layout::Chart)),
+            ..look.clone()
+        };
         let write = |query: &Query| Writer::new(view, query, language).statement();
         let first = query.keys.first().and_then(|key| key.expr.field());
         let named = first
@@ -194,9 +201,10 @@ impl Plan {
             form: query.form,
             uses: query.keys.iter().map(|key| key.how).collect(),
             runs_in_time: first.is_some_and(|at| view.fields[at].role == Role::Time) && query.order.is_none(),
+            section: query.outputs().iter().position(|shown| Some(shown) == query.section.as_ref()),
             is_trend,
             named: named.into_iter().flatten().flat_map(|value| value.cells.clone()).collect(),
-            look,
+            look: drawn,
             gaps: query.gaps,
             remarks: query.remarks,
         })
@@ -418,6 +426,7 @@ impl Plan {
         }
         if !layout.is_plot() {
             page.x = name(0).filter(|_| self.keys > 0);
+            page.facet = self.section.and_then(name).filter(|_| layout == Layout::Table);
             if self.named.len() > 1 {
                 page.order = Some(Order::Given);
                 let shown = self

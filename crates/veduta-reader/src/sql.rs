@@ -155,6 +155,9 @@ impl<'a> Writer<'a> {
                     .into());
             }
             Expr::Step(Step::Year, at) => format!("year({})", self.field(*at)),
+            Expr::Step(Step::Hour, at) if self.view.fields[*at].is_clock() => {
+                self.expr(&Expr::Bin(*at, 3600.0))?
+            }
             Expr::Step(Step::Hour, at) => format!("hour({})", self.field(*at)),
             Expr::Step(Step::Weekday, at) => format!("dayname({})", self.field(*at)),
             Expr::Step(step, at) => {
@@ -174,6 +177,14 @@ impl<'a> Writer<'a> {
             Expr::Aggregate(aggregate, of) => {
                 let name = ["SUM", "AVG", "MEDIAN", "MIN", "MAX"][*aggregate as usize];
                 format!("{name}({}){filter}", self.scoped(of, &Scope { tests: Vec::new(), ..scope.clone() })?)
+            }
+            Expr::Across(aggregate, fields) => {
+                let sum = fields.iter().map(|at| self.field(*at)).join(" + ");
+                if *aggregate == Aggregate::Mean {
+                    format!("({sum}) / {}", fields.len())
+                } else {
+                    format!("({sum})")
+                }
             }
             Expr::At(of, when) if self.view.long.is_some() && !self.is_long => {
                 self.scoped(of, &Scope { when: Some(when.clone()), ..scope.clone() })?

@@ -28,6 +28,8 @@ pub enum Term {
     /// A field that holds no amounts, and whether its word is plural.
     Field(usize, bool),
     Amount(Expr),
+    /// "The trials", for "Trial 1" and "Trial 2".
+    Family(Vec<usize>),
     Value(Named),
     Figure(Figure),
     /// An ordinal.

@@ -157,6 +157,22 @@ impl<'a> Field<'a> {
         (1..=12).contains(&self.column.levels) && self.table.rows >= 5 * self.column.levels
     }
 
+    /// The name that it shares with columns that differ from it by a number, as "Trial 2" does.
+    pub fn family(&self) -> Option<String> {
+        let name = self.name().to_lowercase();
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_member = self.role == Role::Amount
+            && self.place == Place::Own
+            && (1..=2).contains(&(name.len() - stem.len()));
+        Some(stem.trim().to_owned()).filter(|stem| is_member && !stem.is_empty())
+    }
+
+    /// Times of day, which a table keeps apart from its dates.
+    pub fn is_clock(&self) -> bool {
+        self.column.ty.kind == Kind::Duration
+            && ["time", "时间"].contains(&names::key(&self.column.name).as_str())
+    }
+
     pub fn is_identifier(&self) -> bool {
         self.role == Role::Label && names::is_identifier(&self.column.name)
     }
@@ -384,6 +400,12 @@ impl<'a> View<'a> {
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = usize> {
         self.fields.iter().positions(move |field| field.role == role && field.place != Place::Elsewhere)
+    }
+
+    /// The field that tells orders apart, where each has several rows.
+    pub fn order_key(&self) -> Option<usize> {
+        let lines = self.table.lines.as_ref()?;
+        self.fields.iter().position(|field| field.column.name == lines.key)
     }
 
     /// The field that names the rows of another table in this view.

@@ -93,6 +93,13 @@ impl Wording<'_> {
                     Aggregate::Maximum => say!(self, "Highest {inner}", "{inner}最大值"),
                 }
             }
+            Expr::Across(aggregate, fields) => {
+                let names = self.list(fields.iter().map(|at| self.name(*at)));
+                match aggregate {
+                    Aggregate::Mean => say!(self, "Average of {names}", "{names}的平均值"),
+                    _ => say!(self, "Total of {names}", "{names}的合计"),
+                }
+            }
             Expr::At(inner, when) => format!("{} {}", of(inner), self.when(when)),
             Expr::Only(inner, _) | Expr::Overall(inner, _) | Expr::Previous(inner, _) => of(inner),
             Expr::Converted(inner, _, unit) => format!("{} ({unit})", of(inner)),

@@ -1,17 +1,14 @@
 //! The reader's vocabulary, from `words/`.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use veduta_core::lexicon::lines;
 use veduta_core::text::{Token, name_key, stem, tokens};
-
-const MAX_PHRASE_TOKENS: usize = 7;
 
 /// What a phrase does in a request. The names are the roles of `english.txt` and `chinese.txt`.
 #[rustfmt::skip]
@@ -25,7 +22,7 @@ pub enum Word {
     // Order.
     Sort, Rank, InOrder, Ascending, Descending, Reversed, Alphabetical, Chronological, Top, Bottom, First, Last,
     // The kind of picture.
-    Bars, Stacked, Flat, Upright, Line, Scatter, Histogram, Table, List, Timeline, Profile, Compare, Undrawable,
+    Bars, Stacked, Flat, Upright, Line, Scatter, Histogram, Table, List, Menu, BestSellers, Timeline, Profile, Compare, Undrawable,
     Pie, Doughnut, Area, Heatmap, Map, Headline, Steps, Flow, Digest,
     Relation, Distribution, Bins, BinWidth, Picture, Flag, Logo,
     // Time.
@@ -84,28 +81,38 @@ fn key(tokens: &[Token]) -> String {
     tokens.iter().map(plain).join(" ")
 }
 
-/// Phrases with all their meanings, and the first word of each.
-struct Book<T>(FxHashMap<String, Vec<T>>, FxHashSet<String>);
+struct Book<T> {
+    meanings: FxHashMap<String, Vec<T>>,
+    /// For each first word, the most words in a phrase that starts with it.
+    longest: FxHashMap<String, usize>,
+}
 
 impl<T> Book<T> {
     fn of(phrases: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let mut book = FxHashMap::<_, Vec<T>>::default();
-        phrases.for_each(|(phrase, meaning)| book.entry(key(&tokens(phrase))).or_default().push(meaning));
-        let openings = book.keys().filter_map(|phrase| phrase.split(' ').next()).map(str::to_owned).collect();
-        Self(book, openings)
+        let mut book = Self { meanings: FxHashMap::default(), longest: FxHashMap::default() };
+        for (phrase, meaning) in phrases {
+            let tokens = tokens(phrase);
+            let longest = book.longest.entry(key(&tokens[..tokens.len().min(1)])).or_default();
+            *longest = tokens.len().max(*longest);
+            book.meanings.entry(key(&tokens)).or_default().push(meaning);
+        }
+        book
     }
 
     /// Each phrase that `tokens` start with, shortest first, with its length.
     fn at(&self, tokens: &[Token]) -> impl Iterator<Item = (usize, &[T])> {
-        let opens = tokens.first().is_some_and(|first| self.1.contains(plain(first)));
-        let lengths = 1..=if opens { tokens.len().min(MAX_PHRASE_TOKENS) } else { 0 };
-        lengths.filter_map(|length| Some((length, &self.0.get(&key(&tokens[..length]))?[..])))
+        let longest = tokens.first().and_then(|first| self.longest.get(plain(first)));
+        let lengths = 1..=longest.map_or(0, |longest| tokens.len().min(*longest));
+        lengths.filter_map(|length| Some((length, &self.meanings.get(&key(&tokens[..length]))?[..])))
     }
 
     /// The meanings of the longer words that `typed` is one slip away from.
     fn near(&self, typed: &str) -> impl Iterator<Item = &T> {
-        let near =
-            self.0.iter().filter(|(phrase, _)| is_slip(typed, phrase)).sorted_by_key(|(phrase, _)| *phrase);
+        let near = self
+            .meanings
+            .iter()
+            .filter(|(phrase, _)| is_slip(typed, phrase))
+            .sorted_by_key(|(phrase, _)| *phrase);
         near.flat_map(|(_, meanings)| meanings)
     }
 }
@@ -141,10 +148,25 @@ static THESAURUS: LazyLock<Book<&str>> = LazyLock::new(|| {
     Book::of(lines.flat_map(|(words, targets)| words.split(", ").cartesian_product(targets.split(", "))))
 });
 
-static LISTS: LazyLock<Book<&str>> = LazyLock::new(|| {
+/// A list has a book of its own, so that asking for one pays for no phrase of another.
+struct List {
+    members: Vec<&'static str>,
+    book: OnceLock<Book<()>>,
+}
+
+static LISTS: LazyLock<FxHashMap<&str, List>> = LazyLock::new(|| {
     let lines = entries(include_str!("../words/lists.txt"), ": ");
-    Book::of(lines.flat_map(|(name, members)| members.split(", ").map(move |member| (member, name))))
+    let members = lines.flat_map(|(name, members)| members.split(", ").map(move |member| (name, member)));
+    let lists = members.into_group_map().into_iter();
+    lists.map(|(name, members)| (name, List { members, book: OnceLock::new() })).collect()
 });
+
+impl List {
+    fn longest_at(&self, tokens: &[Token]) -> Option<usize> {
+        let book = self.book.get_or_init(|| Book::of(self.members.iter().map(|member| (*member, ()))));
+        book.at(tokens).map(|(length, _)| length).last()
+    }
+}
 
 /// The phrases of the grammar that `tokens` start with, each with its length and roles.
 pub fn at(tokens: &[Token]) -> impl Iterator<Item = (usize, &'static [Word])> {
@@ -156,7 +178,7 @@ pub fn mistyped(typed: &str) -> impl Iterator<Item = Word> {
 }
 
 pub fn is_grammar(tokens: &[Token]) -> bool {
-    WORDS.0.contains_key(&key(tokens))
+    WORDS.meanings.contains_key(&key(tokens))
 }
 
 /// The words of columns that a phrase at the start of `tokens` may stand for, with its length.
@@ -167,7 +189,8 @@ pub fn related(tokens: &[Token]) -> Vec<(usize, Vec<&'static str>)> {
     {
         let stemmed = stem(&first.folded);
         let is_inflected = |word: &&String| word.get(..3) == stemmed.get(..3) && stem(word) == stemmed;
-        let inflected = THESAURUS.0.keys().filter(is_inflected).min().map(|word| THESAURUS.0[word].clone());
+        let inflected =
+            THESAURUS.meanings.keys().filter(is_inflected).min().map(|word| THESAURUS.meanings[word].clone());
         found.push((1, inflected.unwrap_or_else(|| THESAURUS.near(&first.folded).copied().collect())));
     }
     found
@@ -175,12 +198,13 @@ pub fn related(tokens: &[Token]) -> Vec<(usize, Vec<&'static str>)> {
 
 /// The length of the longest member of a list that `tokens` start with.
 pub fn member_at(list: &str, tokens: &[Token]) -> Option<usize> {
-    LISTS.at(tokens).filter(|(_, lists)| lists.contains(&list)).map(|(length, _)| length).last()
+    LISTS.get(list)?.longest_at(tokens)
 }
 
 /// Where members of a list stand among `tokens`.
 pub fn members(list: &str, tokens: &[Token]) -> impl Iterator<Item = Range<usize>> {
-    (0..tokens.len()).filter_map(move |start| Some(start..start + member_at(list, &tokens[start..])?))
+    let list = LISTS.get(list);
+    (0..tokens.len()).filter_map(move |start| Some(start..start + list?.longest_at(&tokens[start..])?))
 }
 
 /// Whether a text has a member of a list, or its plural.
@@ -194,13 +218,7 @@ pub fn mentions(list: &str, text: &str) -> bool {
 }
 
 pub fn list(name: &str) -> impl Iterator<Item = &'static str> + use<> {
-    static MEMBERS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-        let lines = entries(include_str!("../words/lists.txt"), ": ");
-        lines
-            .flat_map(|(name, members)| members.split(", ").map(move |member| (name, member)))
-            .into_group_map()
-    });
-    MEMBERS.get(name).into_iter().flatten().copied()
+    LISTS.get(name).into_iter().flat_map(|list| &list.members).copied()
 }
 
 /// What most of a column's values are, such as countries.

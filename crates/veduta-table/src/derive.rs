@@ -277,6 +277,7 @@ pub fn stacked(name: &str, heading: &str, members: &[(String, &Table)]) -> Resul
         columns,
         parts: parts.collect(),
         overlap: members.iter().find_map(|(_, table)| table.overlap.clone()),
+        lines: members.iter().find_map(|(_, table)| table.lines.clone()),
         set_aside_counts: counts.into_iter().sorted_by_key(|(why, _)| *why as u8).collect(),
         notes: vec![format!(
             "The rows of {} tables with one header, from {} to {}.",

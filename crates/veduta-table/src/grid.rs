@@ -1,6 +1,7 @@
 //! Cells as a file lays them out, before anything is known of what they mean.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,9 @@ pub struct Grid {
     pub is_turned: bool,
     #[serde(skip)]
     pub corrections: Corrections,
+    /// In a section of a long file, the file's rows that lie between the header and its own.
+    #[serde(skip)]
+    passed: Range<usize>,
 }
 
 /// "A" for 0 and "AA" for 26.
@@ -42,6 +46,8 @@ pub fn column_letters(column: usize) -> String {
 }
 
 impl Grid {
+    pub(crate) const MOST_FILLED: usize = 5_000_000;
+
     pub fn from_rows<R: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<Item = R>) -> Self {
         let mut grid = Self::default();
         for row in rows {
@@ -106,7 +112,7 @@ impl Grid {
     }
 
     #[inline]
-    fn cells_of(&self, row: usize) -> std::ops::Range<usize> {
+    fn cells_of(&self, row: usize) -> Range<usize> {
         let start = row.checked_sub(1).map_or(0, |above| self.row_ends[above]);
         start as usize..self.row_ends[row] as usize
     }
@@ -131,7 +137,24 @@ impl Grid {
         Some(self.exact[self.exact.binary_search_by_key(&cell, |(at, _)| *at).ok()?].1)
     }
 
-    /// As a spreadsheet names it: "B4".
+    /// The start of the file's next section: the first `head` rows of this one again.
+    pub(crate) fn next_section(&self, head: usize) -> Self {
+        Self {
+            label: self.label.clone(),
+            separator: self.separator,
+            corrections: self.corrections.clone(),
+            passed: head..self.in_file(self.height()),
+            ..Self::from_rows((0..head).map(|row| self.row(row)))
+        }
+    }
+
+    /// Which of its file's rows a row is.
+    #[inline]
+    pub fn in_file(&self, row: usize) -> usize {
+        if row < self.passed.start { row } else { row + self.passed.len() }
+    }
+
+    /// A place in the file, as a spreadsheet names it: "B4".
     pub fn place(&self, row: usize, column: usize) -> String {
         let (row, column) = if self.is_turned { (column, row) } else { (row, column) };
         format!("{}{}", column_letters(column), row + 1)
@@ -146,7 +169,6 @@ impl Grid {
 
     /// Repeats a merged label over the cells that it spans. An amount stays in one, or it would be counted twice.
     pub fn with_merges_filled(self) -> Self {
-        const MOST_FILLED: usize = 5_000_000;
         let mut from = BTreeMap::new();
         for &[top, left, bottom, right] in self.merges.iter().filter(|area| area[0] < self.height()) {
             let label = self.cell(top, left);
@@ -158,7 +180,7 @@ impl Grid {
                 let rows = top..=bottom.min(self.height() - 1);
                 let places =
                     rows.flat_map(|row| columns.clone().map(move |column| ((row, column), (top, left))));
-                from.extend(places.take(MOST_FILLED - from.len()));
+                from.extend(places.take(Self::MOST_FILLED - from.len()));
             }
         }
         if from.is_empty() {

@@ -18,5 +18,7 @@ pub mod text;
 pub mod unit;
 mod value;
 
-pub use table::{Column, Field, Form, OddCell, Part, Reason, SetAside, Table, publisher_in, title_of_file};
+pub use table::{
+    Column, Field, Form, Lines, OddCell, Part, Reason, SetAside, Table, publisher_in, title_of_file,
+};
 pub use value::{Kind, Type, Value};

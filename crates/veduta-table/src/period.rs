@@ -53,15 +53,10 @@ pub struct Dated {
 }
 
 fn position_in(names: &[&str], word: &str) -> Option<i32> {
-    let is_short = |name: &str| {
-        ((3..=4).contains(&word.len()) || word.eq_ignore_ascii_case("Thurs"))
-            && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+    let is_spelt = |name: &str| {
+        word.len() >= 3 && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
     };
-    names
-        .iter()
-        .zip(1..)
-        .find(|(name, _)| name.eq_ignore_ascii_case(word) || is_short(name))
-        .map(|(_, at)| at)
+    names.iter().zip(1..).find(|(name, _)| is_spelt(name)).map(|(_, at)| at)
 }
 
 /// Where a month, quarter or weekday of no year falls among its kind, from 1.

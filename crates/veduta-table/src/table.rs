@@ -24,6 +24,8 @@ pub struct Table {
     pub set_aside_counts: Vec<(Reason, usize)>,
     /// Why it seems that some rows are totals of others, which could not be told apart.
     pub overlap: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<Lines>,
     /// A file that may have been one of its parts, and could not be read.
     pub unread_part: Option<String>,
     /// Other names for its rows' subjects, each with the name that it has here.
@@ -33,6 +35,17 @@ pub struct Table {
     pub notes: Vec<String>,
     /// Its rows are those of each part in turn.
     pub parts: Vec<Part>,
+}
+
+/// Its rows are the lines of larger things, such as orders. Columns go by name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lines {
+    /// What tells the orders apart.
+    pub key: String,
+    /// Amounts of a whole order, which stand only in its first line.
+    pub once: Vec<String>,
+    /// What differs from line to line.
+    pub own: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,7 +14,11 @@
   (names + (heading: run(sheet.at("corner", default: none), "column"), side: left),)
   for (index, column) in sheet.columns.enumerate() {
     let numeric = column.at("numeric", default: false)
-    let cells = items.map(item => cell-passage(item.cells.at(index, default: none), if numeric { "number" } else { "cell" }, item.index, index))
+    let cells = items.map(item => {
+      let cell = item.cells.at(index, default: none)
+      // A free period or an item with no description lacks nothing.
+      if cell == none and not numeric { run("–", "missing") } else { cell-passage(cell, if numeric { "number" } else { "cell" }, item.index, index) }
+    })
     (field(cells) + (heading: run(column.label, "column") + run(column.note, "note"), side: if numeric { right } else { left }),)
   }
 }

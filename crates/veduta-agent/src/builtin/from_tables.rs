@@ -256,7 +256,9 @@ async fn step(run: &Run, whole: &Plan, composed: Option<&Carrier>) -> Result<Cal
                 Err(call) => return Ok(*call),
             };
             let answer = run.rows_of(id)?;
-            if answer.rows.is_empty() {
+            // An average of no rows is one row of nothing.
+            let is_of_nothing = answer.lineage.iter().all(|lineage| lineage.count == 0);
+            if is_of_nothing && answer.rows.iter().flatten().all(Value::is_blank) {
                 none = episode.language().pick(
                     format!("No row fits: {}.", answer.reading),
                     format!("没有符合的行：{}。", answer.reading),

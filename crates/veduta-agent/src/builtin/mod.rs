@@ -160,7 +160,9 @@ async fn understand(run: &Run) -> Result<Understanding, Failure> {
         Err(Unread::default())
     };
     Ok(match plan {
-        Ok(plan) if wants_data || plan.is_sure && !is_lettering => Understanding::Rows(Box::new(plan)),
+        Ok(plan) if wants_data || plan.is_sure && (!is_lettering || painting::is_only_titled(episode)) => {
+            Understanding::Rows(Box::new(plan))
+        }
         Err(Unread { why, is_sure: true, .. }) => Understanding::Neither(why),
         _ if can_paint && !wants_data || is_lettering => Understanding::Painting,
         doubt => {

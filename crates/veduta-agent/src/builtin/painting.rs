@@ -78,6 +78,12 @@ pub fn is_only_wording(episode: &Episode) -> bool {
         && scene::content_words(&episode.request) <= 2
 }
 
+/// Its only wording is a title, which a page of data may have too.
+pub fn is_only_titled(episode: &Episode) -> bool {
+    let Demands { title, subtitle, .. } = Demands::of(&episode.request);
+    wording(&episode.request).len() == title.iter().chain(&subtitle).count()
+}
+
 /// The title that a request gives in so many words, or else a lone quotation that nobody says and that names nobody.
 fn set_title(shared: &str) -> Option<String> {
     let lone = scene::lines(shared)
@@ -121,11 +127,12 @@ fn carrier_for(episode: &Episode, part: &Part, index: usize, locked: &[ImageId])
         });
     }
     let title = title.unwrap_or_else(|| lines.remove(0).text.to_owned());
-    // With no painting to stand in, a locked photo goes on the page.
-    let photos = locked
-        .iter()
-        .filter(|_| !episode.settings.has_painter)
-        .map(|image| Item { image: Some(*image), ..Item::default() });
+    // With no painting to stand in, the user's photos go on the page.
+    let logo = episode.logo().filter(|_| episode.settings.brief.iter().any(|own| own.demand == Demand::Logo));
+    let is_photo = |image: &ImageId| locked.contains(image) || Some(*image) != logo;
+    let photos =
+        episode.inputs().into_iter().filter(|image| !episode.settings.has_painter && is_photo(image));
+    let photos = photos.map(|image| Item { image: Some(image), ..Item::default() });
     let items = photos
         .chain(lines.iter().map(|line| Item { subject: line.text.to_owned(), ..Item::default() }))
         .collect();

@@ -73,12 +73,16 @@ pub(crate) fn room_for_art(sheet: &Sheet, size: (u32, u32)) -> Option<String> {
 
 impl Art {
     pub fn new(pixels: &RgbaImage) -> Self {
-        Self {
-            file: veduta_imaging::png(pixels),
-            is_cutout: veduta_imaging::is_cutout(pixels),
-            is_inset: false,
-            heads: Vec::new(),
-        }
+        Self::of(veduta_imaging::png(pixels), pixels)
+    }
+
+    pub fn stored(file: Vec<u8>) -> Result<Self, veduta_imaging::Error> {
+        let pixels = veduta_imaging::decode(&file)?;
+        Ok(Self::of(Encoded::stored(file, pixels.dimensions()), &pixels))
+    }
+
+    fn of(file: Encoded, pixels: &RgbaImage) -> Self {
+        Self { file, is_cutout: veduta_imaging::is_cutout(pixels), is_inset: false, heads: Vec::new() }
     }
 
     /// The places to try for the page, the best first.
@@ -97,7 +101,8 @@ impl Art {
         if (self.file.width, self.file.height) == size.pair() {
             return self;
         }
-        let pixels = veduta_imaging::decode(&self.file.bytes).expect("it was encoded here");
+        let pixels = veduta_imaging::decode(&self.file.bytes)
+            .expect("it has been decoded before, or was encoded here");
         Self::new(&Self::reshaped(&pixels, place, size))
     }
 

@@ -17,16 +17,19 @@ use crate::{Failure, in_background};
 const LEAST_KEPT: f64 = 0.5;
 
 impl<'a> Press<'a> {
-    async fn pixels(self, blob: &str) -> Result<RgbaImage, Failure> {
+    async fn opened<T: Send + 'static>(
+        self,
+        blob: &str,
+        open: fn(Vec<u8>) -> Result<T, veduta_imaging::Error>,
+    ) -> Result<T, Failure> {
         let bytes = self.archive.get(blob)?;
         let unreadable =
             |why| Halt::Infrastructure(format!("the stored picture {blob} cannot be read: {why}")).into();
-        in_background(move || veduta_imaging::decode(&bytes)).await.map_err(unreadable)
+        in_background(move || open(bytes)).await.map_err(unreadable)
     }
 
-    async fn art(self, blob: &str) -> Result<Art, Failure> {
-        let pixels = self.pixels(blob).await?;
-        Ok(in_background(move || Art::new(&pixels)).await)
+    async fn pixels(self, blob: &str) -> Result<RgbaImage, Failure> {
+        self.opened(blob, |bytes| veduta_imaging::decode(&bytes)).await
     }
 
     /// The page that a picture is set from, and the painting under it. A bare painting has none.
@@ -44,7 +47,7 @@ impl<'a> Press<'a> {
         let art = match art {
             Some(blob) => {
                 let heads = self.episode.draft(image).map(|draft| draft.heads.clone()).unwrap_or_default();
-                Some(Art { heads, ..self.art(blob).await? })
+                Some(Art { heads, ..self.opened(blob, Art::stored).await? })
             }
             None => None,
         };
@@ -96,7 +99,10 @@ impl<'a> Press<'a> {
             return Ok(page);
         }
         let blank = Master { code: Some(""), sheet: &json!({}), shows: &[] };
-        Ok(self.set(blank, delivery.size, Some(self.art(&delivery.blob).await?), output).await?.0)
+        Ok(self
+            .set(blank, delivery.size, Some(self.opened(&delivery.blob, Art::stored).await?), output)
+            .await?
+            .0)
     }
 
     pub async fn pdf(self, delivery: &Delivery) -> Result<Vec<u8>, Failure> {

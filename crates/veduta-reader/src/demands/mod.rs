@@ -310,23 +310,26 @@ impl Demands {
         page.subtitle = self.subtitle.clone().or(page.subtitle.take());
         self.title.iter().for_each(|title| page.title.clone_from(title));
         let Some((old, new)) = &self.rewording else { return Ok(()) };
-        // A diagram's words are the user's own too.
-        let own = page.items.iter_mut().filter(|item| page.data.is_none() && item.facts.is_empty());
-        let own = own.flat_map(|item| {
-            let speech = item.speech.iter_mut().map(|speech| &mut speech.text);
-            [&mut item.subject].into_iter().chain(&mut item.caption).chain(&mut item.to).chain(speech)
-        });
-        let mut texts = [&mut page.title]
-            .into_iter()
-            .chain(&mut page.subtitle)
-            .chain(&mut page.text)
-            .chain(own)
-            .filter(|text| text.contains(old))
-            .peekable();
-        texts.peek().ok_or_else(|| format!("\"{old}\" is not in the title or subtitle. The rest of the page is its source's wording; change it there."))?;
-        texts.for_each(|text| *text = text.replace(old, new));
-        Ok(())
+        reword(page, old, new)
     }
+}
+
+/// The words on a page that are the user's own: its headings, and those of its diagrams and notices.
+fn own_words(page: &mut Compose) -> Vec<&mut String> {
+    let own = page.items.iter_mut().filter(|item| page.data.is_none() && item.facts.is_empty());
+    let own = own.flat_map(|item| {
+        let speech = item.speech.iter_mut().map(|speech| &mut speech.text);
+        [&mut item.subject].into_iter().chain(&mut item.caption).chain(&mut item.to).chain(speech)
+    });
+    let headings = [&mut page.title].into_iter().chain(&mut page.subtitle).chain(&mut page.text);
+    headings.chain(own).chain(page.blocks.iter_mut().flat_map(own_words)).collect()
+}
+
+pub(crate) fn reword(page: &mut Compose, old: &str, new: &str) -> Result<(), String> {
+    let mut texts = own_words(page).into_iter().filter(|text| text.contains(old)).peekable();
+    texts.peek().ok_or_else(|| format!("\"{old}\" is not in the title or subtitle. The rest of the page is its source's wording; change it there."))?;
+    texts.for_each(|text| *text = text.replace(old, new));
+    Ok(())
 }
 
 /// What all the requests require. A later one takes the place of an earlier one of its kind.

@@ -5,6 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 use veduta_core::action::Layout;
 use veduta_core::text::Language;
+use veduta_table::Kind;
+use veduta_table::period::Grain;
 
 use super::Grammar;
 use super::measures::{aggregate_of, step_of};
@@ -106,6 +108,13 @@ impl Grammar<'_> {
         });
         match word {
             By | Each | Per | Versus | With | Have | HaveAny | From | To if has_channel => {}
+            // A word was passed over between them, as the grade is in "from A to E".
+            To if matches!(before, [.., W(From)])
+                && matches!(after, [Term::Test(Test::Among { .. }), ..]) =>
+            {
+                return false;
+            }
+            Menu => ask.look.is_menu = true,
             By => lead.how = if lead.how == Use::Each { Use::Each } else { Use::By },
             // "The total area of each" is no sum of them all.
             Each if !is_chinese && matches!(after, [] | [W(Stop), ..]) => ask.rows = Some(Use::Each),
@@ -478,6 +487,8 @@ impl Grammar<'_> {
                     let is_passing = matches!(after, [Field(..) | Amount(_), ..])
                         && self.language == Language::English
                         && lead.how != Use::Each;
+                    ask.lists_names |= lead.how == Use::Plain
+                        && matches!(after, [W(And | Comma), Field(..) | Amount(_), ..]);
                     let how = if is_passing { Use::Plain } else { std::mem::take(&mut lead.how) };
                     ask.rows = Some(how).filter(|how| *how != Use::Plain).or(ask.rows).or(Some(how));
                 }
@@ -592,6 +603,12 @@ impl Grammar<'_> {
                 W(word) => match (aggregate_of(term), step_of(term), date.or(view.time)) {
                     (Some(aggregate), ..) if self.parse.ask.aggregate.is_none_or(|own| own == aggregate) => {
                         self.parse.ask.aggregate = Some(aggregate)
+                    }
+                    (_, Some(Step::Hour), Some(time))
+                        if view.fields[time].column.ty.kind != Kind::Date(Grain::Time)
+                            && let Some(clock) = view.fields.iter().position(|field| field.is_clock()) =>
+                    {
+                        self.mention(Expr::Step(Step::Hour, clock), &mut lead, before)
                     }
                     (_, Some(step), Some(time)) => {
                         // The days of "over 30 days" are its unit.

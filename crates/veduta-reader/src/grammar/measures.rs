@@ -1,7 +1,8 @@
 //! Counts, aggregates, arithmetic, bins, and the numbers of a top N.
 
 use itertools::Itertools;
-use veduta_core::text::Language;
+use veduta_core::text::{Language, tokens};
+use veduta_table::period::Grain;
 use veduta_table::{Kind, unit};
 
 use super::{Grammar, Rewrite, replace};
@@ -81,6 +82,21 @@ impl Grammar<'_> {
         match rest {
             [first @ (Amount(_) | W(Sum | Mean | Count | Share)), second, ..] if first == second => {
                 replace(1, [])
+            }
+            [Figure(count), Term::Family(members), ..] if count.count() == Some(members.len() as u32) => {
+                replace(1, [])
+            }
+            [Term::Family(members), ..] => {
+                let each = members.iter().flat_map(|at| [W(And), Amount(Expr::Field(*at))]);
+                replace(1, each.skip(1).collect_vec())
+            }
+            [W(BestSellers), ..] => {
+                let goods = words::list("goods")
+                    .find_map(|word| self.columns.field_named(self.view, word, Role::Label));
+                let noun =
+                    goods.map(|at| if Some(at) == self.view.subject { Rows(true) } else { Field(at, true) });
+                let (_, roles) = words::at(&tokens("bestselling")).next()?;
+                replace(1, [W(roles[0]), noun.or(self.view.has_names().then_some(Rows(true)))?])
             }
             [Field(first, _), Field(second, _), ..] if first == second => replace(1, []),
             [Rows(_), Rows(_), ..] if !groups_next(before) => replace(1, []),
@@ -333,6 +349,20 @@ impl Grammar<'_> {
             }
             [W(Count), W(Different), Field(at, _), ..] => replace(3, [self.counted(&Field(*at, true))?]),
             [W(Count), W(Different), ..] => replace(2, [W(Count)]),
+            // "How many days" are the different ones, and no count for each day.
+            [W(Count), step, after @ ..]
+                if self.language == Language::English
+                    && step_of(step).is_some()
+                    && !matches!(before, [.., Rows(_) | Field(..)])
+                    && !matches!(after, [Rows(_) | Amount(_), ..]) =>
+            {
+                let grain = if *step == W(Day) { Grain::Day } else { Grain::Year };
+                let has_grain = |at: &usize| {
+                    matches!(step, W(Day | Year)) && self.view.fields[*at].column.ty.kind == Kind::Date(grain)
+                };
+                let time = self.view.time.filter(has_grain).filter(|_| self.view.long.is_none());
+                replace(2, [time.map_or(Term::Unknown, |at| Amount(Expr::Different(at)))])
+            }
             // "Count brand" is a count for each.
             [W(Count), Field(at, false), after @ ..]
                 if self.language == Language::English

@@ -11,7 +11,7 @@ use veduta_table::names;
 use super::{Tag, Text};
 use crate::ask::{Aggregate, Expr, Operator};
 use crate::term::Term;
-use crate::view::{Place, Role, View};
+use crate::view::{Field, Place, Role, View};
 use crate::words::{self, Word};
 
 const MAX_NAME_TOKENS: usize = 30;
@@ -411,6 +411,16 @@ impl Columns {
                     cost: 2,
                 });
             }
+            tags.extend(self.stock_value(view, rest).map(|(length, term)| Tag {
+                tokens: start..start + length,
+                term,
+                cost: 2,
+            }));
+            tags.extend(family(view, &rest[0]).map(|term| Tag { tokens: start..start + 1, term, cost: 0 }));
+            if let Some((length, key)) = words::member_at("orders-of-lines", rest).zip(view.order_key()) {
+                found.retain(|(field, ..)| field.is_some());
+                found.push((Some(key), start + length, 0));
+            }
             // Where each row has a "Bike type", "bikes" are the rows.
             let is_typed = |(field, end, _): &(Option<usize>, usize, u32)| {
                 let name = field.map(|at| view.fields[at].name().to_lowercase()).unwrap_or_default();
@@ -495,7 +505,11 @@ impl Columns {
                     last.folded.ends_with('s') && !last.folded.ends_with("ss") && !is_function_word(last)
                         || words::member_at("rows", rest) == Some(end - start);
                 tags.extend(rivals.take(4).map(|(field, _, cost)| {
-                    let term = match field.filter(|at| Some(*at) != view.subject) {
+                    // A number that names the rows can still be bounded.
+                    let is_bounded = |at: usize| {
+                        cost == 0 && view.fields[at].column.ty.kind.is_measure() && opens_bound(&text.tokens[end..])
+                    };
+                    let term = match field.filter(|at| Some(*at) != view.subject || is_bounded(*at)) {
                         None => Term::Rows(is_plural),
                         // "床位总数" is the sum of "床位数".
                         Some(at) if view.fields[at].role == Role::Amount && text.of(&(start..end)).contains('总') && !view.fields[at].column.name.contains('总') => Term::Amount(Expr::Field(at).aggregate(Aggregate::Sum)),
@@ -509,6 +523,17 @@ impl Columns {
             }
         }
         tags
+    }
+
+    /// "The value of the stock" is never its count.
+    fn stock_value(&self, view: &View, tokens: &[Token]) -> Option<(usize, Term)> {
+        let length = words::member_at("stock-values", tokens)?;
+        let first = |words: &[&str]| words.iter().find_map(|word| self.field_named(view, word, Role::Amount));
+        let factors = first(&["stock", "库存", "quantity", "qty", "数量"])
+            .zip(first(&["cost", "price", "进价", "单价"]));
+        let value =
+            |(count, price)| Term::Amount(Expr::Field(count).combined(Operator::Times, Expr::Field(price)));
+        Some((length, factors.filter(|(count, price)| count != price).map_or(Term::Unknown, value)))
     }
 
     /// The field of a role whose name has a word or its synonym, with the fewest other words.
@@ -532,6 +557,28 @@ impl Columns {
         });
         fields.min().map(|(_, field)| field)
     }
+}
+
+fn family(view: &View, word: &Token) -> Option<Term> {
+    let stem = word.folded.strip_suffix("zes").or(word.folded.strip_suffix('s'))?;
+    let is_named = |field: &Field| {
+        field.column.name.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem))
+    };
+    let members = view
+        .fields
+        .iter()
+        .positions(|field| is_named(field) && field.family().is_some_and(|own| own == stem));
+    Some(members.collect_vec()).filter(|members| members.len() > 1).map(Term::Family)
+}
+
+fn opens_bound(tokens: &[Token]) -> bool {
+    let rest = &tokens[usize::from(tokens.first().is_some_and(|first| first.folded == "is"))..];
+    words::at(rest).flat_map(|(_, roles)| roles).any(|role| {
+        matches!(
+            role,
+            Word::Above | Word::Below | Word::AtLeast | Word::AtMost | Word::Between | Word::More(_)
+        )
+    })
 }
 
 /// Two letters of a short word the wrong way round.

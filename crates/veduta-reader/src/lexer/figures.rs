@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use veduta_core::quantity::{self, Notation, Quantity};
 use veduta_core::text::{Kind, Token};
-use veduta_table::period::{Dated, Grain, MONTHS, Period, WEEKDAYS, calendar_position};
+use veduta_table::period::{Dated, Grain, MONTHS, WEEKDAYS, calendar_position};
 use veduta_table::spelling::{place_in, spelt};
 use veduta_table::unit;
 
@@ -120,42 +120,7 @@ fn number(phrase: &str, view: &View) -> Option<Quantity> {
     (found.span == (0..phrase.len()) && !found.is_range && is_known).then(|| found.quantity.clone())
 }
 
-/// "The last six months", as the table's own last six. Without dates to count back from, it is not understood.
-fn latest_stretch(tokens: &[Token], view: &View) -> Option<(usize, Term)> {
-    let lead = words::member_at("recent", tokens)?;
-    let (length, count) = count(&tokens[lead..]).filter(|(_, count)| (1..1000).contains(count))?;
-    let at = lead + length + usize::from(tokens.get(lead + length)?.folded == "个");
-    let (count, steps) = (count as i64, [Word::Day, Word::Week, Word::Month, Word::Quarter, Word::Year]);
-    let (unit, step) = words::at(&tokens[at..])
-        .find_map(|(length, roles)| Some((length, *steps.iter().find(|step| roles.contains(step))?)))?;
-    let range = || {
-        let end = Period::parse(&view.fields[view.time?].column.extent.as_ref()?.1)?.start;
-        let name = |day: jiff::civil::DateTime| match step {
-            Word::Year => day.strftime("%Y").to_string(),
-            Word::Quarter => format!("{}-Q{}", day.year(), (day.month() + 2) / 3),
-            Word::Month => day.strftime("%Y-%m").to_string(),
-            _ => day.strftime("%F").to_string(),
-        };
-        let back = match step {
-            Word::Year => jiff::Span::new().years(count - 1),
-            Word::Quarter => jiff::Span::new().months(3 * (count - 1)),
-            Word::Month => jiff::Span::new().months(count - 1),
-            _ => jiff::Span::new().days(count * if step == Word::Week { 7 } else { 1 } - 1),
-        };
-        let figure = |day: jiff::civil::DateTime| {
-            let when = if step == Word::Year {
-                When::Year(day.year().into())
-            } else {
-                When::Period(Period::parse(&name(day))?, name(day))
-            };
-            Some(Figure { number: None, when: Some(when) })
-        };
-        Some(Term::Range(figure(end.checked_sub(back).ok()?)?, figure(end)?))
-    };
-    Some((at + unit, range().unwrap_or(Term::Unknown)))
-}
-
-pub(super) fn tags(text: &Text, at: usize, view: &View, this_year: i32) -> Vec<Tag> {
+pub(super) fn tags(text: &Text, at: usize, view: &View, today: jiff::civil::Date) -> Vec<Tag> {
     let (rest, mut tags) = (&text.tokens[at..], Vec::new());
     let mut add =
         |length: usize, term: Term, cost: u32| tags.push(Tag { tokens: at..at + length, term, cost });
@@ -234,7 +199,9 @@ pub(super) fn tags(text: &Text, at: usize, view: &View, this_year: i32) -> Vec<T
             }
         }
     }
-    if let Some((length, term)) = latest_stretch(rest, view) {
+    // "比上个月" sets each month against the one before.
+    let is_compared = at > 0 && ["比", "较", "与", "和", "跟"].contains(&text.tokens[at - 1].folded.as_str());
+    if let Some((length, term)) = super::recent::period(rest, view, today).filter(|_| !is_compared) {
         add(length, term, 0);
     }
     if let Some((length, place @ 1..)) = ordinal(rest) {
@@ -254,7 +221,10 @@ pub(super) fn tags(text: &Text, at: usize, view: &View, this_year: i32) -> Vec<T
             if roles.contains(&word) {
                 add(
                     length,
-                    Term::Figure(Figure { number: None, when: Some(When::Year(this_year - back)) }),
+                    Term::Figure(Figure {
+                        number: None,
+                        when: Some(When::Year(i32::from(today.year()) - back)),
+                    }),
                     0,
                 );
             }

@@ -2,6 +2,7 @@
 
 mod columns;
 pub mod figures;
+mod recent;
 mod values;
 
 use std::ops::Range;
@@ -232,12 +233,12 @@ impl<'a> Lattice<'a> {
         view: &View,
         columns: &Columns,
         found: &[(usize, String)],
-        this_year: i32,
+        today: jiff::civil::Date,
     ) -> Self {
         let all = 0..text.tokens.len();
         let mut tags = all
             .clone()
-            .flat_map(|at| [text.grammar(at), figures::tags(text, at, view, this_year)].concat())
+            .flat_map(|at| [text.grammar(at), figures::tags(text, at, view, today)].concat())
             .collect_vec();
         tags.extend(columns.tags(text, view));
         tags.extend(values::whole(text, view, found));

@@ -430,6 +430,19 @@ impl Resolver<'_, '_> {
         }
     }
 
+    /// Where each key has one row, the mean of "Trial 1" and "Trial 2" is that of the two.
+    fn across(&self) -> Option<Expr> {
+        let said =
+            |value: &Expr| if let Expr::Aggregate(aggregate, _) = value { Some(*aggregate) } else { None };
+        let values = &self.query.values;
+        let aggregate = values.iter().filter_map(said).chain(self.ask.aggregate).all_equal_value().ok()?;
+        let field = |value: &Expr| if let Expr::Field(at) = value.bare() { Some(at) } else { None };
+        let fields: Vec<usize> = values.iter().map(field).collect::<Option<_>>()?;
+        fields.iter().map(|at| self.view.fields[*at].family()).all_equal_value().ok()??;
+        (fields.len() > 1 && matches!(aggregate, Aggregate::Mean | Aggregate::Sum))
+            .then_some(Expr::Across(aggregate, fields))
+    }
+
     pub(super) fn combine(&mut self) -> Resolved {
         self.take_extreme();
         self.query.is_grouped = self.must_group()?;
@@ -476,7 +489,8 @@ impl Resolver<'_, '_> {
                 self.query.inner_step = Some(self.stepped(step, time)?);
             }
         } else {
-            self.query.values = self.query.values.iter().map(Expr::bare).collect();
+            let bare = || self.query.values.iter().map(Expr::bare).collect();
+            self.query.values = self.across().map_or_else(bare, |across| vec![across]);
             self.query.having = self
                 .query
                 .having

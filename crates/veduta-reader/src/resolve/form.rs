@@ -8,7 +8,7 @@ use veduta_table::period::Grain;
 use super::{Form, Query, Resolved, Resolver};
 use crate::ask::{Aggregate, Bins, Cycle, Expr, Mention, Noun, Span, Step, Test, Use, When};
 use crate::view::{Place, Role};
-use crate::words;
+use crate::{Gap, words};
 
 /// More rows than this are no list.
 const LISTABLE: usize = 60;
@@ -44,6 +44,7 @@ impl Resolver<'_, '_> {
             {
                 Ok(Expr::Field(at))
             }
+            Kind::Duration if step == Step::Hour => Ok(Expr::Step(step, at)),
             Kind::Number if step == Step::Year => Ok(Expr::Field(at)),
             _ => Err(self.language.pick(
                 format!("\"{name}\" does not give the {}.", format!("{step:?}").to_lowercase()),
@@ -249,6 +250,7 @@ impl Resolver<'_, '_> {
             && !self.query.filter.is_empty();
         // In "compare them by area and capital", "by" only lists what to show.
         let is_shown = self.names_subjects()
+            || ask.lists_names && view.has_names() && view.table.rows <= LISTABLE
             || ask.is_comparison
                 && ask.rows.is_some()
                 && view.table.rows <= 5 * LISTABLE
@@ -281,7 +283,12 @@ impl Resolver<'_, '_> {
                     && rank.noun.map_or(!is_grouped && view.subject.is_some(), |noun| noun == Noun::Rows)
             }
             _ if is_grouped && ask.look.layout != Some(Layout::Timeline) => false,
-            _ if self.names_subjects() || ask.look.layout == Some(Layout::Timeline) => true,
+            _ if is_shown && ask.lists_names
+                || self.names_subjects()
+                || ask.look.layout == Some(Layout::Timeline) =>
+            {
+                true
+            }
             // "Sales for phone orders" is their sum.
             (None, Some(_)) if !view.has_names() => {
                 is_narrowed
@@ -449,10 +456,33 @@ impl Resolver<'_, '_> {
             || ask.look.layout.is_none() && is_plain && (is_related && !is_few || is_cloud) && !is_listed
     }
 
+    /// The place of a number that each row has its own of, and that the others were measured at: the minutes of an experiment.
+    fn axis(&mut self, amounts: &[Mention]) -> Resolved<Option<usize>> {
+        let ask = &self.ask;
+        let Ok(place) = amounts.iter().positions(|own| groups(own.how)).exactly_one() else {
+            return Ok(None);
+        };
+        let is_free = ask.rank.is_none() && ask.sort.is_none() && ask.bins.is_none() && !ask.is_distribution;
+        let is_series = match ask.look.layout {
+            Some(Layout::Scatter | Layout::Histogram) => false,
+            Some(_) => amounts.len() > 1,
+            None => amounts.len() > 2 || amounts.iter().any(|own| matches!(own.expr, Expr::Aggregate(..))),
+        };
+        let is_axis =
+            is_free && is_series && !self.view.has_names() && matches!(amounts[place].expr, Expr::Field(_));
+        Ok((is_axis && !self.repeats(vec![amounts[place].expr.clone()])?).then_some(place))
+    }
+
     pub(super) fn choose_form(&mut self) -> Resolved {
         let (view, mentions) = (self.view, self.mentions()?);
         let (mut amounts, mut labels): (Vec<_>, Vec<_>) =
             mentions.iter().cloned().partition(|mention| self.is_amount(&mention.expr));
+        if labels.is_empty()
+            && let Some(place) = self.axis(&amounts)?
+        {
+            self.query.has_axis = true;
+            return self.group(vec![amounts.remove(place)], amounts);
+        }
         for own in amounts.clone().iter().rev() {
             if self.is_key(
                 own,
@@ -553,6 +583,8 @@ impl Resolver<'_, '_> {
                     self.ask.rank.is_some() && groups(label.how) && !self.is_amount(&label.expr)
                 };
                 self.query.within = labels.iter().filter(is_within).map(|label| label.expr.clone()).collect();
+                let sections = labels.iter().filter(|label| label.how == Use::By && self.ask.lists_names);
+                self.query.section = sections.map(|label| label.expr.clone()).exactly_one().ok();
                 self.query.keys = vec![Mention { expr: Expr::Field(name), how: Use::Plain }];
                 self.query.values = mentions
                     .into_iter()
@@ -563,6 +595,40 @@ impl Resolver<'_, '_> {
             _ => self.group(labels, amounts)?,
         }
         Ok(())
+    }
+
+    /// Whether it asks for a table and names no column, or names nothing but a small table that has no amounts to compare.
+    fn wants_whole_table(&self) -> bool {
+        let (ask, view) = (&self.ask, self.view);
+        let is_bare = ask.tests.is_empty()
+            && ask.rank.is_none()
+            && ask.sort.is_none()
+            && !ask.is_list
+            && !ask.is_comparison;
+        let is_small = view.table.columns.len() <= PROFILE_FACTS && view.table.rows <= LISTABLE;
+        ask.look.kind.is_none()
+            && view.long.is_none()
+            && view.table.form != veduta_table::Form::Pages
+            && (ask.look.layout == Some(Layout::Table) || ask.look.layout.is_none() && is_bare && is_small)
+    }
+
+    fn show_whole_table(&mut self, mut facts: Vec<usize>) {
+        let view = self.view;
+        facts.retain(|at| {
+            view.fields[*at].place == Place::Own && view.fields[*at].column.blanks < view.table.rows
+        });
+        let left_out = facts.split_off(facts.len().min(PROFILE_FACTS));
+        self.query.extras.extend(facts.into_iter().map(Expr::Field));
+        self.query.is_whole_table = true;
+        if !left_out.is_empty() {
+            let names =
+                left_out.iter().take(8).map(|at| format!("\"{}\"", view.fields[*at].name())).join(", ");
+            let remark = self.language.pick(
+                format!("A page has no room for every column, such as {names}. Name those that you want."),
+                format!("一页放不下所有列，如{names}。请说明要哪些列。"),
+            );
+            self.query.gaps.push(Gap::choice(self.say("columns", "列"), remark, self.language));
+        }
     }
 
     /// Gives a list that names no column something to show: what picked its rows, or else the main facts.
@@ -603,7 +669,9 @@ impl Resolver<'_, '_> {
             .collect();
         let named = self.named(name.field().unwrap_or_default()).len();
         let is_profile = self.ask.look.layout == Some(Layout::Profile) || named == 1;
-        if !self.query.values.is_empty() || !self.query.extras.is_empty() && !is_profile {
+        if !self.query.values.is_empty() && !self.ask.keeps_facts
+            || !self.query.extras.is_empty() && !is_profile
+        {
             return Ok(());
         }
         let is_fact = |at: &usize| {
@@ -625,6 +693,10 @@ impl Resolver<'_, '_> {
                 && !words::mentions("generic", &view.fields[*at].name())
         };
         let facts = (0..view.fields.len()).filter(is_fact).collect_vec();
+        if self.wants_whole_table() {
+            self.show_whole_table(facts);
+            return Ok(());
+        }
         let facts = facts
             .iter()
             .copied()

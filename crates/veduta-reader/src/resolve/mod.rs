@@ -38,6 +38,12 @@ pub struct Query {
     /// Shown beside what was asked for: what picked the rows, or a profile's facts.
     pub extras: Vec<Expr>,
     pub is_grouped: bool,
+    /// Its one key is a number that the values were measured at.
+    pub has_axis: bool,
+    /// It shows every column, since the request names none.
+    pub is_whole_table: bool,
+    /// What a list's rows stand under.
+    pub section: Option<Expr>,
     pub filter: Vec<Test>,
     pub having: Vec<Test>,
     /// Tests that apply after shares are worked out.

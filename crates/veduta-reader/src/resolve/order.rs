@@ -155,6 +155,7 @@ impl Resolver<'_, '_> {
             .is_some_and(|at| query.form == Form::Rows && query.listed(at).is_some());
         if let ([key], [value], None, false) = (&query.keys[..], &query.values[..], &query.order, is_named)
             && self.is_amount(value)
+            && !self.ask.look.is_menu
             && matches!(key.expr, Expr::Field(at) if view.fields[at].column.ty.kind == Kind::Text)
             && !value.field().is_some_and(|at| view.fields[at].column.ty.is_mixed)
         {

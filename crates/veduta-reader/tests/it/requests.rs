@@ -55,7 +55,7 @@ fn plan(requests: &[&str]) -> Result<Plan, Unread> {
     let lines = if veduta_core::text::has_han(requests[0]) { CHINESE_LEDGER } else { LEDGER };
     let grid = Grid::from_rows(lines.lines().map(|line| line.split('|')));
     let tables = [Arc::new(Table { name: "t".into(), ..import::tables(grid).unwrap().remove(0).table })];
-    let library = Library { tables: &tables, names: &[], this_year: 2025 };
+    let library = Library { tables: &tables, names: &[], today: jiff::civil::date(2025, 6, 18) };
     read(requests, library, &mut |_| Ok(Answer { rows: vec![vec![Value::Blank; 40]], ..Answer::default() }))
 }
 

@@ -13,7 +13,7 @@ fn blocks(header: &str, row: fn(usize) -> String) -> String {
     let lines = std::iter::once(header.to_owned()).chain((0..60).map(row)).collect_vec();
     let grid = Grid::from_rows(lines.iter().map(|line| line.split('|')));
     let tables = [Arc::new(Table { name: "t".into(), ..import::tables(grid).unwrap().remove(0).table })];
-    let library = Library { tables: &tables, names: &[], this_year: 2025 };
+    let library = Library { tables: &tables, names: &[], today: jiff::civil::date(2025, 6, 18) };
     let mut probe = |_: &str| Ok(Answer { rows: vec![vec![Value::Blank; 40]], ..Answer::default() });
     let page = read(&["A one-page summary"], library, &mut probe).unwrap();
     page.plans()

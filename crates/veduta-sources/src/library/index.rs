@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -11,6 +11,7 @@ use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
 use veduta_core::evidence::Origin;
 use veduta_core::text::{name_key, search_terms};
+use veduta_table::Table;
 use veduta_table::corrections::{self, Corrections};
 use veduta_table::import::Imported;
 use walkdir::WalkDir;
@@ -18,7 +19,7 @@ use walkdir::WalkDir;
 use super::large::INDEXED_ROWS;
 use super::skipped::{Skipper, is_own_page};
 use super::watch::Extent;
-use super::{INDEX_FAULT, Library, pictures, tables};
+use super::{INDEX_FAULT, Library, long, pictures, tables};
 use crate::read::rows::{self, RowForm};
 use crate::read::{self, Format};
 use crate::tables::stored;
@@ -81,6 +82,8 @@ fn stamp(metadata: &Metadata) -> String {
 struct Read {
     articles: Vec<Article>,
     tables: Vec<(Imported, Option<RowForm>)>,
+    /// A table whose rows were stored as they were read.
+    long: Option<(Table, RowForm)>,
 }
 
 impl Read {
@@ -102,8 +105,9 @@ impl Read {
         if let Some(note) = contents.notes.first().filter(|_| tables.is_empty()) {
             return Err(note.clone());
         }
-        tables::identify(&mut tables, path, &hash, corrections, &contents.notes);
-        Ok(Self { articles: contents.articles, tables })
+        let named = tables.iter_mut().map(|(imported, _)| &mut imported.table).collect();
+        tables::identify(named, path, &hash, corrections, &contents.notes);
+        Ok(Self { articles: contents.articles, tables, long: None })
     }
 }
 
@@ -179,6 +183,11 @@ impl Library {
 
     /// The outer error is the machine's fault, and is not held against the file.
     fn read_file(&self, path: &str, format: Option<Format>) -> Result<std::result::Result<Read, String>> {
+        if format == Some(Format::Delimited)
+            && let Some(read) = self.read_long(path)?
+        {
+            return Ok(read);
+        }
         let (format, bytes) = match self.bytes_of(path, format) {
             Ok((Format::Picture, _)) => return Ok(Ok(Read::default())),
             Ok((Format::Html, bytes)) if is_own_page(&bytes) => return Ok(Ok(Read::default())),
@@ -188,6 +197,23 @@ impl Library {
         let contents = read::confined::within_limits(format, file_stem(path), &bytes)
             .map_err(|why| Error(format!("{INDEX_FAULT} was not finished, at {path}: {why}")))?;
         Ok(contents.and_then(|contents| Read::of(contents, path, bytes, &self.corrections_of(path)?)))
+    }
+
+    /// None for a file that is to be read whole.
+    fn read_long(&self, path: &str) -> Result<Option<std::result::Result<Read, String>>> {
+        let Ok((file, length)) = self.file_inside(path) else { return Ok(None) };
+        if length > *long::BYTES.end() {
+            return Ok(Some(Err(format!("it is over {} MB; split it", long::BYTES.end() >> 20))));
+        }
+        let corrections = long::BYTES.contains(&length).then(|| self.corrections_of(path));
+        let Some(Ok(corrections)) = corrections else { return Ok(None) };
+        let most = Format::Delimited.max_bytes();
+        Ok(match long::import(&file, path, &corrections, &self.rows)? {
+            Ok(long) => Some(Ok(Read { long: Some(long), ..Read::default() })),
+            Err(why) => (length > most).then(|| {
+                Err(format!("a file of over {} MB must be one plain table ({why}); split it", most >> 20))
+            }),
+        })
     }
 
     fn corrections_of(&self, path: &str) -> std::result::Result<Corrections, String> {
@@ -202,18 +228,24 @@ impl Library {
         parsed.map_err(|why| format!("its corrections in {name} cannot be read: {why}"))
     }
 
-    fn bytes_of(&self, path: &str, format: Option<Format>) -> std::result::Result<(Format, Vec<u8>), String> {
+    /// A file's place on disk, and its length.
+    fn file_inside(&self, path: &str) -> std::result::Result<(PathBuf, u64), String> {
         let file = self.root.join(path);
         let metadata = std::fs::metadata(&file).map_err(|cause| cause.to_string())?;
-        let format = format.ok_or("it cannot be opened; check its permissions")?;
         // A cloned or unzipped folder may carry a link to any file of the user's.
         if !file.canonicalize().is_ok_and(|real| real.starts_with(&self.root)) {
             return Err("it is a link to somewhere outside the library; add that place with --library".into());
         }
+        Ok((file, metadata.len()))
+    }
+
+    fn bytes_of(&self, path: &str, format: Option<Format>) -> std::result::Result<(Format, Vec<u8>), String> {
+        let (file, length) = self.file_inside(path)?;
+        let format = format.ok_or("it cannot be opened; check its permissions")?;
         if format == Format::Picture {
             return Ok((format, Vec::new()));
         }
-        if metadata.len() > format.max_bytes() {
+        if length > format.max_bytes() {
             return Err(format!("it is over {} MB; split it", format.max_bytes() >> 20));
         }
         Ok((format, std::fs::read(&file).map_err(|cause| cause.to_string())?))
@@ -234,7 +266,10 @@ impl Library {
         if format == Some(Format::Picture) && read.is_ok() {
             pictures::add(index, file, None, path, "")?;
         }
-        let Read { mut articles, tables } = read.unwrap_or_default();
+        let Read { mut articles, tables, long } = read.unwrap_or_default();
+        if let Some((table, form)) = long {
+            tables::add(index, Some(file), &table, Some(&form))?;
+        }
         stored::write(&self.rows, &tables.iter().map(|(imported, _)| (imported, &[][..])).collect_vec())?;
         for (imported, form) in &tables {
             let id = tables::add(index, Some(file), &imported.table, form.as_ref())?;

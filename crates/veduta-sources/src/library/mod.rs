@@ -2,6 +2,7 @@
 
 mod index;
 mod large;
+mod long;
 mod names;
 mod pages;
 mod pictures;
@@ -24,7 +25,7 @@ use crate::tables::{Reach, Tables};
 use crate::{Article, Candidate, Catalog, Collection, Error, Excerpt, Named, Result, Source, focus};
 
 /// Part of the index file's name. The index is derived, so a change to what it holds starts a new one.
-const INDEX_VERSION: u32 = 7;
+const INDEX_VERSION: u32 = 8;
 const MAX_LOADED_BYTES: usize = 150 * 1024 * 1024;
 
 const READ_ROWS: usize = 40;

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
 use veduta_table::corrections::Corrections;
-use veduta_table::import::Imported;
 use veduta_table::{Form, Table, derive, names};
 
 use super::index::{file_stem, folder_of};
@@ -30,16 +29,15 @@ fn names_for(path: &str, tables: &[&Table]) -> Vec<String> {
 
 /// Gives a file's tables their names, and says where their rows will be stored.
 pub fn identify(
-    tables: &mut [(Imported, Option<RowForm>)],
+    tables: Vec<&mut Table>,
     path: &str,
     hash: &str,
     corrections: &Corrections,
     notes: &[String],
 ) {
-    let names = names_for(path, &tables.iter().map(|(imported, _)| &imported.table).collect_vec());
+    let names = names_for(path, &tables.iter().map(|table| &**table).collect_vec());
     let file = format!("{:.24x}", Sha256::digest(format!("{hash} {:?} {corrections:?}", Format::of(path))));
-    for (place, ((imported, _), name)) in tables.iter_mut().zip(names).enumerate() {
-        let table = &mut imported.table;
+    for (place, (table, name)) in tables.into_iter().zip(names).enumerate() {
         (table.name, table.source) = (name, path.to_owned());
         table.notes.extend_from_slice(notes);
         let part = &mut table.parts[0];

@@ -2,7 +2,7 @@
 
 mod aliases;
 pub mod confined;
-mod delimited;
+pub mod delimited;
 mod docx;
 mod fact_box;
 mod html;
@@ -45,7 +45,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// The size of the largest file that is read.
+    /// The size of the largest file that is read whole.
     pub fn max_bytes(self) -> u64 {
         if self == Self::Delimited { 500 << 20 } else { 100 << 20 }
     }
@@ -143,9 +143,13 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0
 }
 
+pub(crate) fn in_words(file_stem: &str) -> String {
+    file_stem.replace(['_', '-'], " ")
+}
+
 /// `name` is the file's name without its extension.
 pub fn contents(format: Format, name: &str, bytes: &[u8]) -> Result<Contents, String> {
-    let name = name.replace(['_', '-'], " ");
+    let name = in_words(name);
     let lines = || Ok::<_, String>(readable(bytes)?.replace("\r\n", "\n").replace('\r', "\n"));
     let blocks = match format {
         Format::Markdown => markdown::blocks(&lines()?),

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rusqlite::{Connection, OpenFlags, params};
+use tempfile::TempPath;
+use veduta_table::Table;
 use veduta_table::import::{Cell, Imported};
 
 use crate::read::rows::written;
@@ -25,15 +27,21 @@ pub fn path(folder: &Path, stored: &str) -> PathBuf {
     folder.join(stored.split('_').next().unwrap_or(stored)).with_extension("sqlite")
 }
 
-fn write_values(database: &Connection, imported: &Imported) -> rusqlite::Result<()> {
-    let (name, columns) = (&imported.table.parts[0].stored, &imported.table.columns);
+fn create(database: &Connection, name: &str, table: &Table) -> rusqlite::Result<()> {
     // Under REAL, a whole number is stored in as few bytes as it needs.
-    let declared = columns
-        .iter()
-        .enumerate()
-        .map(|(at, column)| format!("c{at}{}", if column.ty.kind.holds_numbers() { " REAL" } else { "" }));
-    database
-        .execute_batch(&format!("CREATE TABLE {name} (id INTEGER PRIMARY KEY, {})", declared.format(", ")))?;
+    let declared =
+        table.columns.iter().enumerate().map(|(at, column)| {
+            format!("c{at}{}", if column.ty.kind.holds_numbers() { " REAL" } else { "" })
+        });
+    database.execute_batch(&format!(
+        "CREATE TABLE {name} (id INTEGER PRIMARY KEY, {});
+        CREATE TABLE {name}_written (first INTEGER PRIMARY KEY, lines TEXT NOT NULL)",
+        declared.format(", ")
+    ))
+}
+
+fn write_values(database: &Connection, name: &str, imported: &Imported) -> rusqlite::Result<()> {
+    let columns = &imported.table.columns;
     let marks = format!("({})", vec!["?"; columns.len() + 1].join(","));
     let insert = |rows: usize| {
         database.prepare(&format!("INSERT INTO {name} VALUES {}", vec![marks.as_str(); rows].join(",")))
@@ -63,11 +71,12 @@ fn write_values(database: &Connection, imported: &Imported) -> rusqlite::Result<
 }
 
 /// A line is the row's number and its cells, with tabs between. No cell holds a tab or a line break.
-fn write_cells(database: &Connection, imported: &Imported, last_cells: &[String]) -> rusqlite::Result<()> {
-    let name = &imported.table.parts[0].stored;
-    database.execute_batch(&format!(
-        "CREATE TABLE {name}_written (first INTEGER PRIMARY KEY, lines TEXT NOT NULL)"
-    ))?;
+fn write_cells(
+    database: &Connection,
+    name: &str,
+    imported: &Imported,
+    last_cells: &[String],
+) -> rusqlite::Result<()> {
     let (mut insert, mut lines) =
         (database.prepare(&format!("INSERT INTO {name}_written VALUES (?, ?)"))?, String::new());
     for start in (0..imported.height()).step_by(BLOCK_ROWS) {
@@ -86,28 +95,71 @@ fn write_cells(database: &Connection, imported: &Imported, last_cells: &[String]
     Ok(())
 }
 
+/// A file of rows, which takes its place only once it is whole.
+pub struct Draft {
+    database: Connection,
+    file: TempPath,
+}
+
+impl Draft {
+    const UNNAMED: &str = "unnamed";
+
+    fn new(folder: &Path, is_large: bool) -> Result<Self> {
+        std::fs::create_dir_all(folder).map_err(Error::of_the_index)?;
+        let file = tempfile::NamedTempFile::new_in(folder).map_err(Error::of_the_index)?.into_temp_path();
+        let database = Connection::open_with_flags(
+            &file,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
+        let page_size = if is_large { 65536 } else { 1024 };
+        database.execute_batch(&format!(
+            "PRAGMA page_size = {page_size}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN"
+        ))?;
+        Ok(Self { database, file })
+    }
+
+    fn add(&self, name: &str, imported: &Imported, last_cells: &[String]) -> Result<()> {
+        write_values(&self.database, name, imported)?;
+        Ok(write_cells(&self.database, name, imported, last_cells)?)
+    }
+
+    fn keep(self, folder: &Path, stored: &str) -> Result<()> {
+        self.database.execute_batch("COMMIT")?;
+        drop(self.database);
+        self.file.persist(path(folder, stored)).map_err(|failure| Error::of_the_index(failure.error))
+    }
+
+    /// The rows of one long table. Its name rests on its file's hash, and so comes last.
+    pub fn of_sections(folder: &Path, sections: impl IntoIterator<Item = Imported>) -> Result<Self> {
+        let draft = Self::new(folder, true)?;
+        for (at, section) in sections.into_iter().enumerate() {
+            if at == 0 {
+                create(&draft.database, Self::UNNAMED, &section.table)?;
+            }
+            draft.add(Self::UNNAMED, &section, &[])?;
+        }
+        Ok(draft)
+    }
+
+    pub fn keep_as(self, folder: &Path, stored: &str) -> Result<()> {
+        self.database.execute_batch(&format!(
+            "ALTER TABLE {0} RENAME TO {stored}; ALTER TABLE {0}_written RENAME TO {stored}_written",
+            Self::UNNAMED
+        ))?;
+        self.keep(folder, stored)
+    }
+}
+
 /// Stores one file's tables, each with any cells that are to follow its rows' own.
 pub fn write(folder: &Path, tables: &[(&Imported, &[String])]) -> Result<()> {
     let Some((first, _)) = tables.first() else { return Ok(()) };
-    std::fs::create_dir_all(folder).map_err(Error::of_the_index)?;
-    let draft = tempfile::NamedTempFile::new_in(folder).map_err(Error::of_the_index)?.into_temp_path();
-    let database = Connection::open_with_flags(
-        &draft,
-        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    )?;
-    let page_size = if tables.iter().any(|(table, _)| table.height() > 10_000) { 65536 } else { 1024 };
-    database.execute_batch(&format!(
-        "PRAGMA page_size = {page_size}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN"
-    ))?;
+    let draft = Draft::new(folder, tables.iter().any(|(table, _)| table.height() > 10_000))?;
     for (imported, last_cells) in tables {
-        write_values(&database, imported)?;
-        write_cells(&database, imported, last_cells)?;
+        let name = &imported.table.parts[0].stored;
+        create(&draft.database, name, &imported.table)?;
+        draft.add(name, imported, last_cells)?;
     }
-    database.execute_batch("COMMIT")?;
-    drop(database);
-    draft
-        .persist(path(folder, &first.table.parts[0].stored))
-        .map_err(|failure| Error::of_the_index(failure.error))
+    draft.keep(folder, &first.table.parts[0].stored)
 }
 
 /// A stored table's cells as written.

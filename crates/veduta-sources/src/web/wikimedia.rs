@@ -173,7 +173,7 @@ impl Wikimedia {
     }
 
     /// Articles with their text, and the Wikidata item of each.
-    async fn articles(
+    async fn pages_with_items(
         &self,
         language: &str,
         which: &[(&str, &str)],
@@ -221,7 +221,8 @@ impl Wikimedia {
     async fn in_english(&self, item: &str) -> Result<Option<Article>> {
         let entity = self.entities(&[item.to_owned()]).await?.pop().unwrap_or_default();
         let Some(title) = entity["sitelinks"]["enwiki"]["title"].as_str() else { return Ok(None) };
-        let mut article = self.articles("en", &[("titles", title)]).await?.pop().map(|(article, _)| article);
+        let mut article =
+            self.pages_with_items("en", &[("titles", title)]).await?.pop().map(|(article, _)| article);
         article.iter_mut().for_each(|article| article.aliases.extend(super::wikidata::label(&entity, "zh")));
         Ok(article)
     }
@@ -291,7 +292,7 @@ impl Source for Wikimedia {
     async fn search_text(&self, query: &str) -> Result<Vec<Passage>> {
         let language = language(query);
         let found = self
-            .articles(
+            .pages_with_items(
                 language,
                 &[
                     ("generator", "search"),
@@ -348,7 +349,7 @@ impl Source for Wikimedia {
         else {
             return Ok(None);
         };
-        let found = self.articles(language, &[("titles", &title.replace('|', " "))]).await?;
+        let found = self.pages_with_items(language, &[("titles", &title.replace('|', " "))]).await?;
         Ok(found.into_iter().next().map(|(article, _)| focus::read(&[article], wanted)))
     }
 

@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::dates;
 use super::numbers::{self, Hint};
+use super::seen::Seen;
 use crate::corrections::ColumnType;
 use crate::figure;
 use crate::grid::Grid;
@@ -13,7 +14,8 @@ use crate::quantity::Notation;
 use crate::{Column, Kind, Type, Value};
 
 /// A query names the odd cells that it meets among this many of a column's.
-const MAX_ODD: usize = 1000;
+pub const MAX_ODD: usize = 1000;
+const CLOSED: [&str; 5] = ["closed", "shut", "off", "休息", "闭店"];
 const PICTURE_EXTENSIONS: [&str; 12] =
     ["png", "jpg", "jpeg", "webp", "svg", "gif", "tif", "tiff", "heic", "heif", "avif", "bmp"];
 
@@ -61,7 +63,7 @@ pub struct Spelling<'a> {
     pub text: &'a str,
     pub exact: Option<f64>,
     pub count: usize,
-    /// The grid's first row that has it.
+    /// The file's first row that has it.
     pub row: usize,
 }
 
@@ -196,7 +198,12 @@ fn detected(source: &Source, spellings: &[Spelling]) -> Typed {
     };
     dates::read(source, spellings)
         .or_else(|| numbers::read(source, spellings))
-        .or_else(|| simple(spellings, Kind::Duration, |cell| seconds(cell).map(Value::Number)))
+        .or_else(|| {
+            // Opening hours are read, and not added up.
+            let says_closed = |it: &Spelling| CLOSED.iter().any(|word| word.eq_ignore_ascii_case(it.text));
+            simple(spellings, Kind::Duration, |cell| seconds(cell).map(Value::Number))
+                .filter(|_| !spellings.iter().any(says_closed))
+        })
         .or_else(|| {
             let answers = simple(spellings, Kind::YesNo, |cell| {
                 Some(Value::Number(u8::from(figure::yes_or_no(cell)?).into()))
@@ -217,20 +224,24 @@ fn detected(source: &Source, spellings: &[Spelling]) -> Typed {
         .unwrap_or_else(|| words(source, spellings))
 }
 
-fn levels(numbers: impl Iterator<Item = f64>) -> usize {
-    let count = numbers
-        .filter(|number| !number.is_nan())
-        .unique_by(|number| number.to_bits())
-        .take(Column::MAX_LEVELS + 1)
-        .count();
-    if count > Column::MAX_LEVELS { 0 } else { count }
+/// The different numbers, as far as shows whether they are few.
+pub fn levels(numbers: impl Iterator<Item = f64>) -> Vec<f64> {
+    let given = numbers.filter(|number| !number.is_nan());
+    given.unique_by(|number| number.to_bits()).take(Column::MAX_LEVELS + 1).collect()
 }
 
-pub fn read(source: &Source) -> Read {
+pub fn count_of(levels: &[f64]) -> usize {
+    if levels.len() > Column::MAX_LEVELS { 0 } else { levels.len() }
+}
+
+/// In a section of a long table, `seen` holds what the others have shown of the column.
+pub fn read(source: &Source, mut seen: Option<&mut Seen>) -> Read {
     let named = Column { name: source.header.to_owned(), ..Column::default() };
-    if let Some((ty, numbers)) = source.given.is_none().then(|| numbers::plain(source)).flatten() {
+    let may_be_plain = source.given.is_none() && seen.as_ref().is_none_or(|seen| seen.is_plain());
+    if let Some((ty, numbers)) = may_be_plain.then(|| numbers::plain(source)).flatten() {
+        seen.iter_mut().for_each(|seen| seen.note_plain(source, &ty));
         let blanks = numbers.iter().filter(|number| number.is_nan()).count();
-        let column = Column { ty, blanks, levels: levels(numbers.iter().copied()), ..named };
+        let column = Column { ty, blanks, levels: count_of(&levels(numbers.iter().copied())), ..named };
         return Read {
             column,
             cells: Cells::Numbers(numbers),
@@ -241,22 +252,27 @@ pub fn read(source: &Source) -> Read {
         };
     }
     let Source { grid, rows, column, .. } = *source;
-    let mut seen = IndexMap::<(&str, Option<u64>), (usize, usize), FxBuildHasher>::default();
+    let earlier = seen.as_ref().map(|seen| seen.spellings()).unwrap_or_default();
+    let mut found: IndexMap<(&str, Option<u64>), (usize, usize), FxBuildHasher> =
+        earlier.iter().map(|kept| ((&*kept.text, None), (0, kept.row))).collect();
     let code = |&row: &usize| {
-        let entry = seen.entry((grid.cell(row, column), grid.exact(row, column).map(f64::to_bits)));
+        let entry = found.entry((grid.cell(row, column), grid.exact(row, column).map(f64::to_bits)));
         let code = entry.index() as u32;
-        entry.or_insert((0, row)).0 += 1;
+        entry.or_insert((0, grid.in_file(row))).0 += 1;
         code
     };
     let codes = rows.iter().map(code).collect_vec();
-    let spelling = |((text, exact), (count, row)): ((_, Option<u64>), _)| Spelling {
+    let own_counts = found.values().map(|(count, _)| *count).collect_vec();
+    let spelling = |(at, ((text, exact), (count, row))): (usize, ((_, Option<u64>), _))| Spelling {
         text,
         exact: exact.map(f64::from_bits),
-        count,
+        count: seen.as_ref().map_or(count, |seen| seen.count_with(at, count)),
         row,
     };
-    let spellings = seen.into_iter().map(spelling).collect_vec();
-    let Typed { ty, values, units, notation, doubt, note } = typed(source, &spellings);
+    let spellings = found.into_iter().enumerate().map(spelling).collect_vec();
+    let typed = typed(source, &spellings);
+    seen.iter_mut().for_each(|seen| seen.note(&spellings, &typed));
+    let Typed { ty, values, units, notation, doubt, note } = typed;
 
     let is_odd = values
         .iter()
@@ -270,25 +286,16 @@ pub fn read(source: &Source) -> Read {
         .map(|(row, _)| *row)
         .take(MAX_ODD + 1)
         .collect_vec();
-    let doubt = doubt.or_else(|| {
-        let first = *odd.first().filter(|_| odd.len() > MAX_ODD)?;
-        Some(format!(
-            "over {MAX_ODD} of its cells are no {}, such as \"{}\" in {}",
-            ty.kind.name(),
-            grid.cell(first, column),
-            grid.place(first, column)
-        ))
-    });
     let values = values.into_iter().map(Option::unwrap_or_default).collect_vec();
-    let given = || values.iter().zip(&spellings).filter(|(value, _)| !value.is_blank());
+    let given = || values.iter().zip(&own_counts).filter(|(value, _)| !value.is_blank());
     let listed = given()
         .filter_map(|(value, _)| value.text())
         .filter(|_| matches!(ty.kind, Kind::Text | Kind::Date(crate::period::Grain::Named)));
     let column = Column {
-        blanks: rows.len() - given().map(|(_, spelling)| spelling.count).sum::<usize>(),
-        is_key: given().all(|(_, spelling)| spelling.count == 1) && note.is_none(),
+        blanks: rows.len() - given().map(|(_, count)| count).sum::<usize>(),
+        is_key: given().all(|(_, count)| *count <= 1) && note.is_none(),
         values: listed.unique().take(Column::MAX_LISTED).map(str::to_owned).collect(),
-        levels: levels(values.iter().filter_map(Value::number)),
+        levels: count_of(&levels(values.iter().filter_map(Value::number))),
         extent: Some(values.iter().filter_map(Value::text))
             .filter(|_| matches!(ty.kind, Kind::Date(grain) if grain != crate::period::Grain::Named))
             .and_then(|dates| dates.minmax().into_option())

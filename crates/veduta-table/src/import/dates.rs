@@ -127,7 +127,7 @@ pub fn read(source: &Source, spellings: &[Spelling]) -> Option<Typed> {
         .filter(|((period, value), _)| period.is_some() && value.is_none())
         .map(|(_, it)| it.count)
         .sum();
-    let is_one_series = strays <= 1.max(source.rows.len() / 20);
+    let is_one_series = strays <= 1.max(spellings.iter().map(|it| it.count).sum::<usize>() / 20);
     (is_one_series && is_mostly(spellings, &values)).then(|| Typed {
         ty: Kind::Date(grain).into(),
         values,

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::region::{Region, is_figure, is_words};
 use crate::figure::is_amount;
 use crate::figure::{self, Figure};
-use crate::period::Period;
+use crate::period::{Dated, Period, calendar_position};
 use crate::unit;
 
-const SAMPLE_ROWS: usize = 200;
+pub const SAMPLE_ROWS: usize = 200;
 const MAX_HEADER_ROWS: usize = 5;
 
 pub struct Header {
@@ -110,12 +110,17 @@ impl<'a> Sample<'a> {
     /// A first row of data can have a word for a figure. Its other cells give it away.
     fn is_odd_data(&self, at: usize) -> bool {
         let (row, region) = (self.rows[at], self.region);
-        if at == 0
-            || !self.is_complete(self.rows[at - 1])
-            || !self.is_heading(at - 1)
-            || !self.is_complete(row)
-        {
+        if at == 0 || !self.is_complete(self.rows[at - 1]) || !self.is_heading(at - 1) {
             return false;
+        }
+        // "Monday, Closed" above the other days' hours.
+        let is_dated = |row: &usize| {
+            let first = region.grid.cell(*row, region.columns[0]);
+            calendar_position(first).is_some() || Dated::parse(first).is_some()
+        };
+        let is_in_series = self.rows.get(at..at + 2).is_some_and(|rows| rows.iter().all(is_dated));
+        if is_in_series || !self.is_complete(row) {
+            return is_in_series;
         }
         let recurs = region.columns.iter().any(|&column| {
             let is_same = |other: &&usize| region.grid.cell(**other, column) == region.grid.cell(row, column);

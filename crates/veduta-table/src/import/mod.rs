@@ -3,9 +3,12 @@
 mod column;
 mod dates;
 mod header;
+mod lines;
 mod numbers;
 mod parents;
 mod region;
+mod sections;
+mod seen;
 mod totals;
 mod turn;
 mod unit_column;
@@ -14,15 +17,19 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use self::column::Cells;
 pub use self::column::{Cell, is_picture};
+use self::column::{Cells, MAX_ODD};
+use self::header::Header;
+use self::numbers::Hint;
 use self::region::Region;
+pub use self::sections::Sections;
+use self::seen::Seen;
 pub use self::totals::may_be_total;
 pub use self::turn::{is_uniform, names_attributes};
 use crate::grid::{Grid, column_letters};
 use crate::quantity::Notation;
 use crate::text::clip;
-use crate::{Column, Field, Kind, OddCell, Part, Reason, SetAside, Table, names};
+use crate::{Column, Field, Kind, Lines, OddCell, Part, Reason, SetAside, Table, names};
 
 /// SQLite takes 2,000, and a column of mixed units brings another.
 pub const MAX_COLUMNS: usize = 1900;
@@ -48,7 +55,7 @@ impl Imported {
     /// A row's number in its file, from 1.
     #[inline]
     pub fn number_of(&self, row: usize) -> u32 {
-        self.rows[row] as u32 + 1
+        self.grid.in_file(self.rows[row]) as u32 + 1
     }
 
     #[inline]
@@ -67,18 +74,8 @@ impl Imported {
 
     /// Where a pivot table writes each group's name only in its first row: the cells that each name stands for.
     fn outline_labels(&self) -> Vec<[usize; 4]> {
-        let ([group, member, _, ..], Some((Some(column), _))) = (&self.table.columns[..], self.cells.first())
-        else {
-            return Vec::new();
-        };
-        let totals = self.height() - self.table.rows;
-        let is_outline = group.ty.kind == Kind::Text
-            && group.blanks * 5 >= self.table.rows * 2
-            && member.blanks <= totals
-            && !member.ty.kind.is_measure()
-            && group.values.len() > 1
-            && group.values.len() + group.blanks + totals >= self.height()
-            && !self.written(0, 0).is_empty();
+        let Some((Some(column), _)) = self.cells.first() else { return Vec::new() };
+        let is_outline = may_be_outline(&self.table, self.height()) && !self.written(0, 0).is_empty();
         let rows = self
             .rows
             .chunk_by(|_, next| self.grid.cell(*next, *column).is_empty())
@@ -94,27 +91,46 @@ impl Imported {
     }
 }
 
+/// Whether the first of a table's columns names each group once. `height` counts its totals too.
+fn may_be_outline(table: &Table, height: usize) -> bool {
+    let ([group, member, _, ..], totals) = (&table.columns[..], height - table.rows) else { return false };
+    group.ty.kind == Kind::Text
+        && group.blanks * 5 >= table.rows * 2
+        && member.blanks <= totals
+        && !member.ty.kind.is_measure()
+        && group.values.len() > 1
+        && group.values.len() + group.blanks + totals >= height
+}
+
 /// Every table in a grid, top to bottom and then left to right. None has a name yet.
 pub fn tables(grid: Grid) -> Result<Vec<Imported>, String> {
-    let tables = as_laid_out(grid)?;
-    let merges = tables.iter().flat_map(Imported::outline_labels).collect_vec();
-    let Some(first) =
-        tables.first().filter(|_| !merges.is_empty() && tables.iter().all(|table| !table.grid.is_turned))
-    else {
-        return Ok(tables);
-    };
-    let mut grid = Grid::clone(&first.grid);
-    grid.merges = merges;
-    let mut filled = as_laid_out(grid)?;
-    for (filled, _) in
-        filled.iter_mut().zip(&tables).filter(|(_, before)| !before.outline_labels().is_empty())
-    {
-        filled
-            .table
-            .notes
-            .push("Its first column names each group once, so the names were repeated down.".into());
+    let mut tables = as_laid_out(grid)?;
+    let (lines, merges): (Vec<_>, Vec<_>) = tables
+        .iter()
+        .map(|table| match lines::find(table) {
+            Some((lines, merges)) => (Some(lines), merges),
+            None => (None, table.outline_labels()),
+        })
+        .unzip();
+    if merges.iter().any(|own| !own.is_empty()) && tables.iter().all(|table| !table.grid.is_turned) {
+        let mut grid = Grid::clone(&tables[0].grid);
+        grid.merges = merges.concat();
+        if grid.merges.iter().map(|[top, _, bottom, _]| bottom - top + 1).sum::<usize>() > Grid::MOST_FILLED {
+            return Err("it has too many cells that stand for the rows under them; split it".into());
+        }
+        tables = as_laid_out(grid)?;
     }
-    Ok(filled)
+    for ((Imported { table, .. }, lines), merges) in tables.iter_mut().zip(lines).zip(merges) {
+        table.notes.extend(match &lines {
+            Some(Lines { key, .. }) => Some(format!(
+                "Some columns are filled only in the first row of each \"{key}\". Their words were repeated down, and their amounts count once."
+            )),
+            None if merges.is_empty() => None,
+            None => Some("Its first column names each group once, so the names were repeated down.".into()),
+        });
+        table.lines = lines;
+    }
+    Ok(tables)
 }
 
 fn as_laid_out(grid: Grid) -> Result<Vec<Imported>, String> {
@@ -145,7 +161,7 @@ fn as_laid_out(grid: Grid) -> Result<Vec<Imported>, String> {
 pub fn plain(grid: Grid) -> Imported {
     let names = grid.row(0).map(str::to_owned).collect_vec();
     let (rows, columns) = ((1..grid.height()).collect(), (0..names.len()).collect_vec());
-    typed(Arc::new(grid), names, &columns, rows)
+    typed(Arc::new(grid), names, &columns, rows, None)
 }
 
 fn import(grid: &Arc<Grid>, region: &Region, mut aside: Vec<(usize, Reason)>) -> Imported {
@@ -154,30 +170,44 @@ fn import(grid: &Arc<Grid>, region: &Region, mut aside: Vec<(usize, Reason)>) ->
     aside.retain(|(row, _)| region.filled(*row) > 0);
     aside.extend(above.iter().map(|row| (*row, Reason::Title)));
     let mut body = region.body(&header, &mut aside);
-    let kept_totals = totals::take(region, &header, &mut body, &mut aside);
-    let has_content = |(column, name): &(usize, &String)| {
-        !name.is_empty() || body.iter().any(|row| !grid.cell(*row, *column).is_empty())
-    };
-    let (columns, headers): (Vec<usize>, Vec<&String>) =
-        region.columns.iter().copied().zip(&header.names).filter(has_content).unzip();
-    let headers = headers.into_iter().cloned().collect_vec();
+    let candidates = totals::candidates(region, &header, &body);
+    let kept_totals =
+        totals::take(region, &header, &candidates, &totals::Sums::default(), &mut body, &mut aside);
+    let (columns, headers) = columns_in_use(region, &header, &body);
     let mut imported = match turn::turned(grid, &headers, &columns, &body)
         .filter(|_| grid.corrections.header_row.is_none())
     {
-        Some((turned, names)) => {
-            typed(Arc::new(turned), names, &[&[grid.height()], &body[..]].concat(), columns[1..].to_vec())
-        }
-        None => typed(grid.clone(), headers, &columns, body),
+        Some((turned, names)) => typed(
+            Arc::new(turned),
+            names,
+            &[&[grid.height()], &body[..]].concat(),
+            columns[1..].to_vec(),
+            None,
+        ),
+        None => typed(grid.clone(), headers, &columns, body, None),
     };
     totals::mark(&mut imported, &kept_totals, &mut aside);
+    describe(&mut imported, region, &header, aside);
+    imported
+}
 
-    let table = &mut imported.table;
+/// The columns that have a name or a value, with their names.
+fn columns_in_use(region: &Region, header: &Header, body: &[usize]) -> (Vec<usize>, Vec<String>) {
+    let has_content = |(column, name): &(usize, String)| {
+        !name.is_empty() || body.iter().any(|row| !region.grid.cell(*row, *column).is_empty())
+    };
+    region.columns.iter().copied().zip(header.names.iter().cloned()).filter(has_content).unzip()
+}
+
+/// Says where the table stands in its file, and what was set aside.
+fn describe(imported: &mut Imported, region: &Region, header: &Header, mut aside: Vec<(usize, Reason)>) {
+    let (table, grid, above) = (&mut imported.table, region.grid, &region.rows[..header.rows.start]);
     table.label.clone_from(&grid.label);
     table.title = above
         .iter()
         .map(|row| region.cells(*row).filter(|cell| !cell.is_empty()).dedup().join(" "))
         .join("\n");
-    table.header = region.rows[header.rows].iter().map(|row| *row as u32 + 1).collect();
+    table.header = region.rows[header.rows.clone()].iter().map(|row| *row as u32 + 1).collect();
     if table.header.is_empty() {
         table.notes.push("It has no header, so its columns are named by their letters.".into());
     }
@@ -191,7 +221,7 @@ fn import(grid: &Arc<Grid>, region: &Region, mut aside: Vec<(usize, Reason)>) ->
         let mut filled = region.cells(row).filter(|cell| !cell.is_empty());
         // What its owner hid is not repeated to a model.
         let text = if why == Reason::Hidden { String::new() } else { clip(&filled.join(", "), 120) };
-        SetAside { place: format!("row {}", row + 1), why, text }
+        SetAside { place: format!("row {}", grid.in_file(row) + 1), why, text }
     });
     let hidden = grid.hidden_columns.iter().filter_map(|&column| {
         let name = table.header.iter().map(|row| grid.cell(*row as usize - 1, column)).join(" ");
@@ -199,12 +229,31 @@ fn import(grid: &Arc<Grid>, region: &Region, mut aside: Vec<(usize, Reason)>) ->
         (!name.trim().is_empty()).then_some(SetAside { place, why: Reason::Hidden, text: name })
     });
     table.set_aside = listed.chain(hidden).collect();
-    imported
 }
 
-fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usize>) -> Imported {
+/// A column with more odd cells than are listed is in doubt as a whole.
+fn doubt_odd_columns(table: &mut Table) {
+    for (at, cells) in table.parts[0].odd.iter().into_group_map_by(|cell| cell.column) {
+        let column = &mut table.columns[at];
+        if cells.len() > MAX_ODD && column.doubt.is_none() {
+            let (kind, OddCell { text, place, .. }) = (column.ty.kind.name(), cells[0]);
+            column.doubt =
+                Some(format!("over {MAX_ODD} of its cells are no {kind}, such as \"{text}\" in {place}"));
+        }
+    }
+}
+
+/// `section` is what the rest of a long table has shown: its decimal mark, and each column.
+fn typed(
+    grid: Arc<Grid>,
+    headers: Vec<String>,
+    columns: &[usize],
+    rows: Vec<usize>,
+    section: Option<(Hint, &mut [Seen])>,
+) -> Imported {
     const SHARED_FROM: usize = 20_000;
-    let hint = numbers::hint(&grid, columns, &rows);
+    let is_whole = section.is_none();
+    let (hint, seen) = section.unwrap_or_else(|| (numbers::hint(&grid, columns, &rows), &mut []));
     let given = |at: usize| {
         let letters = format!("Column {}", column_letters(columns[at]));
         let names = match headers[at].as_str() {
@@ -214,22 +263,26 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
         };
         names.into_iter().find_map(|name| grid.corrections.types.get(name)).copied()
     };
-    let read = |at: usize| {
-        column::read(&column::Source {
-            given: given(at),
-            grid: &grid,
-            rows: &rows,
-            column: columns[at],
-            header: &headers[at],
-            hint,
-        })
+    let read = |(at, seen): (usize, Option<&mut Seen>)| {
+        column::read(
+            &column::Source {
+                given: given(at),
+                grid: &grid,
+                rows: &rows,
+                column: columns[at],
+                header: &headers[at],
+                hint,
+            },
+            seen,
+        )
     };
-    let (first, second) =
-        (0..columns.len()).partition::<Vec<usize>, _>(|at| at % 2 == 0 || rows.len() < SHARED_FROM);
+    let mut seen = seen.iter_mut();
+    let (first, second): (Vec<_>, Vec<_>) = (0..columns.len())
+        .map(|at| (at, seen.next()))
+        .partition(|(at, _)| at % 2 == 0 || rows.len() < SHARED_FROM);
     let read = std::thread::scope(|scope| {
-        let other =
-            (!second.is_empty()).then(|| scope.spawn(|| second.iter().map(|at| read(*at)).collect_vec()));
-        let own = first.iter().map(|at| read(*at)).collect_vec();
+        let other = (!second.is_empty()).then(|| scope.spawn(|| second.into_iter().map(read).collect_vec()));
+        let own = first.into_iter().map(read).collect_vec();
         let other = other.map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         own.into_iter().interleave(other.unwrap_or_default())
     });
@@ -259,9 +312,9 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
             };
         }
         odd.extend(read.odd.iter().map(|&row| OddCell {
-            row: row as u32 + 1,
+            row: grid.in_file(row) as u32 + 1,
             column: at,
-            place: grid.place(row, columns[at]),
+            place: grid.place(grid.in_file(row), columns[at]),
             text: clip(grid.cell(row, columns[at]), 60),
         }));
         of_units.extend(read.units.map(|units| (at, units)));
@@ -287,5 +340,8 @@ fn typed(grid: Arc<Grid>, headers: Vec<String>, columns: &[usize], rows: Vec<usi
     let fields = (0..table.columns.len()).map(Field::Stored).collect();
     table.parts =
         vec![Part { fields, odd, is_turned: grid.is_turned, sheet: grid.label.clone(), ..Part::default() }];
+    if is_whole {
+        doubt_odd_columns(table);
+    }
     Imported { rows, ..imported }
 }

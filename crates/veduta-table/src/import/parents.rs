@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Cell, Imported};
 
 /// A longer table is a ledger, and no outline.
-const MAX_ROWS: usize = 5000;
+pub const MAX_ROWS: usize = 5000;
 const MAX_CHILDREN: usize = 500;
 const CHECKED_COLUMNS: usize = 6;
 /// A sum counts as proof once chance would give it to one table in ten to this power.

@@ -6,7 +6,7 @@ use super::header::Header;
 use crate::Reason;
 use crate::figure::{self, Figure, is_amount};
 use crate::grid::Grid;
-use crate::period::{Dated, Period};
+use crate::period::{Dated, Grain, Period};
 
 /// Rows and columns that are in view and hold something.
 #[derive(Clone)]
@@ -65,7 +65,7 @@ impl<'a> Region<'a> {
         self.cells(row).filter(|cell| !cell.is_empty()).exactly_one().ok()
     }
 
-    fn follows_gap(&self, at: usize) -> bool {
+    pub fn follows_gap(&self, at: usize) -> bool {
         let between = self.rows[at.saturating_sub(1)] + 1..self.rows[at];
         between.filter(|row| !self.grid.concealed_rows.contains_key(row)).nth(self.spacing).is_some()
     }
@@ -157,6 +157,24 @@ impl<'a> Region<'a> {
             && over_amounts.any(|(cell, _)| is_words(cell) || is_figure(cell) && periods() > 1)
     }
 
+    /// Whether a row has a day over a day, or a label that other rows have under it. A word among its amounts is then a slip.
+    fn goes_on(&self, at: usize) -> bool {
+        const NEAR: usize = 50;
+        let (row, below) = (self.rows[at], &self.rows[at + 1..self.rows.len().min(at + NEAR)]);
+        let is_day = |cell: &str| {
+            let period = Dated::parse(cell).and_then(|dated| dated.day_first.or(dated.month_first));
+            period.is_some_and(|period| period.grain >= Grain::Day)
+        };
+        let over_amounts = || self.cells(row).zip(self.cells(below[0])).filter(|(_, under)| is_amount(under));
+        let recurs = |column: usize| {
+            let cell = self.grid.cell(row, column);
+            let mut alike = below.iter().filter(|other| self.grid.cell(**other, column) == cell);
+            is_words(cell) && alike.any(|other| self.cells(*other).any(is_amount))
+        };
+        self.cells(row).zip(self.cells(below[0])).any(|(own, under)| is_day(own) && is_day(under))
+            || over_amounts().count() == 1 && self.columns.iter().any(|column| recurs(*column))
+    }
+
     /// A new table starts after an empty row, where another header stands over amounts.
     fn one_under_another(self) -> Vec<Self> {
         let (mut starts, mut amounts, mut header) = (vec![0], 0, None::<usize>);
@@ -164,7 +182,10 @@ impl<'a> Region<'a> {
         for at in 0..self.rows.len() {
             let row = self.rows[at];
             gap = gap.or((at > 0 && self.follows_gap(at)).then_some(at));
-            if (gap.is_some() || amounts == 0) && self.heads_amounts(at) {
+            if (gap.is_some() || amounts == 0)
+                && self.heads_amounts(at)
+                && (amounts == 0 || !self.goes_on(at))
+            {
                 let repeats = header.is_some_and(|header| self.cells(header).eq(self.cells(row)));
                 let is_titled = gap
                     .is_some_and(|gap| gap < at && !self.cells(self.rows[gap]).eq(self.cells(self.rows[0])));

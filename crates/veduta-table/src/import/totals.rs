@@ -62,12 +62,22 @@ pub fn may_be_total(label: &str) -> bool {
 }
 
 /// A row whose label says that it may sum others up.
-struct Candidate {
+pub struct Candidate {
     /// Its place in the body.
-    at: usize,
-    column: usize,
+    pub at: usize,
+    pub column: usize,
     wording: Wording,
 }
+
+impl Candidate {
+    /// Whether it may be a total by how often its label stands in the whole table.
+    pub fn is_bare(&self) -> bool {
+        self.wording == Wording::Bare
+    }
+}
+
+/// By column of the grid, the sum and count of the figures in a long table's earlier sections.
+pub type Sums = FxHashMap<usize, (f64, f64)>;
 
 /// A total is of no one day.
 fn is_entry(region: &Region, row: usize) -> bool {
@@ -103,7 +113,7 @@ fn closing_rows(region: &Region, header: &Header, body: &[usize]) -> FxHashMap<u
     closing
 }
 
-fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candidate> {
+pub fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candidate> {
     let grid = region.grid;
     let labelling = region.columns.iter().copied().take(LABEL_COLUMNS).collect_vec();
     let is_unlabelled = |row: usize| {
@@ -179,15 +189,22 @@ fn is_category(region: &Region, body: &[usize], column: usize, label: &str) -> b
 pub fn take(
     region: &Region,
     header: &Header,
+    candidates: &[Candidate],
+    earlier: &Sums,
     body: &mut Vec<usize>,
     aside: &mut Vec<(usize, Reason)>,
 ) -> Vec<(usize, usize)> {
-    let (grid, candidates) = (region.grid, candidates(region, header, body));
+    let grid = region.grid;
     if candidates.is_empty() || header.figures.is_empty() {
         return Vec::new();
     }
-    let sums_up =
-        sums_up(region, header, body, &candidates.iter().map(|candidate| candidate.at).collect_vec());
+    let sums_up = sums_up(
+        region,
+        header,
+        body,
+        &candidates.iter().map(|candidate| candidate.at).collect_vec(),
+        earlier,
+    );
     let label_of =
         |candidate: &Candidate| (candidate.column, grid.cell(body[candidate.at], candidate.column));
     let mut tallies = FxHashMap::<(usize, &str), (usize, usize)>::default();
@@ -241,7 +258,13 @@ pub fn take(
 }
 
 /// For each candidate, whether its figures are the sums or means of a run of the other rows.
-fn sums_up(region: &Region, header: &Header, body: &[usize], candidates: &[usize]) -> Vec<bool> {
+fn sums_up(
+    region: &Region,
+    header: &Header,
+    body: &[usize],
+    candidates: &[usize],
+    earlier: &Sums,
+) -> Vec<bool> {
     let mut tallies = vec![(0, 0); candidates.len()];
     let named = region.columns.iter().zip(&header.names).filter(|(column, name)| {
         header.figures.contains(column)
@@ -256,7 +279,8 @@ fn sums_up(region: &Region, header: &Header, body: &[usize], candidates: &[usize
             region.grid.exact(body[at], column).or_else(written)
         };
         // The sum and count of the other rows, at the start, at each candidate and at the end.
-        let (mut marks, mut so_far, mut from) = (vec![(0.0, 0.0)], (0.0, 0.0), 0);
+        let (mut marks, mut so_far, mut from) =
+            (vec![(0.0, 0.0)], earlier.get(&column).copied().unwrap_or_default(), 0);
         for &until in candidates.iter().chain([&body.len()]) {
             so_far = (from..until)
                 .filter_map(number)
@@ -374,6 +398,14 @@ fn suspected(imported: &Imported, totals: &FxHashSet<usize>) -> Option<String> {
 
 /// Notes the labels of the totals that stay, so that a query leaves their rows out unless it names them.
 pub fn mark(imported: &mut Imported, kept: &[(usize, usize)], aside: &mut Vec<(usize, Reason)>) {
+    let mut rows = mark_named(imported, kept);
+    mark_parents(imported, &mut rows);
+    imported.table.overlap = overlap(imported, &rows, aside).or_else(|| suspected(imported, &rows));
+    leave_out(imported, rows, aside);
+}
+
+/// Gives the rows that are totals by their labels.
+pub fn mark_named(imported: &mut Imported, kept: &[(usize, usize)]) -> FxHashSet<usize> {
     let mut rows = FxHashSet::default();
     for at in (0..imported.table.columns.len()).filter(|_| !imported.grid.is_turned) {
         let column = &imported.table.columns[at];
@@ -395,8 +427,10 @@ pub fn mark(imported: &mut Imported, kept: &[(usize, usize)], aside: &mut Vec<(u
             imported.table.columns[at].totals = totals;
         }
     }
-    mark_parents(imported, &mut rows);
-    imported.table.overlap = overlap(imported, &rows, aside).or_else(|| suspected(imported, &rows));
+    rows
+}
+
+pub fn leave_out(imported: &mut Imported, rows: FxHashSet<usize>, aside: &mut Vec<(usize, Reason)>) {
     imported.table.rows -= rows.len();
     aside.extend(rows.into_iter().map(|row| (imported.rows[row], Reason::Total)));
 }

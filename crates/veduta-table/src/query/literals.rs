@@ -42,6 +42,11 @@ fn is_ratio(expr: &Expr) -> bool {
         .any(|part| part.op == Op::Arithmetic(Arithmetic::Divide) && part.args[1].value().is_none())
 }
 
+/// How many amounts a sum adds. Divided by that, it is their mean.
+fn terms(expr: &Expr) -> usize {
+    if expr.op == Op::Arithmetic(Arithmetic::Add) { expr.args.iter().map(terms).sum() } else { 1 }
+}
+
 impl Rule {
     fn is_asked(&self, number: f64) -> bool {
         self.asked.iter().any(|asked| (asked.abs() - number.abs()).abs() <= asked.abs() * 1e-9)
@@ -78,6 +83,7 @@ impl Rule {
                         !other.ty.unit.is_empty() && unit::converted_by(&other.ty.unit, factor).is_some()
                     };
                     is_power_of_ten(literal)
+                        || operator == Arithmetic::Divide && terms(other) as f64 == literal
                         || FACTORS.contains(&literal)
                         || converts(literal)
                         || converts(1.0 / literal)

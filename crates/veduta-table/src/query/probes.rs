@@ -44,6 +44,21 @@ fn aggregated(plan: &Plan) -> impl Iterator<Item = (Aggregate, &Expr)> {
     })
 }
 
+/// An order's total stands in its first line, and is not that line's.
+fn splits_whole(plan: &Plan, table: &Table) -> Option<String> {
+    let lines = table.lines.as_ref()?;
+    let among = |expr: &Expr, names: &[String]| {
+        let mut columns = expr.parts().into_iter().filter_map(Expr::source_column);
+        columns.find(|column| names.contains(&column.name)).map(|column| column.name.clone())
+    };
+    let whole = aggregated(plan).find_map(|(_, amount)| among(amount, &lines.once))?;
+    let part = plan.groups.iter().flatten().chain(&plan.filter).find_map(|key| among(key, &lines.own))?;
+    Some(format!(
+        "\"{whole}\" is that of a whole \"{}\", and cannot be parted by \"{part}\". Use an amount that each row has.",
+        lines.key
+    ))
+}
+
 impl Prober<'_> {
     fn first(&mut self, sql: &str) -> Result<Option<Vec<Value>>, String> {
         Ok(self.engine.rows(sql, 1)?.pop())
@@ -378,6 +393,7 @@ impl Prober<'_> {
                 .any(|column| (column.input, column.at) == (input, 0));
             let lacks = table.unread_part.iter().filter(|_| !names_its_parts);
             doubts.extend(lacks.map(|file| format!("{} may lack the rows of {file}, which could not be read. Mend it, or move it out of its folder.", table.name)));
+            doubts.extend(splits_whole(plan, table));
             doubts.extend(self.adds_across(plan, input, table)?);
         }
         Ok(doubts)

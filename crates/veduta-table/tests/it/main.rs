@@ -1,6 +1,7 @@
 mod import;
 mod quantity;
 mod query;
+mod sections;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
+use veduta_core::action::Layout;
 use veduta_core::episode::Episode;
 use veduta_core::evidence::ImageId;
 use veduta_core::layer::Change;
@@ -42,10 +43,14 @@ fn values(
         let file = store.get(&drawn.data)?;
         let mut rows = csv::Reader::from_reader(&file[..]);
         let header = rows.headers()?.clone();
-        let names = if drawn.layout.is_plot() { header.len() - 1 } else { usize::from(header.len() > 1) };
+        let rows: Vec<_> = rows.records().try_collect()?;
+        // Headline figures side by side are of no subject.
+        let has_names = header.len() > 1
+            && !(drawn.layout == Layout::Number
+                && matches!(&rows[..], [only] if only[0].parse::<f64>().is_ok()));
+        let names = if drawn.layout.is_plot() { header.len() - 1 } else { usize::from(has_names) };
         let mut seen = std::collections::HashMap::new();
-        for row in rows.records() {
-            let row = row?;
+        for row in rows {
             let subject = row.iter().take(names).join(", ");
             let repeat = *seen.entry(subject.clone()).and_modify(|count| *count += 1).or_insert(0);
             let cells = header.iter().zip(&row).skip(names).filter(|(_, cell)| !cell.is_empty());

@@ -100,8 +100,9 @@ pub fn summary(record: &StoredRun, manifest: &Value) -> String {
                 .filter(|check| check.verdict != Verdict::Pass)
                 .map(|check| format!("  {check}")),
         );
-        // Where nothing vouches for the rows, the user has to.
-        let drawn = delivery.drawn.iter().filter(|_| outcome.status != Status::Passed);
+        // Words can be misread even where every check passes. A page of many blocks says this at its foot.
+        let drawn =
+            delivery.drawn.iter().filter(|_| outcome.status != Status::Passed || delivery.drawn.len() == 1);
         lines.extend(drawn.map(|drawn| format!("  draws: {}", drawn.reading)));
         lines.extend(delivery.notes.iter().map(|note| format!("  note: {note}")));
         let layers = delivery.layers.iter().sorted_by_key(|layer| layer.number);

@@ -140,10 +140,13 @@ impl Lab {
         conditions: &Conditions,
         is_compact: bool,
     ) -> Answer<(Open, Value)> {
-        if !task.is_playable() || is_compact && !task.is_simulated() {
+        if !task.is_playable() {
             return Err(Failure::invalid(
-                "each task is one from `veduta tasks`, and only the simulator's can be compact",
+                "the task lacks its `id` or request, or its parts do not fit together; see those from `veduta tasks`",
             ));
+        }
+        if is_compact && !task.is_simulated() {
+            return Err(Failure::invalid("only the simulator's tasks can be compact"));
         }
         let begun = self.environment.begin(task, index, conditions).await;
         let attempt = begun.map_err(|why| Failure::invalid(format!("{why:#}")))?;

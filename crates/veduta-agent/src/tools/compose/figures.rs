@@ -53,6 +53,7 @@ impl<'a> Figures<'a> {
         let decimals = match (0..most).find(says_all).unwrap_or(most) {
             // Money has whole cents.
             1 if divisor == 1.0 && !signs(ty).0.is_empty() => 2,
+            3.. if divisor == 1.0 && !signs(ty).0.is_empty() && peak >= 1.0 && !says_all(&most) => 2,
             decimals => decimals as usize,
         };
         Self { ty, divisor, word, decimals, is_rough: false, short }

@@ -221,12 +221,14 @@ pub async fn compose(run: &Run, mut call: Compose, effects: &mut Effects<'_>) ->
     checks.extend(of_rows);
     checks.extend(wording::sourced(run, &facts).await?);
     let readings = drawn.iter().filter(|drawn| drawn.result.is_some()).map(|drawn| drawn.reading.as_str());
+    let answers = drawn.iter().filter_map(|drawn| run.rows_of(drawn.result?).ok());
+    let citations = answers.flat_map(|answer| answer.citations).join("\n");
     checks.push(wording::numbers_backed(
         episode,
         &document,
         &facts,
         &text,
-        &readings.chain([foot]).join("\n"),
+        &readings.chain([foot, &citations]).join("\n"),
     ));
 
     let title = if document.title.is_empty() { "carrier" } else { &document.title };
