@@ -17,7 +17,7 @@
     let cells = items.map(item => {
       let cell = item.cells.at(index, default: none)
       // A free period or an item with no description lacks nothing.
-      if cell == none and not numeric { run("–", "missing") } else { cell-passage(cell, if numeric { "number" } else { "cell" }, item.index, index) }
+      if cell == none { run("–", "missing") } else { cell-passage(cell, if numeric { "number" } else { "cell" }, item.index, index) }
     })
     (field(cells) + (heading: run(column.label, "column") + run(column.note, "note"), side: if numeric { right } else { left }),)
   }

@@ -108,9 +108,10 @@ impl Grammar<'_> {
         });
         match word {
             By | Each | Per | Versus | With | Have | HaveAny | From | To if has_channel => {}
-            // A word was passed over between them, as the grade is in "from A to E".
-            To if matches!(before, [.., W(From)])
-                && matches!(after, [Term::Test(Test::Among { .. }), ..]) =>
+            // "From A to E" is a range of values, which have no order.
+            To if let [Term::Test(last @ Test::Among { .. }), ..] = after
+                && (matches!(before, [.., W(From)])
+                    || matches!(before, [.., W(From), Term::Test(first)] if first.fields() == last.fields())) =>
             {
                 return false;
             }

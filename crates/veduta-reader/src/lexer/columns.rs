@@ -418,8 +418,14 @@ impl Columns {
             }));
             tags.extend(family(view, &rest[0]).map(|term| Tag { tokens: start..start + 1, term, cost: 0 }));
             if let Some((length, key)) = words::member_at("orders-of-lines", rest).zip(view.order_key()) {
-                found.retain(|(field, ..)| field.is_some());
-                found.push((Some(key), start + length, 0));
+                let is_counted = (start.saturating_sub(2)..start).any(|at| {
+                    let mut roles = words::at(&text.tokens[at..]).flat_map(|(_, roles)| roles);
+                    roles.any(|role| matches!(role, Word::Count | Word::Per | Word::Each | Word::Most(_)))
+                });
+                if is_counted || words::at(&rest[length..]).any(|(_, roles)| roles.contains(&Word::Count)) {
+                    found.retain(|(field, ..)| field.is_some());
+                    found.push((Some(key), start + length, 0));
+                }
             }
             // Where each row has a "Bike type", "bikes" are the rows.
             let is_typed = |(field, end, _): &(Option<usize>, usize, u32)| {

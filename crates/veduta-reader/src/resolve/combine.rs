@@ -102,7 +102,7 @@ impl Resolver<'_, '_> {
                         .unwrap_or(Expr::Count),
                 )
             }
-            Form::Groups if is_counted => Some(Expr::Count),
+            Form::Groups if is_counted => Some(self.view.order_key().map_or(Expr::Count, Expr::Different)),
             Form::Groups if is_measured => Some(
                 default()
                     .or((ask.aggregate.is_none_or(|own| own == Aggregate::Sum) && !ask.is_how_much)

@@ -617,6 +617,11 @@ impl Resolver<'_, '_> {
         facts.retain(|at| {
             view.fields[*at].place == Place::Own && view.fields[*at].column.blanks < view.table.rows
         });
+        // Its columns keep their order.
+        facts.extend(self.query.keys[0].expr.field());
+        facts.sort_unstable();
+        let first = facts.iter().position(|at| view.fields[*at].column.blanks == 0).unwrap_or(0);
+        self.query.keys[0].expr = Expr::Field(facts.remove(first));
         let left_out = facts.split_off(facts.len().min(PROFILE_FACTS));
         self.query.extras.extend(facts.into_iter().map(Expr::Field));
         self.query.is_whole_table = true;
@@ -693,7 +698,7 @@ impl Resolver<'_, '_> {
                 && !words::mentions("generic", &view.fields[*at].name())
         };
         let facts = (0..view.fields.len()).filter(is_fact).collect_vec();
-        if self.wants_whole_table() {
+        if self.wants_whole_table() && self.query.values.is_empty() {
             self.show_whole_table(facts);
             return Ok(());
         }

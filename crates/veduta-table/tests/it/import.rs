@@ -27,6 +27,14 @@ fn a_title_a_total_and_a_note_are_set_aside() {
 }
 
 #[test]
+fn a_word_among_amounts_after_an_empty_row_starts_no_table() {
+    let dated =
+        "Day|Eggs\n2024-01-01|4\n2024-01-02|6\n2024-01-03|5\n\n2024-01-04|few\n2024-01-05|3\n2024-01-06|2";
+    let labelled = "Coop|Eggs\nEast|4\nWest|6\nEast|5\n\nWest|few\nEast|3\nWest|2";
+    assert_eq!([dated, labelled].map(|lines| table(lines).table.rows), [6, 6]);
+}
+
+#[test]
 fn a_column_for_each_year_is_also_long() {
     let long = derive::long(&table("Hen|Eggs 2021|Eggs 2022\nAda|4|\nBea|6|7").table).unwrap();
     let columns: Vec<_> = long.columns.iter().map(|column| (column.name.as_str(), column.ty.kind)).collect();
