@@ -57,7 +57,9 @@ def make(veduta, name, request):
 
 def drawn(manifest):
     [image] = manifest["images"]
-    with open(Path(image["path"]).with_name(image["blocks"][0]["data"]), encoding="utf-8-sig", newline="") as file:
+    with open(
+        Path(image["path"]).with_name(image["blocks"][0]["data"]), encoding="utf-8-sig", newline=""
+    ) as file:
         return list(csv.reader(file))
 
 

@@ -80,10 +80,15 @@ impl Digest<'_, '_> {
     fn add(&mut self, query: Query, layout: Layout, title: Option<String>) -> Option<&mut Compose> {
         let title =
             title.unwrap_or_else(|| self.wording().title(&Query { filter: Vec::new(), ..query.clone() }));
+        let is_cut = query.limit.is_some();
         let look = Look { kind: Some(layout), pictures: Some(None), ..Look::default() };
         let mut plan = Plan::new(self.view, query, look, false, self.language)
             .ok()
             .filter(|plan| plan.gaps.is_empty())?;
+        // A top six that is mostly a tie tells nothing, and may not fit.
+        if is_cut && (self.probe)(&plan.sql).ok()?.rows.len() > 2 * RANKED as usize {
+            return None;
+        }
         plan.heading.title = title;
         self.parts.push(Part::Rows(Box::new(plan)));
         if let Some(Part::Rows(plan)) = self.parts.last_mut() { Some(&mut plan.heading) } else { None }

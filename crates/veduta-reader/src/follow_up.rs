@@ -1,6 +1,8 @@
 //! A follow-up, as a change to what was asked before.
 
 use itertools::Itertools;
+use veduta_table::Kind;
+use veduta_table::period::Grain;
 
 use crate::ask::{Ask, Expr, Look, Mention, Named, Rank, Span, Test, Use};
 use crate::view::{Role, View};
@@ -31,6 +33,23 @@ fn swap(ask: &Ask, change: &mut Ask) {
     {
         change.hidden.extend(old.expr.field());
         change.mentions.remove(0);
+    }
+}
+
+/// "Use the close date instead" keeps the steps and periods that were asked of another date.
+fn change_date(view: &View, ask: &mut Ask, change: &mut Ask) {
+    let is_daily = |at: usize| matches!(view.fields[at].column.ty.kind, Kind::Date(Grain::Day | Grain::Time));
+    let [Mention { expr: Expr::Field(new), .. }] = change.mentions[..] else { return };
+    let stepped = ask
+        .mentions
+        .iter_mut()
+        .filter_map(|own| if let Expr::Step(_, at) = &mut own.expr { Some(at) } else { None });
+    let tested =
+        ask.tests.iter_mut().filter_map(|test| if let Test::Dated(at, _) = test { Some(at) } else { None });
+    let is_other = |old: usize| old != new && is_daily(old) && is_daily(new);
+    for old in stepped.chain(tested).filter(|old| is_other(**old)) {
+        *old = new;
+        change.mentions.clear();
     }
 }
 
@@ -172,6 +191,7 @@ fn amend_mentions(view: &View, ask: &mut Ask, change: &Ask) {
 pub fn amend(view: &View, ask: &mut Ask, mut change: Ask) {
     if change.replaces {
         swap(ask, &mut change);
+        change_date(view, ask, &mut change);
     }
     // "All shops" lifts the condition on them.
     if let ([Mention { expr: Expr::Field(at), how: Use::Plain }], false) =

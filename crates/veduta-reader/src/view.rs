@@ -113,7 +113,15 @@ impl<'a> Field<'a> {
             return Some(Aggregate::Sum);
         }
 
-        let is_added = || words::mentions("adds", &name) || words::mentions("adds", &self.column.ty.unit);
+        let is_beside_budget = || {
+            words::mentions("scenarios", &name)
+                && self.table.columns.iter().take(30).any(|other| words::mentions("budgets", &other.name))
+        };
+        let is_added = || {
+            words::mentions("adds", &name)
+                || words::mentions("adds", &self.column.ty.unit)
+                || is_beside_budget()
+        };
         if is_averaged(&name, &self.column.ty.unit) {
             Some(Aggregate::Mean)
         } else {
@@ -171,6 +179,20 @@ impl<'a> Field<'a> {
     pub fn is_clock(&self) -> bool {
         self.column.ty.kind == Kind::Duration
             && ["time", "时间"].contains(&names::key(&self.column.name).as_str())
+    }
+
+    /// The date of something that many rows have not come to, such as a cancellation.
+    pub fn is_event(&self) -> bool {
+        self.role == Role::Time && self.column.blanks * 50 > self.table.rows
+    }
+
+    /// Its cells list several answers, which other cells give alone.
+    pub fn is_multiple_choice(&self) -> bool {
+        let values = &self.column.values[..self.column.values.len().min(300)];
+        let is_answer = |part: &&str| values.iter().any(|value| value == part.trim());
+        let lists =
+            |cell: &&String| cell.split([';', ',', '|', '、', '；', '，']).filter(is_answer).nth(1).is_some();
+        self.role == Role::Label && values.iter().filter(lists).nth(1).is_some()
     }
 
     pub fn is_identifier(&self) -> bool {
@@ -290,7 +312,11 @@ impl<'a> View<'a> {
         let is_main = |at: &usize| {
             let (name, is_sheets) =
                 (&self.fields[*at].column.name, *at == 0 && self.table.form == Form::Stacked);
-            !is_sheets && !names::is_code(name) && !names::key(name).contains("update")
+            !is_sheets
+                && !names::is_code(name)
+                && !name_key(&names::in_words(name))
+                    .split(' ')
+                    .any(|word| word.starts_with("update") || word.starts_with("lastupdate"))
         };
         dates()
             .find(|at| self.fields[*at].place == Place::Periods)

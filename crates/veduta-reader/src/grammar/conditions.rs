@@ -543,7 +543,19 @@ impl Grammar<'_> {
             _ => None,
         };
         let is_shown = groups_next(before) || matches!(before, [.., Amount(_) | Field(..), W(And | Comma)]);
+        // In "customers who cancelled", a date that some rows lack picks those that have it.
+        let is_event = |at: usize, after: &[Term]| {
+            let follows_rows = before.iter().rfind(|term| **term != W(Have));
+            view.fields[at].is_event()
+                && matches!(follows_rows, Some(Rows(_) | Amount(Expr::Count | Expr::Different(_))))
+                && match after {
+                    [W(By | Each | Per), Field(group, _), ..] => view.fields[*group].role != Role::Time,
+                    _ => matches!(after, [] | [W(Stop), ..]),
+                }
+        };
         match rest {
+            [Field(at, _), after @ ..] if is_event(*at, after) => test(1, Test::Has(*at)),
+            [W(Not), Field(at, _), after @ ..] if is_event(*at, after) => test(2, Test::Has(*at).negated()),
             [Value(named), ..] if view.fields[named.field].place != Place::Elsewhere => {
                 test(1, Test::among(vec![named.clone()]))
             }

@@ -122,7 +122,9 @@ impl Columns {
             columns.add(Some(view.spelt_out(join.from)), &join.table.name, 4);
         }
         for noun in view.nouns.iter().unique() {
-            columns.add(None, noun, 1);
+            if !lists_columns(view, noun) {
+                columns.add(None, noun, 1);
+            }
             let parts = names::in_words(noun);
             parts
                 .split([' ', '-', '.'])
@@ -482,7 +484,10 @@ impl Columns {
                 );
                 let ending =
                     name.strip_prefix(typed).filter(|_| rest[0].kind == Kind::Han && *end > start + 1);
-                let is_verb = *field == view.time && typed.ends_with("ed") && !view.has_names();
+                let is_verb = *field == view.time
+                    && typed.ends_with("ed")
+                    && !view.has_names()
+                    && !field.is_some_and(|at| view.fields[at].is_event());
                 !is_grouping
                     && (is_verb
                         || *cost > 0
@@ -563,6 +568,18 @@ impl Columns {
         });
         fields.min().map(|(_, field)| field)
     }
+}
+
+/// A title such as "Budget vs actual" says what is measured, and not what the rows are.
+fn lists_columns(view: &View, title: &str) -> bool {
+    let stems = |text: &str| tokens(text).iter().map(|token| stem(&token.folded)).collect_vec();
+    let title = stems(&names::in_words(title));
+    let is_listed = |field: &&Field| {
+        let name = stems(&field.name());
+        !name.is_empty() && title.windows(name.len()).any(|words| words == name)
+    };
+    let listed = view.fields.iter().take(30).filter(is_listed).collect_vec();
+    listed.len() > 1 && listed.iter().any(|field| field.role == Role::Amount)
 }
 
 fn family(view: &View, word: &Token) -> Option<Term> {

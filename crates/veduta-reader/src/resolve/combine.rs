@@ -249,6 +249,13 @@ impl Resolver<'_, '_> {
                         Some(part.clone().aggregate(aggregate))
                     }
                     (Operator::Times | Operator::Plus, _) => Some(part.clone().aggregate(Aggregate::Sum)),
+                    // A sum less a mean would be no difference.
+                    (Operator::Minus, _) if self.adds_up(a) || self.adds_up(b) => Some(
+                        a.clone()
+                            .aggregate(Aggregate::Sum)
+                            .combined(*operator, b.clone().aggregate(Aggregate::Sum)),
+                    )
+                    .filter(|_| matches!((&**a, &**b), (Expr::Field(_), Expr::Field(_)))),
                     (Operator::Ratio | Operator::Percent, _) => Some(
                         a.clone()
                             .aggregate(Aggregate::Sum)

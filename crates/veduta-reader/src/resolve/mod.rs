@@ -246,6 +246,24 @@ impl Resolver<'_, '_> {
         }
     }
 
+    /// A group for each combination of answers would pass for a group for each answer.
+    fn note_combinations(&mut self) {
+        let view = self.view;
+        let keys = self.query.key_exprs().into_iter().filter(|_| self.query.is_grouped);
+        for field in keys
+            .filter_map(|key| Some(&view.fields[key.field()?]))
+            .filter(|own| own.is_multiple_choice())
+            .collect_vec()
+        {
+            let name = field.name();
+            let remark = self.language.pick(
+                format!("Cells of \"{name}\" list several answers, and each combination is one group. To count one answer, name it."),
+                format!("“{name}”的单元格列有多个选项，图中每种组合算作一组。如要统计某个选项，请说出它。"),
+            );
+            self.query.gaps.push(Gap::choice(name, remark, self.language));
+        }
+    }
+
     /// Says so where a longer value ends in one that was named. "Southeast Asia" may well be meant by "Asia".
     fn note_near_values(&mut self) {
         let view = self.view;
@@ -294,6 +312,7 @@ pub fn resolve(
     resolver.note_borrowed_amounts();
     resolver.choose_step()?;
     resolver.combine()?;
+    resolver.note_combinations();
     resolver.order()?;
     resolver.fill_in_facts()?;
     resolver.pick_periods()?;

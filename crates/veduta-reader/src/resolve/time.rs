@@ -6,7 +6,7 @@ use veduta_table::{Kind, Value};
 
 use super::{Form, Resolved, Resolver};
 use crate::Gap;
-use crate::ask::{Aggregate, Expr, Operand, Operator, Sign, Span, Step, Test, When};
+use crate::ask::{Aggregate, Expr, Mention, Operand, Operator, Sign, Span, Step, Test, Use, When};
 use crate::lexer::figures::part_of_cycle;
 use crate::sql::member_for;
 use crate::view::Place;
@@ -42,7 +42,7 @@ impl Resolver<'_, '_> {
     /// Whether a figure is made of several columns for periods.
     pub(super) fn spans_periods(&self) -> bool {
         let yearly = self.query.values.iter().flat_map(Expr::fields).find(|at| !self.members(*at).is_empty());
-        let is_subject = |key: &crate::ask::Mention| key.expr.field() == self.view.subject;
+        let is_subject = |key: &Mention| key.expr.field() == self.view.subject;
         match self.span() {
             _ if self.ask.change.is_some() || self.ask.is_latest => false,
             Some((_, Span::Among(whens))) => {
@@ -90,7 +90,7 @@ impl Resolver<'_, '_> {
             .filter(|test| matches!(test.leaves()[0], Test::Among { .. }))
             .cloned()
             .collect();
-        let keys = vec![crate::ask::Mention { expr: step.clone(), how: crate::ask::Use::Plain }];
+        let keys = vec![Mention { expr: step.clone(), how: Use::Plain }];
         let value = measure.field().map_or(Expr::Count, |at| Expr::Field(at).aggregate(Aggregate::Maximum));
         let probe = super::Query {
             keys,
@@ -142,7 +142,7 @@ impl Resolver<'_, '_> {
 
     /// Days are too many to draw one by one, unless each has one row.
     pub(super) fn choose_step(&mut self) -> Resolved {
-        let is_daily = |key: &crate::ask::Mention| matches!(key.expr, Expr::Field(at) if matches!(self.view.fields[at].column.ty.kind, Kind::Date(Grain::Day | Grain::Time)) && !self.view.fields[at].column.is_key);
+        let is_daily = |key: &Mention| matches!(key.expr, Expr::Field(at) if matches!(self.view.fields[at].column.ty.kind, Kind::Date(Grain::Day | Grain::Time)) && !self.view.fields[at].column.is_key);
         let asks_days =
             self.ask.mentions.iter().any(|mention| matches!(mention.expr, Expr::Step(Step::Day, _)));
         let Some(place) = self
@@ -279,9 +279,8 @@ impl Resolver<'_, '_> {
                     && !self.ask.is_share
                     && !is_bounded
                     && !keys.is_empty()
-                    && (self.ask.rows == Some(crate::ask::Use::Plain)
-                        || self.query.keys[0].how == crate::ask::Use::Plain
-                            && self.query.form == Form::Groups)
+                    && (self.ask.rows == Some(Use::Plain)
+                        || self.query.keys[0].how == Use::Plain && self.query.form == Form::Groups)
         });
         if let Some(is_down) = picks {
             let test = Test::Compare(

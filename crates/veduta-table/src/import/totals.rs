@@ -32,6 +32,8 @@ enum Wording {
     Statistic,
     /// "Net", which follows from the total before it.
     Remainder,
+    /// "Result" or "200 records", in a last row whose figure is too large or too exact to be a sum by chance.
+    Unfamiliar,
 }
 
 fn wording(label: &str) -> Option<Wording> {
@@ -113,6 +115,31 @@ fn closing_rows(region: &Region, header: &Header, body: &[usize]) -> FxHashMap<u
     closing
 }
 
+fn figure(region: &Region, row: usize, column: usize) -> Option<f64> {
+    let written =
+        || Figure::parse(region.grid.cell(row, column)).and_then(|it| it.with_point.or(it.with_comma));
+    region.grid.exact(row, column).or_else(written)
+}
+
+fn unfamiliar_foot(region: &Region, header: &Header, body: &[usize]) -> Option<Candidate> {
+    let (&row, others) =
+        body.split_last().filter(|(row, others)| others.len() > 3 && !is_entry(region, **row))?;
+    let stands_out = |&column: &usize| {
+        let mut near = others.iter().rev().take(200).filter_map(|other| figure(region, *other, column));
+        figure(region, row, column).is_some_and(|own| near.all(|other| own.abs() > 3.0 * other.abs()))
+            || region.filled(row) * 2 <= region.columns.len()
+                && region.grid.cell(row, column).trim_matches('0').matches(char::is_numeric).count() > 4
+    };
+    let column = region.columns.iter().copied().find(|column| !region.grid.cell(row, *column).is_empty())?;
+    let is_own =
+        || others.iter().all(|other| region.grid.cell(*other, column) != region.grid.cell(row, column));
+    (header.figures.iter().any(stands_out) && is_own()).then_some(Candidate {
+        at: others.len(),
+        column,
+        wording: Wording::Unfamiliar,
+    })
+}
+
 pub fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candidate> {
     let grid = region.grid;
     let labelling = region.columns.iter().copied().take(LABEL_COLUMNS).collect_vec();
@@ -155,7 +182,11 @@ pub fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candi
             is_bare_sum().then_some(Candidate { at, column: labelling[0], wording: Wording::Partial })
         })
     };
-    body.iter().enumerate().filter_map(candidate).collect()
+    let mut found = body.iter().enumerate().filter_map(candidate).collect_vec();
+    if found.last().is_none_or(|last| last.at + 1 < body.len()) {
+        found.extend(unfamiliar_foot(region, header, body));
+    }
+    found
 }
 
 /// Whether a label stands about once for each combination of the other labels, as "Sex: Total" does for each place and year.
@@ -240,11 +271,17 @@ pub fn take(
             Wording::Partial => sums_up && (verified * 2 > count || words.is_empty()),
             Wording::Statistic => count == 1 && is_at_end && (sums_up || is_sparse || is_at_foot && foot > 1),
             Wording::Remainder => count == 1 && last_total.is_some_and(|total| total + 1 == at),
+            Wording::Unfamiliar => sums_up,
         };
         let can_be_named = !words.is_empty() && !header.figures.contains(&column);
+        // "World" stands among names, and a count of records among dates or codes.
+        let is_among_names =
+            || earlier.is_empty() && !grid.cell(body[at - 1], column).contains(char::is_numeric);
         if is_total
             && can_be_named
-            && (is_category || matches!(wording, Wording::Partial | Wording::Remainder))
+            && (is_category
+                || matches!(wording, Wording::Partial | Wording::Remainder)
+                || wording == Wording::Unfamiliar && is_among_names())
         {
             kept.push((row, column));
         } else if is_total {
@@ -271,13 +308,7 @@ fn sums_up(
             && (name.is_empty() || !super::dates::heads_dates(name) || name.contains(char::is_numeric))
     });
     for (&column, _) in named.rev().take(CHECKED_COLUMNS) {
-        let number = |at: usize| {
-            let written = || {
-                Figure::parse(region.grid.cell(body[at], column))
-                    .and_then(|it| it.with_point.or(it.with_comma))
-            };
-            region.grid.exact(body[at], column).or_else(written)
-        };
+        let number = |at: usize| figure(region, body[at], column);
         // The sum and count of the other rows, at the start, at each candidate and at the end.
         let (mut marks, mut so_far, mut from) =
             (vec![(0.0, 0.0)], earlier.get(&column).copied().unwrap_or_default(), 0);

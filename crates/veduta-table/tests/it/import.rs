@@ -27,6 +27,19 @@ fn a_title_a_total_and_a_note_are_set_aside() {
 }
 
 #[test]
+fn a_last_row_that_sums_the_others_is_a_total_whatever_its_label() {
+    let dated: String = (1..=9).map(|day| format!("\n2024-01-0{day}|Hen {}|{}", day % 3, 10 + day)).collect();
+    for foot in ["9 records||135", "Count: 9||135", "共9条||135", "Result|Every hen|135"] {
+        assert_eq!(table(&format!("Day|Hen|Eggs{dated}\n{foot}")).table.rows, 9, "{foot}");
+    }
+    for entry in ["2024-01-10|Hen 1|135", "Later|Hen 1|170"] {
+        assert_eq!(table(&format!("Day|Hen|Eggs{dated}\n{entry}")).table.rows, 10, "{entry}");
+    }
+    let doubling: String = (0..14).map(|day| format!("\nDay {day}|{}", 1 << day)).collect();
+    assert_eq!(table(&format!("When|Cells{doubling}")).table.rows, 14);
+}
+
+#[test]
 fn a_word_among_amounts_after_an_empty_row_starts_no_table() {
     let dated =
         "Day|Eggs\n2024-01-01|4\n2024-01-02|6\n2024-01-03|5\n\n2024-01-04|few\n2024-01-05|3\n2024-01-06|2";

@@ -11,7 +11,7 @@ use crate::query::units;
 use crate::{Kind, Value};
 
 const KNOWN: &str = "count, sum, avg, min, max, median, round, abs, floor, ceil, coalesce, nullif, lower, upper, year, quarter, month, \
-    date_trunc, strftime, rank, dense_rank, row_number, lag and lead";
+    date_trunc, strftime, rank, dense_rank, row_number, lag and lead. One date less another gives the days between them";
 
 fn text_of(expr: &ast::Expr) -> Option<String> {
     let ast::Expr::Value(value) = expr else { return None };
