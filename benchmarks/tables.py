@@ -1,6 +1,6 @@
-"""Time and peak memory from a ledger's file to a PNG, beside DuckDB with vl-convert and pandas with matplotlib (Linux).
+"""Time and peak memory from a ledger's file to a PNG (Linux). Needs `benchmarks/requirements.txt`.
 
-Needs `benchmarks/requirements.txt`. Every chart's numbers are held to the peers'.
+The peers are DuckDB with vl-convert and pandas with matplotlib. Every chart's numbers are held to theirs.
 """
 
 import argparse

@@ -19,7 +19,8 @@ FILES = {
     "register.csv": "Date,Pupil,Status\n"
     + "".join(f"{day},Ida,{'Absent' if day.day < 3 else 'Present'}\n{day},Ola,Absent\n" for day in DAYS[:4]),
     "prices.csv": "Category,Item,Price,Cost\nHot,Tea,£2,£1\nHot,Cocoa,£3,£2\nCold,Cola,£4,£1\n",
-    "stock.csv": "Product,In stock,Unit cost,Supplier\nCups,100,£0.10,Ash\nLids,50,£0.20,Ash\nBeans,2,£15,Elm\n",
+    "stock.csv": "Product,In stock,Unit cost,Supplier\n"
+    "Cups,100,£0.10,Ash\nLids,50,£0.20,Ash\nBeans,2,£15,Elm\n",
     "hours.csv": "Day,Open,Close\nMonday,Closed,\nTuesday,08:30,17:00\nWednesday,09:00,18:00\n",
     "orders.csv": "Name,Status,Total,Date,Lineitem name,Lineitem quantity\n"
     "#1,paid,9,2024-01-05,Tea,1\n#1,,,2024-01-05,Bun,2\n#1,,,2024-01-05,Jam,1\n"

@@ -545,7 +545,7 @@ impl Grammar<'_> {
         let is_shown = groups_next(before) || matches!(before, [.., Amount(_) | Field(..), W(And | Comma)]);
         // In "customers who cancelled", a date that some rows lack picks those that have it.
         let is_event = |at: usize, after: &[Term]| {
-            let follows_rows = before.iter().rfind(|term| **term != W(Have));
+            let follows_rows = before.iter().rfind(|term| !matches!(term, W(Have | HaveAny)));
             view.fields[at].is_event()
                 && matches!(follows_rows, Some(Rows(_) | Amount(Expr::Count | Expr::Different(_))))
                 && match after {
