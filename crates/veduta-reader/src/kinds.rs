@@ -172,8 +172,10 @@ fn menu(view: &View, ask: &mut Ask) {
     };
     let is_mentioned = |ask: &Ask, at: usize| ask.mentions.iter().any(|own| own.expr == Expr::Field(at));
     let has_price = prices.iter().any(|at| is_mentioned(ask, *at));
+    // A table has no room for pictures.
+    let is_table = ask.look.pictures.flatten().is_none();
     let has_sections = ask.mentions.iter().any(|own| own.how == Use::By);
-    let sections = named("sorts").filter(|_| !has_sections).map(|at| (at, Use::By));
+    let sections = named("sorts").filter(|_| is_table && !has_sections).map(|at| (at, Use::By));
     let shown = named("descriptions").into_iter().chain(prices.into_iter().filter(|_| !has_price));
     for (at, how) in shown.map(|at| (at, Use::With)).chain(sections) {
         if !is_mentioned(ask, at) {
@@ -181,7 +183,8 @@ fn menu(view: &View, ask: &mut Ask) {
         }
     }
     ask.mentions.sort_by_key(|own| own.expr.field());
-    (ask.rows, ask.lists_names, ask.look.layout) = (Some(Use::Plain), true, Some(Layout::Table));
+    (ask.rows, ask.lists_names, ask.look.layout) =
+        (Some(Use::Plain), true, is_table.then_some(Layout::Table));
 }
 
 /// Gives what the page must say of it.
