@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Reason;
 use crate::corrections::Corrections;
@@ -66,12 +67,13 @@ impl Grid {
         let mut previous = 0;
         let is_tidy = cell.bytes().all(|b| {
             let follows_space = std::mem::replace(&mut previous, b) == b' ';
-            b > b' ' && !matches!(b, 0xc2 | 0xd8 | 0xe2) || b == b' ' && !follows_space
+            b > b' ' && !matches!(b, 0xc2 | 0xcc | 0xd8 | 0xe2) || b == b' ' && !follows_space
         });
         if is_tidy {
             self.text.push_str(cell)
         } else {
-            self.text.push_str(&single_spaced(&cell.replace(is_direction_control, "")))
+            // macOS writes an accent apart from its letter.
+            self.text.extend(single_spaced(&cell.replace(is_direction_control, "")).nfc())
         }
         self.cell_ends.push(self.text.len() as u32);
     }

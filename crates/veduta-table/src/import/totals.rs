@@ -183,8 +183,16 @@ pub fn candidates(region: &Region, header: &Header, body: &[usize]) -> Vec<Candi
         })
     };
     let mut found = body.iter().enumerate().filter_map(candidate).collect_vec();
-    if found.last().is_none_or(|last| last.at + 1 < body.len()) {
-        found.extend(unfamiliar_foot(region, header, body));
+    // Other totals and notes may follow it.
+    let is_after = |at: &usize| {
+        found.binary_search_by_key(at, |own| own.at).is_ok()
+            || header.figures.iter().all(|column| figure(region, body[*at], *column).is_none())
+    };
+    let end = body.len() - (0..body.len()).rev().take(5).take_while(is_after).count();
+    if let Some(foot) = unfamiliar_foot(region, header, &body[..end])
+        && let Err(place) = found.binary_search_by_key(&foot.at, |own| own.at)
+    {
+        found.insert(place, foot);
     }
     found
 }

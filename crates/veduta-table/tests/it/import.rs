@@ -29,7 +29,13 @@ fn a_title_a_total_and_a_note_are_set_aside() {
 #[test]
 fn a_last_row_that_sums_the_others_is_a_total_whatever_its_label() {
     let dated: String = (1..=9).map(|day| format!("\n2024-01-0{day}|Hen {}|{}", day % 3, 10 + day)).collect();
-    for foot in ["9 records||135", "Count: 9||135", "共9条||135", "Result|Every hen|135"] {
+    for foot in [
+        "9 records||135",
+        "Count: 9||135",
+        "共9条||135",
+        "Result|Every hen|135",
+        "9 records||135\nTotal||135",
+    ] {
         assert_eq!(table(&format!("Day|Hen|Eggs{dated}\n{foot}")).table.rows, 9, "{foot}");
     }
     for entry in ["2024-01-10|Hen 1|135", "Later|Hen 1|170"] {
@@ -37,6 +43,12 @@ fn a_last_row_that_sums_the_others_is_a_total_whatever_its_label() {
     }
     let doubling: String = (0..14).map(|day| format!("\nDay {day}|{}", 1 << day)).collect();
     assert_eq!(table(&format!("When|Cells{doubling}")).table.rows, 14);
+}
+
+#[test]
+fn an_accent_apart_from_its_letter_makes_no_other_value() {
+    let read = table("Shop|Eggs\nCaf\u{e9}|4\nCafe\u{301}|6\nInn|5");
+    assert_eq!(read.table.columns[0].values, ["Caf\u{e9}", "Inn"]);
 }
 
 #[test]
