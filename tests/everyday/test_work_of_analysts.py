@@ -34,6 +34,8 @@ DRAWN = [
         "Sales,Total Budget,800|Sales,Total Actual,760|Legal,Total Budget,400|Legal,Total Actual,446",
     ),
     ("Budget vs Actual", "actual minus budget by department", "Legal,46|Sales,-40"),
+    ("Budget vs Actual", "which departments are over budget?", "Legal,446"),
+    ("deals", "top 2 stages by amount in 2024, using close date", "Lost,80|Closed Won,70"),
     ("deals", "closed won amount by quarter of close date", "2024-Q2,10|2024-Q3,60"),
     ("customers", "number of customers who cancelled by plan", "Basic,3|Team,2"),
     ("customers", "number of customers who have not cancelled by plan", "Team,4|Basic,3"),
@@ -55,7 +57,7 @@ def test_the_rows_are_those_that_were_meant(veduta, name, request_, rows):
 
 
 def test_a_second_date_is_pointed_out_and_can_take_the_place_of_the_first(veduta):
-    manifest = make(veduta, "deals", "closed won amount by quarter")
+    manifest = make(veduta, "deals", "amount won by quarter")
     assert manifest["status"] == "partial" and '"Close Date"' in manifest["message"]
     manifest = veduta.json("revise", "last", "use close date instead", "--json")
     assert manifest["status"] == "passed", manifest["message"]

@@ -25,6 +25,9 @@ FILES = {
     "orders.csv": "Name,Status,Total,Date,Lineitem name,Lineitem quantity\n"
     "#1,paid,9,2024-01-05,Tea,1\n#1,,,2024-01-05,Bun,2\n#1,,,2024-01-05,Jam,1\n"
     "#2,refunded,5,2024-01-09,Tea,4\n#2,,,2024-01-09,Bun,8\n#3,paid,2,2024-02-01,Bun,1\n",
+    "items.csv": "Date,Item,Qty,Discounts\n2024-01-03,Latte,3,-$1.00\n2024-01-01,Latte,2,-$2.00\n"
+    "2024-01-02,Bun,1,-$0.50\n2024-01-01,Bun,1,$0.00\n2024-01-01,Latte,1,$0.00\n",
+    "marks.csv": "Student,Missing Assignments\nIda,0\nOla,2\nPer,1\n",
     "loans.csv": "id,Branch,Books\n" + "".join(f"{n},{'NS'[n % 2]}ide,{n}\n" for n in range(1, 41)),
 }
 DRAWN = [
@@ -47,6 +50,11 @@ DRAWN = [
     ("stock", "Total value of stock by supplier", "Elm,30|Ash,20"),
     ("orders", "Number of orders by month", "2024-01,2|2024-02,1"),
     ("orders", "Lineitem quantity by product, excluding refunded orders", "Bun,3|Tea,1|Jam,1"),
+    ("register", "Percent present by pupil", "Ida,50|Ola,0"),
+    ("items", "How many lattes did we sell?", "6"),
+    ("items", "Which items had the biggest discounts?", "Latte,-3|Bun,-0.5"),
+    ("items", "qty by weekday", "Monday,4|Tuesday,1|Wednesday,3"),
+    ("marks", "List the students with missing assignments", "Ola,2|Per,1"),
     ("loans", "total books by branch where id is over 37", "Nide,78|Side,39"),
 ]
 

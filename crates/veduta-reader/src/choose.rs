@@ -253,14 +253,16 @@ impl<'a> Reader<'a> {
     }
 
     /// "Closed deals by quarter" names no date, and may not mean the first.
-    fn rival_date(&self, request: &str, candidate: &Candidate, query: &Query) -> Option<Gap> {
+    fn rival_date(&self, candidate: &Candidate, query: &Query) -> Option<Gap> {
         let view = &self.views[candidate.view].0;
         let is_date =
             |lexeme: &Lexeme| matches!(lexeme.term, Term::Field(at, _) if view.fields[at].role == Role::Time);
         let is_used = |time: &usize| query.exprs().iter().flat_map(Expr::fields).contains(time);
         let main = view.time.filter(is_used).filter(|_| !candidate.lexemes.iter().any(is_date))?;
-        let values = candidate.lexemes.iter().filter(|lexeme| matches!(lexeme.term, Term::Value(_)));
-        let said = values.flat_map(|lexeme| search_terms(&request[lexeme.span.clone()])).collect_vec();
+        let cells = candidate.lexemes.iter().filter_map(|lexeme| {
+            if let Term::Value(named) = &lexeme.term { named.cells.first() } else { None }
+        });
+        let said = cells.flat_map(|cell| search_terms(cell)).collect_vec();
         let is_hinted =
             |at: &usize| search_terms(&view.fields[*at].name()).iter().any(|word| said.contains(word));
         let rival = view.with_role(Role::Time).find(is_hinted).filter(|rival| *rival != main)?;
@@ -545,7 +547,7 @@ pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> R
         };
         let ties = candidates[at + 1..].iter().take_while(|other| other.cost == candidate.cost).count();
         let rival = reader.rival(&plan, &candidates[at + 1..at + 1 + ties], &demands[1..], probe);
-        let date = reader.rival_date(request, candidate, &query);
+        let date = reader.rival_date(candidate, &query);
         plan.gaps.splice(0..0, reader.gaps(request, candidate).into_iter().chain(rival).chain(date));
         let has_unknown = !candidate.parse.leftover.is_empty();
         plan.remarks.extend(reader.examples(candidate.view).filter(|_| has_unknown));

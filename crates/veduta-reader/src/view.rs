@@ -122,7 +122,11 @@ impl<'a> Field<'a> {
                 || words::mentions("adds", &self.column.ty.unit)
                 || is_beside_budget()
         };
-        if is_averaged(&name, &self.column.ty.unit) {
+        let is_money_off = veduta_table::unit::is_currency(&self.column.ty.unit)
+            && ["discount", "discounts"].contains(&name_key(&name).as_str());
+        if is_money_off {
+            Some(Aggregate::Sum)
+        } else if is_averaged(&name, &self.column.ty.unit) {
             Some(Aggregate::Mean)
         } else {
             is_added().then_some(Aggregate::Sum)

@@ -554,6 +554,13 @@ impl Grammar<'_> {
                 }
         };
         match rest {
+            // "In 2025, using the close date" says only which date is tested.
+            [Field(at, _)] | [Field(at, _), W(Stop)]
+                if view.time != Some(*at)
+                    && matches!(before, [.., Term::Test(Test::Dated(own, _)), W(Comma)] if own == at) =>
+            {
+                replace(1, [])
+            }
             [Field(at, _), after @ ..] if is_event(*at, after) => test(1, Test::Has(*at)),
             [W(Not), Field(at, _), after @ ..] if is_event(*at, after) => test(2, Test::Has(*at).negated()),
             [Value(named), ..] if view.fields[named.field].place != Place::Elsewhere => {
@@ -584,6 +591,13 @@ impl Grammar<'_> {
                 if view.fields[*at].role == Role::Flag && !is_shown && after.first() != Some(&W(Column)) =>
             {
                 test(1, Test::Has(*at))
+            }
+            [W(With | Have), Amount(Expr::Field(at)), after @ ..]
+                if matches!(before, [.., Rows(_)])
+                    && matches!(after, [] | [W(Stop), ..] | [Value(_), ..])
+                    && crate::words::mentions("shortfalls", &view.fields[*at].name()) =>
+            {
+                test(2, Test::Has(*at))
             }
             [W(No), Field(at, _) | Amount(Expr::Field(at)), ..] => test(2, Test::Has(*at).negated()),
             [W(HaveAny), Field(at, _) | Amount(Expr::Field(at)), after @ ..]

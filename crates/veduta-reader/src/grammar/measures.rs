@@ -47,6 +47,19 @@ impl Grammar<'_> {
         })
     }
 
+    /// The one measure whose name has a word of a list.
+    fn measure_named(&self, list: &str) -> Option<Expr> {
+        let named = self
+            .view
+            .with_role(Role::Amount)
+            .filter(|at| words::mentions(list, &self.view.fields[*at].name()));
+        named.exactly_one().ok().map(Expr::Field)
+    }
+
+    fn is_budget(&self, amount: &Expr) -> bool {
+        amount.field().is_some_and(|at| words::mentions("budgets", &self.view.fields[at].name()))
+    }
+
     fn is_owner(&self, field: usize, before: &[Term], after: &[Term]) -> bool {
         let (view, is_group) = (self.view, groups_next(before));
         let is_summed = self.has_groups || before.iter().any(|term| aggregate_of(term).is_some());
@@ -161,6 +174,24 @@ impl Grammar<'_> {
             }
             [W(Verb), W(By | With), Value(_), ..] => replace(2, []),
             [W(Verb), Value(_), ..] if before.iter().any(|term| matches!(term, Amount(_))) => replace(1, []),
+            // A budget is set beside its actuals, and not plotted against them.
+            [Amount(a), W(Versus), Amount(b), after @ ..]
+                if (self.is_budget(a) || self.is_budget(b))
+                    && !after.contains(&W(Scatter))
+                    && !before.contains(&W(Scatter)) =>
+            {
+                replace(2, [rest[0].clone(), W(And)])
+            }
+            [side @ W(Above | Below), Amount(budget), ..]
+                if self.is_budget(budget)
+                    && !before.iter().any(|term| matches!(term, Amount(_)))
+                    && let Some(actual) = self.measure_named("actuals") =>
+            {
+                let is_grouped = before.iter().any(|term| matches!(term, Field(..)));
+                let [actual, budget] = [actual, budget.clone()]
+                    .map(|own| Amount(if is_grouped { own.aggregate(Aggregate::Sum) } else { own }));
+                replace(2, [actual, side.clone(), budget])
+            }
             [W(But), W(With), ..] => replace(1, []),
             [W(But), ..] if before.last() == Some(&W(Comma)) => replace(1, [W(And)]),
             [W(SumOfMoney), after @ ..] => {
@@ -380,6 +411,14 @@ impl Grammar<'_> {
             }
             [W(Count), Rows(_), Amount(Expr::Field(_)), ..] if self.language == Language::Chinese => {
                 replace(2, [W(Count)])
+            }
+            // A line of a till's export may sell several.
+            [W(Count), Value(named), after @ ..]
+                if words::mentions("goods", &self.view.fields[named.field].name())
+                    && !matches!(after, [Rows(_) | Field(..) | Amount(_), ..])
+                    && let Some(quantity) = self.measure_named("quantities") =>
+            {
+                replace(1, [Amount(quantity.aggregate(Aggregate::Sum)), W(Altogether)])
             }
             [W(Count), next, ..] if counts_next(&rest[1..]) => replace(2, [self.counted(next)?]),
             [first, W(Count), after @ ..]

@@ -8,7 +8,7 @@ mod values;
 use std::ops::Range;
 
 use itertools::Itertools;
-use veduta_core::text::{Kind, Token, tokens};
+use veduta_core::text::{Kind, Token, fold, tokens};
 
 pub use self::columns::Columns;
 use crate::term::Term;
@@ -162,6 +162,16 @@ fn weigh_against_names(text: &Text, tags: &mut Vec<Tag>) {
     let is_before_of = |tag: &Tag| {
         text.tokens.get(tag.tokens.end).is_some_and(|next| next.folded == "of") && names_next(tag.tokens.end)
     };
+    let is_whole_value = |tag: &&Tag| matches!(&tag.term, Term::Value(named) if fold(&named.cells[0]) == fold(text.of(&tag.tokens)));
+    let stands_alone = |tag: &&Tag| {
+        let mut next = words::at(&text.tokens[tag.tokens.end..]).flat_map(|(_, roles)| roles);
+        tag.tokens.start > 0
+            && text.of(&tag.tokens).len() > 5
+            && (tag.tokens.end == text.tokens.len()
+                || next.any(|role| matches!(role, Word::By | Word::Each | Word::Per)))
+    };
+    let lone_values =
+        tags.iter().filter(is_whole_value).filter(stands_alone).map(|tag| tag.tokens.clone()).collect_vec();
     let values = tags
         .iter()
         .filter_map(|tag| {
@@ -175,6 +185,8 @@ fn weigh_against_names(text: &Text, tags: &mut Vec<Tag>) {
     tags.retain_mut(|tag| {
         let column = columns.iter().filter(|(tokens, _)| *tokens == tag.tokens).map(|(_, cost)| *cost).min();
         match (&tag.term, column) {
+            // In "percent present by class", that word is no order to present anything.
+            (Term::Word(Word::Filler), _) if lone_values.contains(&tag.tokens) => return false,
             // "By category" asks for groups, even of a table that has none.
             (Term::Word(Word::Filler), _)
                 if groupings.contains(&tag.tokens.start) && is_sort(tag) && !names_next(tag.tokens.end) =>

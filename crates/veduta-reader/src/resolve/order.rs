@@ -6,7 +6,7 @@ use veduta_table::{Kind, Value};
 
 use super::{Form, Query, Resolved, Resolver};
 use crate::Gap;
-use crate::ask::{Expr, Named, Rank, Sort, Test, Use};
+use crate::ask::{Aggregate, Expr, Named, Rank, Sort, Step, Test, Use};
 use crate::view::Role;
 use crate::words;
 
@@ -75,8 +75,23 @@ impl Resolver<'_, '_> {
         };
         (self.query.limit, self.query.skipped) =
             if rank.is_inverted { (None, count.unwrap_or(1)) } else { (count, rank.skipped) };
-        (self.query.order, self.query.is_ordered) = (Some((by, !rank.is_low)), self.query.within.is_empty());
+        let is_descending = rank.is_low == self.is_negative(&by)?;
+        (self.query.order, self.query.is_ordered) = (Some((by, is_descending)), self.query.within.is_empty());
         Ok(())
+    }
+
+    /// Where discounts are written as negative amounts, the biggest is the lowest.
+    fn is_negative(&mut self, by: &Expr) -> Resolved<bool> {
+        let Expr::Field(at) = by.bare() else { return Ok(false) };
+        if self.is_yearly(by)
+            || !self.is_amount(&by.bare())
+            || !words::mentions("deductions", &self.view.fields[at].name())
+        {
+            return Ok(false);
+        }
+        let ends = self
+            .summary([Aggregate::Minimum, Aggregate::Maximum].map(|end| by.bare().aggregate(end)).to_vec())?;
+        Ok(matches!(ends[..], [Value::Number(least), Value::Number(most)] if least < 0.0 && most <= 0.0))
     }
 
     fn sort_key(&self, sort: &Sort) -> Option<Expr> {
@@ -161,6 +176,11 @@ impl Resolver<'_, '_> {
         {
             self.query.order =
                 Some((value.clone(), !value.field().is_some_and(|at| view.fields[at].is_place())));
+        }
+        if let Some(days) =
+            self.query.keys.first().filter(|key| matches!(key.expr, Expr::Step(Step::Weekday, _)))
+        {
+            self.query.order.get_or_insert((days.expr.clone(), false));
         }
         if let Some(expected) = self.ask.expected {
             let count = self.count()?;

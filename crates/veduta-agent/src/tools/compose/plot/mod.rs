@@ -70,7 +70,9 @@ impl Levels {
         let place =
             |row: &usize| figures::position(&answer.rows[*row][at], column.ty.kind).unwrap_or(f64::INFINITY);
         // Months of no year may start anywhere in the year.
-        if !keeps_order && column.ty.kind != Kind::Date(Grain::Named) {
+        let is_cycle =
+            || firsts.iter().circular_tuple_windows().filter(|(a, b)| place(a) > place(b)).count() < 2;
+        if !keeps_order && (column.ty.kind != Kind::Date(Grain::Named) || !is_cycle()) {
             firsts.sort_by(|a, b| place(a).total_cmp(&place(b)));
         }
         let places: HashMap<String, usize> = firsts.iter().map(|row| key(row)).zip(0..).collect();
