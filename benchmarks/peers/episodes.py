@@ -141,7 +141,7 @@ def cpu(bench: Bench) -> list[Figure]:
     clients = served, peer("agents_client", "decode"), peer("agents_client", "headers")
     own, other, least = (run(bench, client, count, 16, 0).cpu_seconds * 1000 / count for client in clients)
     return [
-        Figure(f"One of {count} scripted episodes, store on", own, "CPU ms", ("openai-agents", other), 0.2),
+        Figure(f"One of {count} scripted episodes, store on", own, "CPU ms", ("openai-agents", other), 0.15),
         Figure("The same", own, "CPU ms", ("openai-agents, decoding no photo", least)),
     ]
 

@@ -127,6 +127,8 @@ class Mock:
                 return self.policy(body)
             case ["vision", "chat", "completions"]:
                 return self.vision(body)
+            case ["policy" | "vision", "models"]:
+                return as_json({"object": "list", "data": [{"id": "m", "object": "model"}]})
             case ["search"]:
                 return self.search(url.query)
             case ["page", episode, turn]:
@@ -145,7 +147,7 @@ class Mock:
         except (LookupError, ValueError) as why:
             self.faults.append(f"{method} {target}: {why}")
             return "400 Bad Request", as_json({"message": str(why)})
-        self.requests += target != "/audit"
+        self.requests += not target.endswith(("/audit", "/models"))
         del body
         if method == "POST" and self.delay:
             await asyncio.sleep(self.delay)

@@ -1,6 +1,7 @@
 //! Finds the shift and zoom that a painter added to an edit, from the pixels that it should have left alone.
 
 use image::RgbaImage;
+use rayon::prelude::*;
 
 use crate::{Mask, fit};
 
@@ -150,7 +151,7 @@ impl Level {
 
 /// How `painted` lies on `source`, both of the mask's size. None where nothing outside the mask matches.
 pub fn align(source: &RgbaImage, painted: &RgbaImage, mask: &Mask) -> Option<Alignment> {
-    let levels = LEVELS.map(|edge| Level::new(source, painted, mask, edge));
+    let levels: Vec<Level> = LEVELS.par_iter().map(|edge| Level::new(source, painted, mask, *edge)).collect();
     let (coarse, fine) = (&levels[0], &levels[LEVELS.len() - 1]);
     if fine.is_featureless() {
         return Some(Alignment::NONE);
@@ -161,10 +162,15 @@ pub fn align(source: &RgbaImage, painted: &RgbaImage, mask: &Mask) -> Option<Ali
             steps(MAX_SHIFT, 6).map(move |y| Alignment { zoom: 1.0 + zoom, shift: [x, y] })
         })
     });
-    let mut trials: Vec<(f32, Alignment)> = grid.map(|trial| (coarse.merit(trial), trial)).collect();
+    let grid: Vec<Alignment> = grid.collect();
+    let mut trials: Vec<(f32, Alignment)> =
+        grid.par_iter().map(|&trial| (coarse.merit(trial), trial)).collect();
     trials.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let refined =
-        trials.iter().take(8).map(|trial| levels.iter().fold(trial.1, |best, level| level.refine(best)));
-    let best = refined.chain([Alignment::NONE]).max_by(|a, b| fine.merit(*a).total_cmp(&fine.merit(*b)))?;
+    let refine = |trial: &(f32, Alignment)| levels.iter().fold(trial.1, |best, level| level.refine(best));
+    let refined: Vec<Alignment> = trials.par_iter().take(8).map(refine).collect();
+    let best = refined
+        .into_iter()
+        .chain([Alignment::NONE])
+        .max_by(|a, b| fine.merit(*a).total_cmp(&fine.merit(*b)))?;
     (levels[2].correlation(best).max(fine.correlation(best)) >= MIN_CORRELATION).then_some(best)
 }
