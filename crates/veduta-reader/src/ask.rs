@@ -62,9 +62,10 @@ pub enum Expr {
     Combined(Operator, Box<Self>, Box<Self>),
     /// Over all the result's rows that share these keys.
     Overall(Box<Self>, Vec<Self>),
-    /// Up to this step of the first key, or in the step before, among the rows that share the others.
+    /// Up to this step of the first key, among the rows that share the others.
     Running(Box<Self>, Vec<Self>),
-    Previous(Box<Self>, Vec<Self>),
+    /// Likewise in the step before or, given a month or quarter, in the same one of the year before.
+    Previous(Box<Self>, Vec<Self>, Option<Step>),
     /// In another unit, with the factor that gives it.
     Converted(Box<Self>, f64, String),
 }
@@ -204,6 +205,8 @@ pub struct Sort {
 pub struct Change {
     /// Its word asks for a difference, as "growth" does and "varies" does not.
     pub is_amount: bool,
+    /// Its word is one for the size of a gap.
+    pub is_difference: bool,
     /// Some(true) for "fell".
     pub is_down: Option<bool>,
     /// The step before, which each is set against.
@@ -312,7 +315,7 @@ impl Expr {
             | Self::At(inner, _)
             | Self::Only(inner, _)
             | Self::Converted(inner, ..) => vec![inner],
-            Self::Overall(inner, _) | Self::Running(inner, _) | Self::Previous(inner, _) => vec![inner],
+            Self::Overall(inner, _) | Self::Running(inner, _) | Self::Previous(inner, ..) => vec![inner],
             _ => Vec::new(),
         }
     }
@@ -331,7 +334,7 @@ impl Expr {
             Self::Combined(operator, a, b) => Self::Combined(*operator, inner(a), inner(b)),
             Self::Overall(of, keys) => Self::Overall(inner(of), keys.clone()),
             Self::Running(of, keys) => Self::Running(inner(of), keys.clone()),
-            Self::Previous(of, keys) => Self::Previous(inner(of), keys.clone()),
+            Self::Previous(of, keys, in_year) => Self::Previous(inner(of), keys.clone(), *in_year),
             Self::Converted(of, factor, unit) => Self::Converted(inner(of), *factor, unit.clone()),
             leaf => leaf.clone(),
         })

@@ -7,13 +7,11 @@ use veduta_table::period::{Grain, Period};
 use veduta_table::{Kind, unit};
 
 use crate::ask::{Aggregate, Ask, Expr, Mention, Sign, Span, Step, Test, Use, When};
+use crate::periods::{SLACK_DAYS, like_for_like};
 use crate::resolve::Query;
 use crate::sql::Writer;
 use crate::view::{Place, Role, View};
 use crate::{Probe, words};
-
-/// A period counts as whole if its rows reach within this many days of its ends.
-pub const SLACK_DAYS: i64 = 4;
 
 pub fn holds_countries(view: &View, at: usize) -> bool {
     words::kind_of(&view.fields[at].column.values) == Some("country")
@@ -54,17 +52,8 @@ pub fn dates(view: &View, tests: &[Test], probe: Probe) -> Option<[Period; 2]> {
     Some([Period::parse(&ends[0].to_string())?, Period::parse(&ends[1].to_string())?])
 }
 
-fn month(first: jiff::civil::Date) -> Option<When> {
-    let written = first.strftime("%Y-%m").to_string();
-    Some(When::Period(Period::parse(&written)?, written))
-}
-
 fn before(when: &When) -> Option<When> {
-    match when {
-        When::Year(year) => Some(When::Year(year - 1)),
-        When::Period(Period { start, grain: Grain::Month }, _) => month(start.date().yesterday().ok()?),
-        _ => None,
-    }
+    when.back(when.step().filter(|step| *step != Step::Quarter)?)
 }
 
 /// The latest whole year, or else month, whose forerunner is whole too.
@@ -75,7 +64,8 @@ pub fn latest_whole([first, last]: [Period; 2], may_be_year: bool) -> Option<Whe
     let latest = to.first_of_month().yesterday().ok()?;
     let has_months =
         last.grain >= Grain::Month && latest.first_of_month().yesterday().ok()?.first_of_month() >= from;
-    year.map(|year| When::Year(year.into())).or_else(|| month(latest).filter(|_| has_months))
+    year.map(|year| When::Year(year.into()))
+        .or_else(|| When::holding(latest, Grain::Month).filter(|_| has_months))
 }
 
 /// Has a request give its measure in one period and in the one before.
@@ -89,36 +79,6 @@ pub fn with_forerunner(view: &View, ask: &mut Ask, time: usize, latest: When) ->
     ask.mentions.insert(0, Mention { expr: Expr::Step(step, time), how: Use::By });
     (ask.change, ask.is_latest) = (None, false);
     Some(())
-}
-
-/// Where the later of two periods is not over, cuts both at the same day, and says so.
-fn like_for_like(
-    ask: &mut Ask,
-    time: usize,
-    latest: &When,
-    last: Period,
-    language: Language,
-) -> Option<String> {
-    let (period, back) = match latest {
-        When::Year(year) => (Period::parse(&year.to_string())?, jiff::Span::new().years(1)),
-        When::Period(own, _) => (*own, jiff::Span::new().months(1)),
-        _ => return None,
-    };
-    let end = last.end().date().yesterday().ok()?;
-    (end >= period.start.date()
-        && end.saturating_add(jiff::Span::new().days(SLACK_DAYS + 1)) < period.end().date())
-    .then_some(())?;
-    let day =
-        |date: jiff::civil::Date| Some(When::Period(Period::parse(&date.to_string())?, date.to_string()));
-    let range = |from, to| Some(Test::Dated(time, Span::Range(day(from)?, day(to)?)));
-    let start = period.start.date();
-    *ask.tests.last_mut()? =
-        Test::Any(vec![range(start.saturating_sub(back), end.saturating_sub(back))?, range(start, end)?]);
-    Some(
-        language
-            .pick("So far, against the same days of the period before", "截至目前，与上期同期相比")
-            .into(),
-    )
 }
 
 fn headline(view: &View, ask: &mut Ask, language: Language, probe: Probe) -> Option<String> {
@@ -139,7 +99,9 @@ fn headline(view: &View, ask: &mut Ask, language: Language, probe: Probe) -> Opt
     };
     with_forerunner(view, ask, time, latest.clone())?;
     let last = Period::parse(&view.fields[time].column.extent.as_ref()?.1)?;
-    like_for_like(ask, time, &latest, last, language)
+    let (test, remark) = like_for_like(time, &before(&latest)?, &latest, last, language)?;
+    *ask.tests.last_mut()? = test;
+    Some(remark)
 }
 
 /// The columns that a customer pays.

@@ -22,6 +22,7 @@ mod kinds;
 mod lexer;
 mod listed;
 mod mentions;
+mod periods;
 mod plan;
 mod resolve;
 pub mod scene;

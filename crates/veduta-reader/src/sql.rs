@@ -35,6 +35,7 @@ struct Scope {
     tests: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Writer<'a> {
     view: &'a View<'a>,
     query: &'a Query,
@@ -44,6 +45,8 @@ pub struct Writer<'a> {
     /// In the long table's place, some fields are reached through the wide one.
     joins_wide: bool,
     joins: Vec<usize>,
+    /// Once rows are grouped by a step of time, that step stands for their dates.
+    step: Option<String>,
 }
 
 fn listed(values: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -66,7 +69,7 @@ impl<'a> Writer<'a> {
                 used.push(join.from);
             }
         }
-        let mut writer = Self { view, query, language, is_long, joins_wide: false, joins };
+        let mut writer = Self { view, query, language, is_long, joins_wide: false, joins, step: None };
         writer.joins_wide =
             is_long && used.iter().any(|at| view.fields[*at].place == Place::Own && !writer.is_in_long(*at));
         writer
@@ -217,12 +220,15 @@ impl<'a> Writer<'a> {
                 self.partition(&keys[1..])?,
                 self.expr(&keys[0])?
             ),
-            Expr::Previous(of, keys) => format!(
-                "lag({}) OVER ({}ORDER BY {})",
-                inner(of)?,
-                self.partition(&keys[1..])?,
-                self.expr(&keys[0])?
-            ),
+            Expr::Previous(of, keys, in_year) => {
+                let (step, others) = (self.expr(&keys[0])?, self.partition(&keys[1..])?);
+                let partition = match in_year.map(|part| format!("{part:?}").to_lowercase()) {
+                    None => others,
+                    Some(part) if others.is_empty() => format!("PARTITION BY {part}({step}) "),
+                    Some(part) => format!("{}, {part}({step}) ", others.trim_end()),
+                };
+                format!("lag({}) OVER ({partition}ORDER BY {step})", inner(of)?)
+            }
             Expr::Converted(of, factor, _) if *factor < 1.0 => {
                 format!("{} / {}", inner(of)?, Value::without_noise(1.0 / factor))
             }
@@ -274,7 +280,7 @@ impl<'a> Writer<'a> {
     }
 
     fn dated(&self, at: usize, sign: Sign, when: &When) -> Sql {
-        let name = self.field(at);
+        let name = self.step.clone().unwrap_or_else(|| self.field(at));
         Ok(match when {
             // A column of years that is no date gives them in two digits.
             When::Year(year) if self.view.fields[at].column.ty.kind == Kind::Number => {
@@ -555,7 +561,12 @@ impl<'a> Writer<'a> {
             .last_tests
             .iter()
             .chain(&windowed)
-            .map(|test| self.test(test))
+            .map(|test| match (test, query.keys.first()) {
+                (Test::Dated(..), Some(key)) => {
+                    Self { step: Some(self.expr(&key.expr)?), ..self.clone() }.test(test)
+                }
+                _ => self.test(test),
+            })
             .collect::<Result<Vec<_>, _>>()?;
         let within = query.order.as_ref().filter(|_| !query.within.is_empty());
         if let Some(order) = within {

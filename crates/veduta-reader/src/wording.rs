@@ -9,6 +9,7 @@ use crate::resolve::{Form, Query};
 use crate::view::{Place, Role, View};
 
 const MAX_NAMED_IN_TITLE: usize = 4;
+const MAX_SCOPE_BYTES: usize = 30;
 
 #[derive(Clone, Copy)]
 pub struct Wording<'a> {
@@ -34,7 +35,7 @@ impl Wording<'_> {
         }
     }
 
-    fn when(self, when: &When) -> String {
+    pub fn when(self, when: &When) -> String {
         match when {
             When::Year(year) => year.to_string(),
             When::Period(_, written) => written.clone(),
@@ -101,7 +102,7 @@ impl Wording<'_> {
                 }
             }
             Expr::At(inner, when) => format!("{} {}", of(inner), self.when(when)),
-            Expr::Only(inner, _) | Expr::Overall(inner, _) | Expr::Previous(inner, _) => of(inner),
+            Expr::Only(inner, _) | Expr::Overall(inner, _) | Expr::Previous(inner, ..) => of(inner),
             Expr::Converted(inner, _, unit) => format!("{} ({unit})", of(inner)),
             Expr::Running(inner, _) => self.language.pick(
                 format!("Running total of {}", of(&inner.bare())),
@@ -142,6 +143,9 @@ impl Wording<'_> {
                             name(second)
                         )
                     }
+                    (Operator::Minus | Operator::Growth, _, Expr::Previous(_, _, Some(_))) => {
+                        say!(self, "Year-on-year change in {a}", "{a}同比变化")
+                    }
                     (Operator::Minus | Operator::Growth, _, Expr::Previous(..)) => {
                         say!(self, "Change in {a}", "{a}变化")
                     }
@@ -169,14 +173,21 @@ impl Wording<'_> {
         let named = named
             .map(|named| named.iter().flat_map(|value| value.cells.clone()).collect_vec())
             .filter(|names| names.len() <= MAX_NAMED_IN_TITLE);
-        let is_top = query.skipped == 0 && query.within.is_empty() && query.form == Form::Rows;
+        let is_top = query.skipped == 0 && query.within.is_empty();
         let top = query
             .limit
             .filter(|count| is_top && *count > 1)
             .zip(query.order.as_ref())
             .filter(|(_, (by, _))| query.values.first() == Some(by));
         let title = match (query.form, named) {
-            _ if let Some((count, (by, is_descending))) = top => {
+            (Form::Groups, _) if let Some((count, (_, is_descending))) = top => {
+                if *is_descending {
+                    say!(self, "{values} by {keys}: the highest {count}", "{values}最高的{count}个{keys}")
+                } else {
+                    say!(self, "{values} by {keys}: the lowest {count}", "{values}最低的{count}个{keys}")
+                }
+            }
+            (Form::Rows, _) if let Some((count, (by, is_descending))) = top => {
                 let by = self.heading(by);
                 if *is_descending {
                     say!(self, "Highest {count} by {by}", "{by}最高的{count}个")
@@ -213,10 +224,11 @@ impl Wording<'_> {
             _ if keys.is_empty() || values.is_empty() => format!("{values}{keys}"),
             _ => say!(self, "{values} by {keys}", "各{keys}的{values}"),
         };
-        self.scoped(title, &query.filter)
+        let shown = query.last_tests.iter().filter(|test| matches!(test, Test::Dated(_, Span::Among(_))));
+        self.scoped(title, &query.filter.iter().chain(shown).cloned().collect_vec())
     }
 
-    /// A title with the one value or period that each of some tests keeps.
+    /// A title with what some tests keep or leave out.
     pub fn scoped(self, title: String, tests: &[Test]) -> String {
         let scope = tests
             .iter()
@@ -231,7 +243,7 @@ impl Wording<'_> {
         })
     }
 
-    /// The one value or period that a test keeps.
+    /// The one value or period that a test keeps, or the few values that it leaves out.
     fn scope(self, test: &Test) -> Option<String> {
         match test {
             Test::Among { values, .. } => values
@@ -240,9 +252,14 @@ impl Wording<'_> {
                 .flat_map(|value| &value.cells)
                 .exactly_one()
                 .ok()
-                .filter(|cell| cell.len() < 30)
+                .filter(|cell| cell.len() < MAX_SCOPE_BYTES)
                 .cloned(),
             Test::Dated(_, Span::Among(whens)) => whens.iter().exactly_one().ok().map(|when| self.when(when)),
+            Test::Not(denied) if let Test::Among { values, .. } = &**denied => {
+                let names = self.list(values.iter().flat_map(|value| value.cells.clone()));
+                let is_plain = names.len() < MAX_SCOPE_BYTES && values.iter().all(|value| !value.is_member);
+                is_plain.then(|| say!(self, "without {names}", "不含{names}"))
+            }
             _ => None,
         }
     }

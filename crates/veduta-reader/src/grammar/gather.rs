@@ -187,6 +187,7 @@ impl Grammar<'_> {
                 let change = ask.change.get_or_insert_default();
                 change.is_extra |= has_measure && matches!(before, [.., W(With | And)]) && previous.is_none();
                 change.is_amount |= word != Change;
+                change.is_difference |= word == Growth;
                 change.on_previous = change.on_previous.or(previous);
                 change.is_down = change.is_down.or([(Rose, false), (Fell, true)]
                     .iter()

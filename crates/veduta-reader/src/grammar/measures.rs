@@ -56,8 +56,8 @@ impl Grammar<'_> {
         named.exactly_one().ok().map(Expr::Field)
     }
 
-    fn is_budget(&self, amount: &Expr) -> bool {
-        amount.field().is_some_and(|at| words::mentions("budgets", &self.view.fields[at].name()))
+    fn is_of(&self, list: &str, amount: &Expr) -> bool {
+        amount.field().is_some_and(|at| words::mentions(list, &self.view.fields[at].name()))
     }
 
     fn is_owner(&self, field: usize, before: &[Term], after: &[Term]) -> bool {
@@ -176,14 +176,16 @@ impl Grammar<'_> {
             [W(Verb), Value(_), ..] if before.iter().any(|term| matches!(term, Amount(_))) => replace(1, []),
             // A budget is set beside its actuals, and not plotted against them.
             [Amount(a), W(Versus), Amount(b), after @ ..]
-                if (self.is_budget(a) || self.is_budget(b))
+                if [(a, b), (b, a)]
+                    .iter()
+                    .any(|(a, b)| self.is_of("budgets", a) && self.is_of("scenarios", b))
                     && !after.contains(&W(Scatter))
                     && !before.contains(&W(Scatter)) =>
             {
                 replace(2, [rest[0].clone(), W(And)])
             }
             [side @ W(Above | Below), Amount(budget), ..]
-                if self.is_budget(budget)
+                if self.is_of("budgets", budget)
                     && !before.iter().any(|term| matches!(term, Amount(_)))
                     && let Some(actual) = self.measure_named("actuals") =>
             {

@@ -7,7 +7,7 @@ use veduta_table::period::Period;
 
 use super::figures::count;
 use crate::ask::When;
-use crate::kinds::SLACK_DAYS;
+use crate::periods::SLACK_DAYS;
 use crate::term::{Figure, Term};
 use crate::view::View;
 use crate::words::{self, Word};

@@ -1,5 +1,6 @@
 //! From an [`Ask`] to a [`Query`]: the table's types, names and rows settle what the request leaves unsaid.
 
+mod changes;
 mod combine;
 mod form;
 mod links;

@@ -1,4 +1,4 @@
-//! Steps of time, changes between periods, and the period that a request leaves unsaid.
+//! Steps of time, and the period that a request leaves unsaid.
 
 use itertools::Itertools;
 use veduta_table::period::{Grain, Period};
@@ -6,7 +6,7 @@ use veduta_table::{Kind, Value};
 
 use super::{Form, Resolved, Resolver};
 use crate::Gap;
-use crate::ask::{Aggregate, Expr, Mention, Operand, Operator, Sign, Span, Step, Test, Use, When};
+use crate::ask::{Aggregate, Expr, Mention, Span, Step, Test, Use, When};
 use crate::lexer::figures::part_of_cycle;
 use crate::sql::member_for;
 use crate::view::Place;
@@ -14,7 +14,7 @@ use crate::view::Place;
 const MAX_DAYS: i64 = 92;
 const MAX_MONTHS_IN_DAYS: i64 = 6 * 366;
 
-fn when_of(value: &Value) -> Option<When> {
+pub(super) fn when_of(value: &Value) -> Option<When> {
     match value {
         Value::Number(year) => Some(When::Year(*year as i32)),
         Value::Text(text) => match part_of_cycle(text) {
@@ -27,7 +27,7 @@ fn when_of(value: &Value) -> Option<When> {
 
 impl Resolver<'_, '_> {
     /// The place among the filter's tests of the one on the main date, and its span.
-    fn span(&self) -> Option<(usize, Span)> {
+    pub(super) fn span(&self) -> Option<(usize, Span)> {
         let spans = self.query.filter.iter().enumerate().filter_map(|(at, test)| match test {
             Test::Dated(field, span) if Some(*field) == self.view.time => Some((at, span.clone())),
             _ => None,
@@ -82,7 +82,7 @@ impl Resolver<'_, '_> {
     }
 
     /// The latest periods in which the chosen rows have a value, latest first.
-    fn latest(&mut self, measure: &Expr, step: &Expr, count: usize) -> Resolved<Vec<When>> {
+    pub(super) fn latest(&mut self, measure: &Expr, step: &Expr, count: usize) -> Resolved<Vec<When>> {
         let filter = self
             .query
             .filter
@@ -172,142 +172,6 @@ impl Resolver<'_, '_> {
             (self.query.keys[place].expr, self.query.assumes_step) = (self.stepped(step, at)?, true);
         }
         Ok(())
-    }
-
-    /// Turns the measure into its change, if that is what is asked. False if it is not.
-    pub(super) fn change(&mut self) -> Resolved<bool> {
-        let Some(change) = self.ask.change else { return Ok(false) };
-        let operator =
-            if self.ask.is_share
-                || self.query.having.iter().any(
-                    |test| matches!(test, Test::Compare(_, _, Operand::Number(bound)) if bound.unit == "%"),
-                )
-            {
-                Operator::Growth
-            } else {
-                Operator::Minus
-            };
-        let keys = self.query.key_exprs();
-        let place = self
-            .query
-            .values
-            .iter()
-            .position(|value| self.is_amount(value))
-            .ok_or_else(|| self.lacks_measure())?;
-        let counts_them = self.query.values[place] == Expr::Count && self.view.long.is_some();
-        let measure = if counts_them {
-            self.default_measure().ok_or_else(|| self.lacks_measure())?
-        } else {
-            self.query.values[place].clone()
-        };
-        if keys.first().is_some_and(|key| self.is_time(key)) && self.query.form == Form::Groups {
-            let is_stepwise = change.on_previous.is_some()
-                || self.ask.is_share
-                || change.is_amount && change.is_down.is_none() && !self.ask.is_over_time
-                || self.ask.rank.is_some();
-            if is_stepwise {
-                self.query.values[place] =
-                    measure.clone().combined(operator, Expr::Previous(Box::new(measure), keys));
-                self.ask.rank.iter_mut().for_each(|rank| {
-                    (rank.by, rank.is_low) = (None, rank.is_low != (change.is_down == Some(true)))
-                });
-            }
-            return Ok(is_stepwise);
-        }
-        let no_dates = self.say(
-            "A change needs two periods, and this table has no dates.",
-            "计算变化需要两个时期，而这张表没有日期。",
-        );
-        // Where each subject has one row, its date is one of its facts, and no period.
-        let time = self
-            .view
-            .time
-            .filter(|_| self.view.long.is_some() || !self.view.has_names() || self.query.form == Form::Groups)
-            .ok_or(no_dates)?;
-        let mut span = self.span().map(|(at, span)| (self.query.filter.remove(at), span).1);
-        // The two periods may stand apart: "2024's sales compared with 2023".
-        if let (Some(Span::Among(first)), Some((at, Span::Among(second)))) = (&mut span, self.span())
-            && std::mem::discriminant(&first[0]) == std::mem::discriminant(&second[0])
-        {
-            first.extend(second);
-            self.query.filter.remove(at);
-            self.ask.is_comparison = true;
-        }
-        let (from, to) = match span {
-            Some(Span::Range(from, to)) => (from, to),
-            Some(Span::Among(whens)) if whens.len() > 1 && self.ask.is_comparison => {
-                whens.into_iter().minmax_by_key(When::position).into_option().ok_or("")?
-            }
-            Some(Span::Among(whens)) if whens.len() > 1 => (whens[0].clone(), whens[whens.len() - 1].clone()),
-            Some(Span::Among(whens)) if matches!(whens[..], [When::Year(_)]) => {
-                (When::Year(whens[0].position().0 - 1), whens[0].clone())
-            }
-            since => {
-                let step = self
-                    .stepped(change.on_previous.unwrap_or(Step::Year), time)
-                    .ok()
-                    .filter(|_| self.view.fields[time].column.ty.kind != Kind::Date(Grain::Named))
-                    .unwrap_or(Expr::Field(time));
-                let all = self.latest(&measure, &step, usize::MAX)?;
-                let (first, last) = match since {
-                    Some(Span::Bound(Sign::AtLeast | Sign::Above, from)) => (Some(from), all.first()),
-                    Some(Span::Among(whens)) => all
-                        .iter()
-                        .tuple_windows()
-                        .find(|(own, _)| **own == whens[0])
-                        .map(|(own, before)| (before.clone(), own))
-                        .unzip(),
-                    Some(_) => (None, None),
-                    None if change.on_previous.is_some() => (all.get(1).cloned(), all.first()),
-                    None => (all.last().filter(|_| all.len() > 1).cloned(), all.first()),
-                };
-                first.zip(last.cloned()).ok_or_else(|| {
-                    self.say(
-                        "A change needs two periods; name them.",
-                        "计算变化需要两个时期，请说明是哪两个。",
-                    )
-                })?
-            }
-        };
-        let (before, after) = (measure.clone().at(from), measure.clone().at(to));
-        let difference = after.clone().combined(operator, before.clone());
-        let is_bounded = !self.query.having.is_empty();
-        let picks = change.is_down.filter(|_| {
-            counts_them
-                || self.ask.rank.is_none()
-                    && !self.ask.is_how_much
-                    && !self.ask.is_share
-                    && !is_bounded
-                    && !keys.is_empty()
-                    && (self.ask.rows == Some(Use::Plain)
-                        || self.query.keys[0].how == Use::Plain && self.query.form == Form::Groups)
-        });
-        if let Some(is_down) = picks {
-            let test = Test::Compare(
-                after.clone(),
-                if is_down { Sign::Below } else { Sign::Above },
-                Operand::Expr(before.clone()),
-            );
-            if counts_them { &mut self.query.filter } else { &mut self.query.having }.push(test);
-            if !counts_them {
-                self.query.values.remove(place);
-                self.query.extras.extend([before, after]);
-            }
-        } else if change.is_extra {
-            self.query.values.splice(place..=place, [after, before, difference]);
-            self.ask.rank.iter_mut().for_each(|rank| rank.by = None);
-        } else {
-            self.query.values[place] = difference;
-            let is_down = change.is_down == Some(true);
-            self.ask.rank.iter_mut().for_each(|rank| (rank.by, rank.is_low) = (None, rank.is_low != is_down));
-            // "Fell by more than 5" is a change of less than −5.
-            for test in self.query.having.iter_mut().filter(|_| is_down) {
-                if let Test::Compare(_, sign, Operand::Number(bound)) = test {
-                    (*sign, bound.value) = (sign.mirrored(), -bound.value);
-                }
-            }
-        }
-        Ok(true)
     }
 
     /// Says which of its columns a measure with one for each period stands for.

@@ -1,0 +1,85 @@
+//! Earlier periods, and those that are not over.
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use veduta_core::text::Language;
+use veduta_table::period::{Grain, Period};
+
+use crate::ask::{Span, Step, Test, When};
+
+/// A period counts as whole if its rows reach within this many days of its ends.
+pub const SLACK_DAYS: i64 = 4;
+
+impl When {
+    /// The period of this grain that holds a date.
+    pub fn holding(date: Date, grain: Grain) -> Option<Self> {
+        let written = Period { start: date.into(), grain }.value(grain, "").to_string();
+        match grain {
+            Grain::Year => Some(Self::Year(date.year().into())),
+            _ => Some(Self::Period(Period::parse(&written)?, written)),
+        }
+    }
+
+    fn period(&self) -> Option<Period> {
+        match self {
+            Self::Year(year) => Period::parse(&year.to_string()),
+            Self::Period(period, _) => Some(*period),
+            Self::Part(..) => None,
+        }
+    }
+
+    /// Its length, if it is a year, a quarter or a month.
+    pub fn step(&self) -> Option<Step> {
+        match self.period()?.grain {
+            Grain::Year => Some(Step::Year),
+            Grain::Quarter => Some(Step::Quarter),
+            Grain::Month => Some(Step::Month),
+            _ => None,
+        }
+    }
+
+    /// As long a period, one step earlier. None if the step is shorter than it.
+    pub fn back(&self, step: Step) -> Option<Self> {
+        let months = match step {
+            _ if (step as u8) < self.step()? as u8 => return None,
+            Step::Year => 12,
+            Step::Quarter => 3,
+            _ => 1,
+        };
+        let Period { start, grain } = self.period()?;
+        Self::holding(start.date().checked_sub(months.months()).ok()?, grain)
+    }
+}
+
+/// The last day that has rows, if that is well before the period's end.
+pub fn unfinished(when: &When, last: Period) -> Option<Date> {
+    let (period, end) = (when.period()?, last.end().date().yesterday().ok()?);
+    (end >= period.start.date() && end.saturating_add((SLACK_DAYS + 1).days()) < period.end().date())
+        .then_some(end)
+}
+
+/// Where the later of two periods is not over, a test that cuts both at the same day, and the words that say so.
+pub fn like_for_like(
+    time: usize,
+    from: &When,
+    to: &When,
+    last: Period,
+    language: Language,
+) -> Option<(Test, String)> {
+    let (end, [earlier, later]) = (unfinished(to, last)?, [from.period()?.start, to.period()?.start]);
+    let back =
+        later.date().since((jiff::Unit::Month, earlier.date())).ok().filter(|_| from.step() == to.step())?;
+    let range = |first: Date, last: Date| {
+        Some(Test::Dated(
+            time,
+            Span::Range(When::holding(first, Grain::Day)?, When::holding(last, Grain::Day)?),
+        ))
+    };
+    let test = Test::Any(vec![range(earlier.date(), end.saturating_sub(back))?, range(later.date(), end)?]);
+    Some((
+        test,
+        language
+            .pick("So far, against the same days of the earlier period", "截至目前，与此前同期相比")
+            .into(),
+    ))
+}
