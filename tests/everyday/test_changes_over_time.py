@@ -47,7 +47,7 @@ def months(year, count, change):
             [["2024-01", 267], *months(2024, 3, 3)[1:]],
         ),
         (ENGLISH, "change in sales by region in March 2024, year on year", [["South", 200], ["North", 100]]),
-        (ENGLISH, "change in sales by region in March 2024", [["South", 2], ["North", 1]]),
+        (ENGLISH, "growth in sales by region in March 2024", [["South", 2], ["North", 1]]),
         # 2024 has one quarter so far, which is set against the first of 2023.
         (ENGLISH, "change in sales by region, year on year", [["South", 600], ["North", 300]]),
         (CHINESE, "2024年每月销售额同比增量", months(2024, 3, 300)),
@@ -82,3 +82,16 @@ def test_steps_that_do_not_fit_the_change_are_refused(veduta):
     manifest = make(veduta, ENGLISH, "sales by week, year on year")
     assert manifest["status"] == "failed"
     assert "cannot be given by week" in manifest["message"]
+
+
+@pytest.mark.parametrize(
+    ("table", "request_", "said"),
+    [
+        (ENGLISH, "sales by month, year on year", "− sum of Sales at that time in the previous year by"),
+        (ENGLISH, "change in sales by region, year on year", "Date is from 2023-01-01 to 2023-03-28"),
+        (CHINESE, "2024年每月销售额同比增长", "销售额的合计较上年同期销售额的合计的增长率"),
+    ],
+    ids=["difference", "so far", "rate"],
+)
+def test_the_reading_of_a_change_is_in_plain_words(veduta, table, request_, said):
+    assert said in make(veduta, table, request_)["images"][0]["alt"]

@@ -118,3 +118,15 @@ def test_total_does_not_lead_to_a_longer_name_or_sum_what_is_asked_of_each(vedut
     (tmp_path / "towns.csv").write_text("\n".join(rows))
     made = veduta.make(asked, "--library", "towns.csv")
     assert {(fact["subject"], fact["value"]) for fact in made["facts"]} == {("Arden", "40"), ("Brill", "25")}
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "title"),
+    [
+        ("remove Niger", "Total Length by Continent (without Niger)"),
+        ("top 2", "Total Length by Continent: the highest 2"),
+    ],
+)
+def test_a_title_says_what_a_follow_up_left_out(veduta, ask, follow_up, title):
+    manifest = veduta.json("revise", ask("total length by continent")["run"], follow_up, "--json")
+    assert (manifest["status"], sheet(veduta, manifest)["title"]) == ("passed", title)

@@ -34,6 +34,29 @@ fn tightness(expr: &Expr) -> u8 {
     }
 }
 
+/// The later and the earlier value of `(later − earlier) ÷ abs(earlier) × 100`.
+fn growth(expr: &Expr) -> Option<(&Expr, &Expr)> {
+    fn sides(expr: &Expr, operator: Arithmetic) -> Option<(&Expr, &Expr)> {
+        expr.args.iter().collect_tuple().filter(|_| expr.op == Op::Arithmetic(operator))
+    }
+    let (ratio, hundred) = sides(expr, Arithmetic::Multiply)?;
+    let (change, base) = sides(ratio, Arithmetic::Divide)?;
+    let (later, earlier) = sides(change, Arithmetic::Subtract)?;
+    let is_on_earlier = base.op == Op::Function(Function::Absolute) && base.args[0] == *earlier;
+    (is_on_earlier && hundred.value()?.number() == Some(100.0)).then_some((later, earlier))
+}
+
+/// Which of a window's partitions makes it step from a month or a quarter to the same one of another year.
+fn place_in_year(window: &Window) -> Option<usize> {
+    let [Sort { by, is_descending: false, .. }] = &window.order[..] else { return None };
+    let part = match by.ty.kind {
+        Kind::Date(Grain::Month) => DatePart::Month,
+        Kind::Date(Grain::Quarter) => DatePart::Quarter,
+        _ => return None,
+    };
+    window.partition.iter().position(|own| own.op == Op::Function(Function::Part(part)) && own.args[0] == *by)
+}
+
 impl Words {
     pub fn list(self, items: impl IntoIterator<Item = String>, last: (&str, &str)) -> String {
         let mut items = items.into_iter().collect_vec();
@@ -123,7 +146,12 @@ impl Words {
 
     fn window(self, inner: &Expr, window: &Window) -> String {
         let (x, by) = (self.expr(inner), self.all(window.order.iter().map(|sort| &sort.by)));
+        let mut partition = window.partition.iter().collect_vec();
         let core = match (&inner.op, window.rows) {
+            (Op::Lag(1), _) if let Some(at) = place_in_year(window).filter(|_| inner.args[1].is_null()) => {
+                partition.remove(at);
+                say!(self, "{} at that time in the previous year", "上年同期{}", self.expr(&inner.args[0]))
+            }
             (Op::Rank(_), _) if !by.is_empty() => {
                 say!(self, "{x} ({})", "{x}（{}）", self.order(&window.order, None))
             }
@@ -138,10 +166,10 @@ impl Words {
             _ if by.is_empty() => x,
             _ => say!(self, "{x} along {by}", "{x}（按{by}）"),
         };
-        if window.partition.is_empty() {
+        if partition.is_empty() {
             core
         } else {
-            say!(self, "{core} within each {}", "各{}内{core}", self.all(&window.partition))
+            say!(self, "{core} within each {}", "各{}内{core}", self.all(partition))
         }
     }
 
@@ -173,6 +201,13 @@ impl Words {
             Op::Column(column) => column.name().to_owned(),
             Op::Literal(value) => self.value(value, expr.ty.kind),
             Op::Negate => format!("−{}", self.inside(&expr.args[0], 4)),
+            _ if let Some((later, earlier)) = growth(expr) => say!(
+                self,
+                "percentage change to {} from {}",
+                "{}较{}的增长率",
+                self.inside(later, 4),
+                self.inside(earlier, 4)
+            ),
             Op::Arithmetic(operator) => {
                 let sign = ["+", "−", "×", "÷", "mod"][*operator as usize];
                 format!(
@@ -192,6 +227,14 @@ impl Words {
                 say!(self, "{} is in {written}", "{}在{written}内", arg(0))
             }
             Op::During(comparison, _, written) => self.compared(*comparison, true, arg(0), written.clone()),
+            Op::And
+                if let [from, to] = &expr.args[..]
+                    && let Op::During(Comparison::AtLeast, _, first) = &from.op
+                    && let Op::During(Comparison::AtMost, _, last) = &to.op
+                    && from.args == to.args =>
+            {
+                say!(self, "{} is from {first} to {last}", "{}在{first}至{last}", self.expr(&from.args[0]))
+            }
             Op::And => expr.args.iter().map(|part| self.inside(part, 1)).join(self.0.pick(" and ", "且")),
             Op::Or => expr.args.iter().map(|part| self.inside(part, 2)).join(self.0.pick(" or ", "或")),
             Op::Not => self.negation(&expr.args[0]),
@@ -230,6 +273,7 @@ impl Words {
                 let core = match (function, over) {
                     (_, None) => self.0.pick("number of rows", "行数").into(),
                     (Aggregate::Count, Some(x)) => say!(self, "number of {x}", "{x}的个数"),
+                    (Aggregate::Sum, Some(x)) if x.ends_with("合计") => say!(self, "sum of {x}", "{x}之和"),
                     (Aggregate::Sum, Some(x)) => say!(self, "sum of {x}", "{x}的合计"),
                     (Aggregate::Mean, Some(x)) => say!(self, "average of {x}", "{x}的平均值"),
                     (Aggregate::Minimum, Some(x)) => say!(self, "lowest {x}", "{x}的最小值"),
