@@ -1,5 +1,7 @@
 """Which period a change is set against."""
 
+import datetime
+
 import pytest
 from support.desk import write_library
 from support.tables import drawn
@@ -95,3 +97,66 @@ def test_steps_that_do_not_fit_the_change_are_refused(veduta):
 )
 def test_the_reading_of_a_change_is_in_plain_words(veduta, table, request_, said):
     assert said in make(veduta, table, request_)["images"][0]["alt"]
+
+
+def daily(header, products):
+    """From 2023-07-01 to 2025-08-14. Each day, one product sells 1, 2 or 3 by its year, and from 2025 one 10."""
+    days = [datetime.date(2023, 7, 1) + datetime.timedelta(n) for n in range(776)]
+    rows = [f"{day},{products[0]},{day.year - 2022}\n" for day in days]
+    return header + "\n" + "".join(rows + [f"{day},{products[1]},10\n" for day in days if day.year == 2025])
+
+
+DAILY, DAILY_CHINESE = daily("Date,Product,Sales", ["Tea", "Oats"]), daily("日期,品类,销售额", ["茶", "燕麦"])
+LEVELS = "Month,MRR,New Subscribers\n" + "".join(f"{2021 + y}-{m:02},{100 * y + m},{y}\n" for y, m in MONTHS)
+
+
+@pytest.mark.parametrize(
+    ("table", "request_", "last_rows", "said"),
+    [
+        (DAILY, "Tea sales by month, year on year", [["2025-07", 31], ["2025-08", 14]], "same days"),
+        (DAILY, "Tea sales month on month in 2025", [["2025-07", 3], ["2025-08", 0]], "same days"),
+        (DAILY, "annual growth rate of Tea sales", [[2025, pytest.approx(49.34, abs=0.01)]], "start partway"),
+        # The first half of 2023 is missing, and Oats sold nothing in 2024.
+        (DAILY, "sales growth by product", [["Oats", 2260], ["Tea", 224]], "same days"),
+        (
+            DAILY,
+            "Tea sales this quarter vs last quarter",
+            [["2025-Q2", 273], ["2025-Q3", 135]],
+            "stop partway",
+        ),
+        (DAILY_CHINESE, "本季度各品类销售额", [["燕麦", 450], ["茶", 135]], ""),
+        (DAILY_CHINESE, "上季度各品类销售额", [["燕麦", 910], ["茶", 273]], ""),
+        (DAILY_CHINESE, "茶本季度和上季度销售额对比", [["2025-Q2", 273], ["2025-Q3", 135]], "不完整"),
+        (LEVELS, "MRR by year", [[2022, 112], [2023, 212], [2024, 303]], "last reading"),
+        (LEVELS, "MRR growth by quarter", [["2023-Q4", 3], ["2024-Q1", 91]], "last reading"),
+        (LEVELS, "How much did MRR grow in 2023?", [[100]], "2023-12 against 2022-12"),
+        (LEVELS, "total MRR in 2023", [[212]], "2023-12"),
+        (LEVELS, "average MRR by year", [[2024, 302]], ""),
+        (LEVELS, "new subscribers by year", [[2023, 24], [2024, 9]], ""),
+        (LEVELS, "new subscribers, 2023 vs 2022", [[2022, 12], [2023, 24]], ""),
+    ],
+    ids=lambda given: given if isinstance(given, str) and len(given) < 80 else "",
+)
+def test_parts_of_periods_and_levels_are_not_taken_for_totals(veduta, table, request_, last_rows, said):
+    manifest = make(veduta, table, request_)
+    assert manifest["status"] == "passed", manifest["message"]
+    assert drawn(manifest)[-len(last_rows) :] == last_rows
+    assert said in manifest["images"][0]["alt"]
+
+
+@pytest.mark.parametrize(
+    ("table", "request_", "said"),
+    [
+        (DAILY, "Which product's sales grew most in 2031?", "no rows for 2031"),
+        (
+            DAILY.replace("Sales", "Sales,Cost").replace("0\n", "0,1\n"),
+            "Which product grew most in 2025?",
+            "Say which",
+        ),
+        (DAILY_CHINESE, "2025年6月销售额同比和环比", "环比"),
+    ],
+    ids=["no such year", "no measure", "two kinds"],
+)
+def test_a_change_that_cannot_be_given_does_not_pass(veduta, table, request_, said):
+    manifest = make(veduta, table, request_)
+    assert manifest["status"] != "passed" and said in manifest["message"]

@@ -472,7 +472,7 @@ impl<'a> Reader<'a> {
         let mut query = resolve(view, columns, ask, self.language, probe)?;
         query.gaps.extend(gaps);
         let mut plan = Plan::new(view, query.clone(), look, is_trend, self.language)?;
-        plan.heading.subtitle = remark;
+        plan.heading.subtitle = remark.or(plan.heading.subtitle);
         // Where round things are compared by nothing but their width, that is best seen.
         let is_width = |value: &Expr| matches!(value, Expr::Field(at) if words::mentions("widths", &view.fields[*at].name()));
         plan.suits_discs = is_comparison

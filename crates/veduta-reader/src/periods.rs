@@ -20,7 +20,7 @@ impl When {
         }
     }
 
-    fn period(&self) -> Option<Period> {
+    pub fn period(&self) -> Option<Period> {
         match self {
             Self::Year(year) => Period::parse(&year.to_string()),
             Self::Period(period, _) => Some(*period),
@@ -58,6 +58,25 @@ pub fn unfinished(when: &When, last: Period) -> Option<Date> {
         .then_some(end)
 }
 
+fn days(time: usize, first: Date, last: Date) -> Option<Test> {
+    Some(Test::Dated(time, Span::Range(When::holding(first, Grain::Day)?, When::holding(last, Grain::Day)?)))
+}
+
+/// Where the later of two periods is not over, its last day with rows, and the same day of the earlier.
+fn same_days(from: &When, to: &When, last: Period) -> Option<[Date; 2]> {
+    let (end, [earlier, later]) = (unfinished(to, last)?, [from.period()?.start, to.period()?.start]);
+    let back =
+        later.date().since((jiff::Unit::Month, earlier.date())).ok().filter(|_| from.step() == to.step())?;
+    // Counting from the morrow keeps a month's end at a month's end.
+    Some([end, end.tomorrow().ok()?.saturating_sub(back).yesterday().ok()?])
+}
+
+/// The days of the earlier period that the later has not reached.
+pub fn unreached(time: usize, from: &When, to: &When, last: Period) -> Option<Test> {
+    let [_, same] = same_days(from, to, last)?;
+    days(time, same.tomorrow().ok()?, from.period()?.end().date().yesterday().ok()?)
+}
+
 /// Where the later of two periods is not over, a test that cuts both at the same day, and the words that say so.
 pub fn like_for_like(
     time: usize,
@@ -66,16 +85,11 @@ pub fn like_for_like(
     last: Period,
     language: Language,
 ) -> Option<(Test, String)> {
-    let (end, [earlier, later]) = (unfinished(to, last)?, [from.period()?.start, to.period()?.start]);
-    let back =
-        later.date().since((jiff::Unit::Month, earlier.date())).ok().filter(|_| from.step() == to.step())?;
-    let range = |first: Date, last: Date| {
-        Some(Test::Dated(
-            time,
-            Span::Range(When::holding(first, Grain::Day)?, When::holding(last, Grain::Day)?),
-        ))
-    };
-    let test = Test::Any(vec![range(earlier.date(), end.saturating_sub(back))?, range(later.date(), end)?]);
+    let [end, same] = same_days(from, to, last)?;
+    let test = Test::Any(vec![
+        days(time, from.period()?.start.date(), same)?,
+        days(time, to.period()?.start.date(), end)?,
+    ]);
     Some((
         test,
         language

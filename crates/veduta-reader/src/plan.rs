@@ -196,6 +196,7 @@ impl Plan {
             suits_discs: false,
             heading: Compose {
                 options: Vec::from_iter(look.is_doughnut.then_some(Variant::Doughnut)),
+                subtitle: Some(query.caveats.join(language.pick(". ", "；"))).filter(|own| !own.is_empty()),
                 ..Compose::default()
             },
             form: query.form,

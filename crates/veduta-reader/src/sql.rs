@@ -196,9 +196,20 @@ impl<'a> Writer<'a> {
                 .scoped(of, &narrowed(self.dated(self.view.time.unwrap_or_default(), Sign::Equal, when)?))?,
             Expr::Only(of, test) => self.scoped(of, &narrowed(self.test(test)?))?,
             Expr::Combined(operator, a, b) => {
+                // In a ledger, a period with no rows had nothing. In a table of figures, its figure is unknown.
+                let is_ledger = self.view.time.is_some_and(|time| {
+                    matches!(self.view.fields[time].column.ty.kind, Kind::Date(Grain::Day | Grain::Time))
+                });
+                let is_tally = |of: &Expr| {
+                    is_ledger
+                        && *operator == Operator::Minus
+                        && matches!(of, Expr::Aggregate(Aggregate::Sum, _))
+                };
                 let [a, b] = [a, b].map(|side| {
-                    inner(side).map(|sql| {
-                        if matches!(**side, Expr::Combined(..)) { format!("({sql})") } else { sql }
+                    inner(side).map(|sql| match &**side {
+                        Expr::Combined(..) => format!("({sql})"),
+                        Expr::At(of, _) if is_tally(of) => format!("coalesce({sql}, 0)"),
+                        _ => sql,
                     })
                 });
                 let (a, b) = (a?, b?);

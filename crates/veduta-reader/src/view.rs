@@ -522,6 +522,12 @@ pub fn is_averaged(name: &str, unit: &str) -> bool {
 pub fn is_stock(name: &str) -> bool {
     let concepts = veduta_core::lexicon::concepts(name);
     concepts.iter().any(|concept| ["population", "area", "stock"].contains(&concept.as_str()))
+        || is_level(name)
+}
+
+/// Whether a measure says how much there is at one moment, by its name.
+pub fn is_level(name: &str) -> bool {
+    words::mentions("levels", name) && !words::mentions("movements", name)
 }
 
 /// Whether a column holds places in a ranking, where 1 is the best, by its name.

@@ -271,6 +271,10 @@ impl Word {
                 | Quarter
                 | Year
                 | Previous
+                | PreviousMonth
+                | PreviousQuarter
+                | Rose
+                | Fell
                 | First
         )
     }

@@ -177,6 +177,10 @@ impl Grammar<'_> {
                 let steps =
                     [(Previous, Step::Year), (PreviousMonth, Step::Month), (PreviousQuarter, Step::Quarter)];
                 let previous = steps.into_iter().find(|(own, _)| *own == word).map(|(_, step)| step);
+                // One page holds one kind of change.
+                if previous.zip(ask.change.and_then(|own| own.on_previous)).is_some_and(|(a, b)| a != b) {
+                    return false;
+                }
                 let is_timeless =
                     self.view.time.is_none() || self.view.has_names() && self.view.long.is_none();
                 let is_order = before.is_empty()

@@ -14,12 +14,13 @@ use crate::words::{self, Word};
 
 const STEPS: [Word; 5] = [Word::Day, Word::Week, Word::Month, Word::Quarter, Word::Year];
 
-/// A word for a step of time at the start of `tokens`, with its length.
+/// The longest word for a step of time at the start of `tokens`, with its length.
 fn step_at(tokens: &[Token]) -> Option<(usize, Word)> {
     let counter = usize::from(tokens.first()?.folded == "个");
-    words::at(&tokens[counter..]).find_map(|(length, roles)| {
+    let steps = words::at(&tokens[counter..]).filter_map(|(length, roles)| {
         Some((counter + length, *STEPS.iter().find(|step| roles.contains(step))?))
-    })
+    });
+    steps.last()
 }
 
 fn length_of(step: Word) -> Span {

@@ -3,13 +3,14 @@
 use itertools::Itertools;
 use veduta_core::text::Language;
 use veduta_table::Kind;
-use veduta_table::period::{Grain, Period};
+use veduta_table::period::Grain;
 
 use super::time::when_of;
 use super::{Form, Query, Resolved, Resolver};
 use crate::Gap;
-use crate::ask::{Aggregate, Change, Expr, Operand, Operator, Sign, Span, Step, Test, Use, When};
-use crate::periods::{like_for_like, unfinished};
+use crate::ask::{Change, Expr, Operand, Operator, Sign, Span, Step, Test, Use, When};
+use crate::periods::{like_for_like, unreached};
+use crate::view::Role;
 use crate::wording::Wording;
 
 impl Resolver<'_, '_> {
@@ -28,7 +29,9 @@ impl Resolver<'_, '_> {
             && self.ask.rank.is_none()
             && self.query.having.is_empty()
             && measure.field().is_none_or(|at| self.view.fields[at].column.ty.unit != "%");
-        if self.ask.is_share || is_rate_by_custom || self.query.having.iter().any(is_percent) {
+        let quality = self.ask.rank.as_ref().and_then(|rank| rank.quality);
+        let is_pace = quality.is_some_and(|own| own.targets().next() == Some("speed"));
+        if self.ask.is_share || is_rate_by_custom || is_pace || self.query.having.iter().any(is_percent) {
             Operator::Growth
         } else {
             Operator::Minus
@@ -47,23 +50,6 @@ impl Resolver<'_, '_> {
         }
     }
 
-    /// The date of the last row, where a sum that stops short of its period's end would be too small.
-    fn last_date(&self, measure: &Expr, time: usize) -> Option<Period> {
-        let is_summed = *measure == Expr::Count || matches!(measure, Expr::Aggregate(Aggregate::Sum, _));
-        Period::parse(&self.view.fields[time].column.extent.as_ref().filter(|_| is_summed)?.1)
-    }
-
-    fn note_unfinished(&mut self, when: &When, last: Option<Period>) {
-        if let Some(end) = last.and_then(|last| unfinished(when, last)) {
-            self.query.remarks.push(self.language.pick(
-                format!(
-                    "The rows end on {end}, so a part of the last period is set against the whole of another."
-                ),
-                format!("数据截至{end}，最后一期并不完整，却是与完整的一期相比。"),
-            ));
-        }
-    }
-
     /// Each step has to be set against the one before even where the request shows only the later.
     fn keep_earlier_steps(&mut self, time: usize, step: Step) {
         let is_whole_steps = |when: &When| when.step().is_some_and(|own| own as u8 >= step as u8);
@@ -78,8 +64,8 @@ impl Resolver<'_, '_> {
         self.query.last_tests.extend(self.query.filter.extract_if(.., picks_steps));
     }
 
-    /// Says so where a step's forerunner has no rows, and an earlier one takes its place.
-    fn check_forerunners(&mut self, measure: &Expr, step: Step, back: Step) -> Resolved {
+    /// Says so where a step's forerunner has no rows, and an earlier one takes its place. Gives the steps' ends.
+    fn check_forerunners(&mut self, measure: &Expr, step: Step, back: Step) -> Resolved<(When, When)> {
         let (keys, time) = (self.query.keys.clone(), self.query.keys[0].expr.field().unwrap_or_default());
         let filter = self.query.filter.clone();
         let (count, values, is_grouped) = (keys.len(), vec![measure.clone()], self.query.is_grouped);
@@ -109,10 +95,8 @@ impl Resolver<'_, '_> {
         if step != back && self.query.last_tests.is_empty() {
             self.query.last_tests.push(Test::Dated(time, Span::Bound(Sign::AtLeast, first.clone())));
         }
-        if let Some(latest) = rows.iter().map(|(_, when)| when).max_by_key(|when| when.position()) {
-            self.note_unfinished(latest, self.last_date(measure, time));
-        }
-        Ok(())
+        let whens = rows.into_iter().map(|(_, when)| when);
+        whens.minmax_by_key(When::position).into_option().ok_or_else(|| self.needs_two_periods())
     }
 
     /// The measure in the step before, or in the same step of the year before.
@@ -143,11 +127,27 @@ impl Resolver<'_, '_> {
             self.keep_earlier_steps(time, step);
         }
         // Days and years are often far apart by design, as trading days and censuses are.
-        let back = change.on_previous.or(step.filter(|step| matches!(step, Step::Month | Step::Quarter)));
+        let is_of_finer = matches!(self.query.keys[0].expr, Expr::Step(Step::Year, _));
+        let back = change
+            .on_previous
+            .or(step.filter(|step| is_of_finer || matches!(step, Step::Month | Step::Quarter)));
+        let mut earlier = measure.clone();
         if let Some((step, back)) = step.zip(back) {
-            self.check_forerunners(measure, step, back)?;
+            let (first, latest) = self.check_forerunners(measure, step, back)?;
+            let last = self.cut_short(measure, &latest).filter(|_| self.shows(&latest));
+            // Only the last step is set against its forerunner, so no other misses those days.
+            if let Some(rest) = last.and_then(|last| unreached(time, &latest.back(back)?, &latest, last)) {
+                earlier = Expr::Only(Box::new(earlier), Box::new(rest.negated()));
+                self.add_caveat(
+                    "The last period so far, against the same days of the earlier one",
+                    "最后一期截至目前，与此前同期相比",
+                );
+            }
+            if first.position() < latest.position() && self.query.last_tests.is_empty() {
+                self.note_parts(measure, &first, None);
+            }
         }
-        Ok(Expr::Previous(Box::new(measure.clone()), self.query.key_exprs(), in_year))
+        Ok(Expr::Previous(Box::new(earlier), self.query.key_exprs(), in_year))
     }
 
     /// The periods that the request names, or else the first and the last, or the last two.
@@ -161,7 +161,6 @@ impl Resolver<'_, '_> {
             self.query.filter.remove(at);
             self.ask.is_comparison = true;
         }
-        let is_named = span.is_some();
         let (from, to) = match span {
             Some(Span::Range(from, to)) => (from, to),
             Some(Span::Among(whens)) if whens.len() > 1 && self.ask.is_comparison => {
@@ -191,19 +190,28 @@ impl Resolver<'_, '_> {
                         .unzip(),
                     Some(_) => (None, None),
                     None if change.on_previous.is_some() => (all.get(1).cloned(), all.first()),
-                    None => (all.last().filter(|_| all.len() > 1).cloned(), all.first()),
+                    None => {
+                        let earlier = all.get(1..).unwrap_or_default();
+                        let whole = earlier.iter().rfind(|when| !self.starts_late(measure, when));
+                        (whole.or(earlier.last()).cloned(), all.first())
+                    }
                 };
                 first.zip(last.cloned()).ok_or_else(|| self.needs_two_periods())?
             }
         };
-        let last = self.last_date(measure, time);
-        let may_cut = !is_named || change.on_previous.is_some();
-        match last.filter(|_| may_cut).and_then(|last| like_for_like(time, &from, &to, last, self.language)) {
-            Some((test, remark)) => {
+        self.check_dated(&to)?;
+        self.check_dated(&from)?;
+        if self.is_level(measure) {
+            return self.closing_pair(from, to, change.on_previous);
+        }
+        let last = self.cut_short(measure, &to);
+        match last.and_then(|last| like_for_like(time, &from, &to, last, self.language)) {
+            Some((test, caveat)) => {
                 self.query.filter.push(test);
-                self.query.remarks.push(remark + self.language.pick(".", "。"));
+                self.query.caveats.push(caveat);
+                self.note_parts(measure, &from, None);
             }
-            None => self.note_unfinished(&to, last),
+            None => self.note_parts(measure, &from, Some(&to)),
         }
         Ok((from, to))
     }
@@ -219,8 +227,14 @@ impl Resolver<'_, '_> {
             .position(|value| self.is_amount(value))
             .ok_or_else(|| self.lacks_measure())?;
         let counts_them = self.query.values[place] == Expr::Count && self.view.long.is_some();
+        let is_unsaid = self.query.values[place] == Expr::Count
+            && self.ask.rows.is_none()
+            && !self.ask.mentions.iter().any(|mention| mention.expr == Expr::Count)
+            && self.view.with_role(Role::Amount).next().is_some();
         let measure = if counts_them {
             self.default_measure().ok_or_else(|| self.lacks_measure())?
+        } else if is_unsaid {
+            self.summarised(&self.default_measure().ok_or_else(|| self.lacks_measure())?)
         } else {
             self.query.values[place].clone()
         };

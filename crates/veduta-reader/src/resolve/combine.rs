@@ -512,6 +512,7 @@ impl Resolver<'_, '_> {
         if let Some(unit) = self.ask.unit.clone() {
             self.convert(&unit)?;
         }
+        self.close_levels()?;
         let has_change = self.query.form != Form::Points && self.change()?;
         if self.ask.is_share && !has_change {
             self.share();

@@ -182,6 +182,13 @@ impl Resolver<'_, '_> {
             && !amounts.iter().any(|amount| amount.expr.is_summary());
         let is_series = match field.place {
             Place::Periods => spans.iter().any(|span| !matches!(span, Span::Among(_))),
+            // Periods that are set against each other are each one total.
+            _ if spans.iter().any(|span| matches!(span, Span::Among(whens) if whens.len() > 1))
+                && ask.is_comparison
+                && amounts.iter().all(|amount| self.adds_up(&amount.expr)) =>
+            {
+                false
+            }
             _ => {
                 labels.is_empty()
                     && (field.column.is_key || !is_pinned && !ask.is_latest && !ask.is_comparison)
@@ -500,13 +507,21 @@ impl Resolver<'_, '_> {
             labels.insert(0, Mention { expr: Expr::Field(time), how: Use::By });
         }
         // "Month on month", of nothing in particular, is each month's change.
-        let is_whole = labels.is_empty()
-            && self.ask.rank.is_none()
-            && !self.view.has_names()
-            && !self.query.filter.iter().any(|test| matches!(test, Test::Dated(..)));
-        if let Some((step, time)) =
-            self.ask.change.and_then(|change| change.on_previous).zip(view.time).filter(|_| is_whole)
-        {
+        let is_whole = labels.is_empty() && self.ask.rank.is_none() && !self.view.has_names();
+        let holds_several = |step: Step| {
+            self.query.filter.iter().all(|test| match test {
+                Test::Dated(_, Span::Among(whens)) => {
+                    matches!(&whens[..], [only] if only.step().is_some_and(|own| own as u8 > step as u8))
+                }
+                _ => !matches!(test, Test::Dated(_, Span::Range(..))),
+            })
+        };
+        let step = self.ask.change.and_then(|change| change.on_previous);
+        if let Some((step, time)) = step.filter(|step| is_whole && holds_several(*step)).zip(view.time) {
+            // A level has no yearly total, so each month's is set against the same month's.
+            let is_monthly = view.fields[time].column.ty.kind == Kind::Date(Grain::Month);
+            let is_level = matches!(&amounts[..], [only] if self.is_level(&only.expr));
+            let step = if step == Step::Year && is_monthly && is_level { Step::Month } else { step };
             labels.push(Mention { expr: self.stepped(step, time)?, how: Use::By });
         }
         let (ask, is_bare) = (

@@ -2,6 +2,7 @@
 
 mod changes;
 mod combine;
+mod coverage;
 mod form;
 mod links;
 mod order;
@@ -66,6 +67,8 @@ pub struct Query {
     pub assumes_step: bool,
     pub gaps: Vec<Gap>,
     pub remarks: Vec<String>,
+    /// What whoever sees only the page must be told.
+    pub caveats: Vec<String>,
 }
 
 struct Resolver<'a, 'p> {
@@ -314,6 +317,7 @@ pub fn resolve(
     resolver.choose_step()?;
     resolver.combine()?;
     resolver.note_combinations();
+    resolver.note_compared_parts();
     resolver.order()?;
     resolver.fill_in_facts()?;
     resolver.pick_periods()?;
