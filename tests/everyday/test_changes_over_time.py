@@ -100,7 +100,7 @@ def test_the_reading_of_a_change_is_in_plain_words(veduta, table, request_, said
 
 
 def daily(header, products):
-    """From 2023-07-01 to 2025-08-14. Each day, one product sells 1, 2 or 3 by its year, and from 2025 one 10."""
+    """From 2023-07-01 to 2025-08-14. One product sells 1, 2 or 3 a day by its year, and one 10 in 2025."""
     days = [datetime.date(2023, 7, 1) + datetime.timedelta(n) for n in range(776)]
     rows = [f"{day},{products[0]},{day.year - 2022}\n" for day in days]
     return header + "\n" + "".join(rows + [f"{day},{products[1]},10\n" for day in days if day.year == 2025])

@@ -153,7 +153,9 @@ impl<'a> Field<'a> {
     pub fn likely_convention(&self) -> Option<Aggregate> {
         let (name, unit) = (self.name(), &self.column.ty.unit);
         self.convention().or_else(|| match () {
-            () if veduta_table::unit::is_currency(unit) || has_han(&name) => Some(Aggregate::Sum),
+            () if veduta_table::unit::is_currency(unit) || has_han(&name) || is_level(&name) => {
+                Some(Aggregate::Sum)
+            }
             () if name
                 .split(' ')
                 .any(|word| word.len() > 3 && word.ends_with('s') && !word.ends_with("ss")) =>

@@ -185,7 +185,10 @@ impl Resolver<'_, '_> {
             // Periods that are set against each other are each one total.
             _ if spans.iter().any(|span| matches!(span, Span::Among(whens) if whens.len() > 1))
                 && ask.is_comparison
-                && amounts.iter().all(|amount| self.adds_up(&amount.expr)) =>
+                && amounts
+                    .iter()
+                    .filter_map(|amount| amount.expr.field())
+                    .all(|at| self.view.fields[at].likely_convention() == Some(Aggregate::Sum)) =>
             {
                 false
             }
