@@ -1,5 +1,7 @@
 """Requests that once passed with the wrong picture, on files as finance and sales teams keep them."""
 
+from pathlib import Path
+
 import pytest
 from support.desk import write_library
 from support.tables import drawn, number_or_text
@@ -24,6 +26,7 @@ FILES = {
     "entries.csv": "Date,Account,Region,Amount\n"
     + "".join(f"2024-01-{1 + n % 28:02},{4000 + n % 17 * 10},{'NS'[n % 2]}ide,{n}\n" for n in range(60))
     + "60 records,,,1770\n",
+    "jobs.csv": "Job ID,Firm,Hours,Days to fix\nJ1,Acme,1,9\nJ2,Acme,1,7\nJ3,Bolt,8,2\nJ4,Bolt,8,4\n",
     "visits.csv": "Date,Visitor,Desk\n"
     + "".join(f"2024-01-{1 + n % 28:02},Guest {n % 90},{'AB'[n % 2]} side\n" for n in range(270)),
 }
@@ -41,6 +44,7 @@ DRAWN = [
     ("customers", "number of customers who have not cancelled by plan", "Team,4|Basic,3"),
     ("survey", "number of responses with Chat", "9"),
     ("entries", "total amount", "1770"),
+    ("jobs", "average days to fix by firm, fastest first", "Bolt,3|Acme,8"),
 ]
 
 
@@ -75,3 +79,9 @@ def test_a_summary_leaves_out_codes_and_rankings_that_are_one_tie(veduta, name, 
     queries = [block["query"] for block in manifest["images"][0]["blocks"]]
     assert manifest["status"] == "passed" and len(queries) > 2
     assert not any(column in query for query in queries)
+
+
+def test_a_measure_of_another_table_is_not_taken_for_a_verb(veduta):
+    library = Path(__file__).parents[2] / "benchmarks/requests/second/libraries/repairs"
+    manifest = veduta.make("cost per flat for each building", "--library", library, "--size", "800x600")
+    assert manifest["status"] == "partial" and '"cost" may be a measure of repairs' in manifest["message"]

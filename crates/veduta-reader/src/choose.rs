@@ -506,6 +506,14 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Words that one reading takes for a measure, and another for nothing, as it may "cost".
+fn passed_over(by_one: &Candidate, by_other: &Candidate) -> Option<Range<usize>> {
+    let measures = || by_one.lexemes.iter().filter(|lexeme| matches!(lexeme.term, Term::Amount(_)));
+    let idle =
+        by_other.lexemes.iter().filter(|own| matches!(own.term, Term::Word(Word::Verb | Word::Filler)));
+    idle.map(|own| own.span.clone()).find(|span| measures().any(|measure| measure.span.contains(&span.start)))
+}
+
 /// The plan for a request and its follow-ups, oldest first.
 pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> Result<Plan, Unread> {
     let requests = standing(requests);
@@ -549,6 +557,20 @@ pub fn read(requests: &[&str], scope: &str, library: Library, probe: Probe) -> R
         let rival = reader.rival(&plan, &candidates[at + 1..at + 1 + ties], &demands[1..], probe);
         let date = reader.rival_date(candidate, &query);
         plan.gaps.splice(0..0, reader.gaps(request, candidate).into_iter().chain(rival).chain(date));
+        let mut elsewhere =
+            candidates.iter().filter(|other| other.view != candidate.view && other.parse.leftover.is_empty());
+        if let Some((words, view)) =
+            elsewhere.find_map(|other| Some((&request[passed_over(other, candidate)?], other.view)))
+        {
+            let table = &reader.views[view].0.table.name;
+            let remark = reader.language.pick(
+                format!(
+                    "\"{words}\" may be a measure of {table}, and is not in the picture. Ask for it apart."
+                ),
+                format!("“{words}”可能是{table}中的数值，图中没有用到。请单独提问。"),
+            );
+            plan.gaps.push(Gap::meaning(words, remark, reader.language));
+        }
         let has_unknown = !candidate.parse.leftover.is_empty();
         plan.remarks.extend(reader.examples(candidate.view).filter(|_| has_unknown));
         let understood = candidate

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use veduta_core::action::Layout;
-use veduta_core::text::Language;
+use veduta_core::text::{Language, contains_phrase};
 use veduta_table::Kind;
 use veduta_table::period::Grain;
 
@@ -312,7 +312,13 @@ impl Grammar<'_> {
             .find(|mention| mention.how != Use::With)
             .map(|mention| &mention.expr);
         let is_general = quality.is_none_or(|own| own.targets().next() == Some("*"));
-        let own = quality.and_then(|own| self.measured_by(own));
+        // "Fastest" goes by the days that are shown, though the table has hours too.
+        let shown = quality.zip(plain.and_then(Expr::field)).and_then(|(quality, at)| {
+            let name = view.fields[at].name();
+            let target = quality.targets().find(|own| contains_phrase(&name, own.trim_start_matches('-')))?;
+            Some((at, target.starts_with('-')))
+        });
+        let own = shown.filter(|_| beside.is_none()).or_else(|| self.measured_by(quality?));
         // "The oldest" goes by a date that the request names, if it names one.
         let dated = mentions.iter().filter_map(|mention| mention.expr.field()).find(|at| {
             view.fields[*at].role == Role::Time
