@@ -127,7 +127,7 @@ LEVELS = "Month,MRR,New Subscribers\n" + "".join(f"{2021 + y}-{m:02},{100 * y + 
         (DAILY_CHINESE, "本季度各品类销售额", [["燕麦", 450], ["茶", 135]], ""),
         (DAILY_CHINESE, "上季度各品类销售额", [["燕麦", 910], ["茶", 273]], ""),
         (DAILY_CHINESE, "茶本季度和上季度销售额对比", [["2025-Q2", 273], ["2025-Q3", 135]], "不完整"),
-        (LEVELS, "MRR by year", [[2022, 112], [2023, 212], [2024, 303]], "last reading"),
+        (LEVELS, "MRR by year", [[2022, 112], [2023, 212], [2024, 303]], "stop partway"),
         (LEVELS, "MRR growth by quarter", [["2023-Q4", 3], ["2024-Q1", 91]], "last reading"),
         (LEVELS, "How much did MRR grow in 2023?", [[100]], "2023-12 against 2022-12"),
         (LEVELS, "total MRR in 2023", [[212]], "2023-12"),
@@ -160,3 +160,8 @@ def test_parts_of_periods_and_levels_are_not_taken_for_totals(veduta, table, req
 def test_a_change_that_cannot_be_given_does_not_pass(veduta, table, request_, said):
     manifest = make(veduta, table, request_)
     assert manifest["status"] != "passed" and said in manifest["message"]
+
+
+def test_a_whole_year_is_not_called_a_part(veduta):
+    manifest = make(veduta, LEVELS + "2024-04,304,3\n", "MRR growth by quarter in 2023")
+    assert drawn(manifest)[-1] == ["2023-Q4", 3] and "partway" not in manifest["images"][0]["alt"]

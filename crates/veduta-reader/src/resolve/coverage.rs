@@ -60,8 +60,12 @@ impl Resolver<'_, '_> {
             self.add_caveat("The data start partway through the first period", "第一期的数据不完整");
         }
         if last.is_some_and(|last| self.cut_short(measure, last).is_some()) {
-            self.add_caveat("The data stop partway through the last period", "最后一期的数据不完整");
+            self.note_early_stop();
         }
+    }
+
+    fn note_early_stop(&mut self) {
+        self.add_caveat("The data stop partway through the last period", "最后一期的数据不完整");
     }
 
     /// Likewise for periods that stand side by side.
@@ -79,7 +83,7 @@ impl Resolver<'_, '_> {
     pub(super) fn shows(&self, step: &When) -> bool {
         let is_by =
             |end: &When| end.period().zip(step.period()).is_none_or(|(end, own)| own.start < end.end());
-        self.query.last_tests.iter().all(|test| match test {
+        self.query.last_tests.iter().chain(&self.query.filter).all(|test| match test {
             Test::Dated(_, Span::Among(whens)) => whens.iter().any(is_by),
             Test::Dated(_, Span::Range(_, end)) => is_by(end),
             _ => true,
@@ -158,6 +162,12 @@ impl Resolver<'_, '_> {
         }
         // A change needs the steps before those that it shows.
         let filter = if has_change { Vec::new() } else { self.query.filter.clone() };
+        let grain = steps.first().and_then(|step| match step {
+            Expr::Step(Step::Year, _) => Some(Grain::Year),
+            Expr::Step(Step::Quarter, _) => Some(Grain::Quarter),
+            Expr::Step(Step::Month, _) => Some(Grain::Month),
+            _ => None,
+        });
         let dates = self.closings(steps, filter.clone())?;
         if dates.len() == self.closings(vec![Expr::Field(time)], filter)?.len() {
             return Ok(());
@@ -179,6 +189,14 @@ impl Resolver<'_, '_> {
                 }
                 self.add_caveat("Levels are at the last reading of each period", "存量取每期最后一次的数值");
             }
+        }
+        let last = dates.iter().filter_map(When::period).max_by_key(|date| date.start);
+        let is_open = |(last, grain): (Period, Grain)| {
+            When::holding(last.start.date(), grain)
+                .is_some_and(|step| unfinished(&step, last).is_some() && self.shows(&step))
+        };
+        if last.zip(grain).is_some_and(is_open) {
+            self.note_early_stop();
         }
         Ok(())
     }
