@@ -29,7 +29,8 @@ pub fn contents(text: &str, name: &str) -> Result<Contents, String> {
     let title = own
         .iter()
         .find(|(key, _)| matches!(key.to_lowercase().as_str(), "name" | "title" | "名称"))
-        .map(|(_, title)| title.clone());
+        .map(|(_, title)| title.clone())
+        .filter(|title| !title.trim().is_empty());
     // Loose values around a table, with no name among them, are only its envelope.
     if !own.is_empty() && (title.is_some() || contents.sheets.is_empty()) {
         let mut page = Article { title: title.unwrap_or_else(|| name.to_owned()), ..Article::default() };

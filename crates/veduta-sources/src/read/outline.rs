@@ -20,7 +20,9 @@ pub fn contents(mut blocks: Vec<Block>, file_name: &str) -> Contents {
     for part in split_at_level(blocks, level.map_or(0, |(level, _)| level)) {
         match part.first() {
             Some(Block::Heading(at, name))
-                if level.is_some_and(|(level, _)| level == *at) && is_entry(&part, level) =>
+                if level.is_some_and(|(level, _)| level == *at)
+                    && !single_spaced(name).is_empty()
+                    && is_entry(&part, level) =>
             {
                 let entry = Article {
                     title: single_spaced(name),

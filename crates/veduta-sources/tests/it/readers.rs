@@ -33,3 +33,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn facts_under_a_blank_heading_stay_with_the_page() {
+    let entry = |name: &str| format!("## {name}\n\nDepth: 1 m\n\nWidth: 2 m\n\n");
+    let text = ["Mill", "", "Long"].map(entry).concat();
+    let read = articles(Format::Markdown, "ponds", text.as_bytes()).unwrap();
+    assert_eq!(read.iter().map(|article| &article.title).collect::<Vec<_>>(), ["Ponds", "Mill", "Long"]);
+}
