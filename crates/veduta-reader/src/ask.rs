@@ -17,7 +17,8 @@ pub enum Aggregate {
     Maximum,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// From the shortest to the longest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
     Hour,
     Weekday,

@@ -10,6 +10,19 @@ use crate::ask::{Span, Step, Test, When};
 /// A period counts as whole if its rows reach within this many days of its ends.
 pub const SLACK_DAYS: i64 = 4;
 
+impl Step {
+    /// The coarsest dates that tell its steps apart.
+    pub fn grain(self) -> Grain {
+        match self {
+            Self::Year => Grain::Year,
+            Self::Quarter => Grain::Quarter,
+            Self::Month => Grain::Month,
+            Self::Week | Self::Day | Self::Weekday => Grain::Day,
+            Self::Hour => Grain::Time,
+        }
+    }
+}
+
 impl When {
     /// The period of this grain that holds a date.
     pub fn holding(date: Date, grain: Grain) -> Option<Self> {
@@ -41,7 +54,7 @@ impl When {
     /// As long a period, one step earlier. None if the step is shorter than it.
     pub fn back(&self, step: Step) -> Option<Self> {
         let months = match step {
-            _ if (step as u8) < self.step()? as u8 => return None,
+            _ if step < self.step()? => return None,
             Step::Year => 12,
             Step::Quarter => 3,
             _ => 1,

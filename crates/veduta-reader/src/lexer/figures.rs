@@ -201,10 +201,12 @@ pub(super) fn tags(text: &Text, at: usize, view: &View, today: jiff::civil::Date
     }
     // "比上个月" sets each month against the one before, unless it follows "本月".
     let is_compared = at > 0 && ["比", "较", "与", "和", "跟"].contains(&text.tokens[at - 1].folded.as_str());
-    let is_paired = (at.saturating_sub(5)..at)
-        .any(|from| super::recent::period(&text.tokens[from..at], view, today).is_some());
+    let is_paired = || {
+        (at.saturating_sub(5)..at)
+            .any(|from| super::recent::period(&text.tokens[from..at], view, today).is_some())
+    };
     if let Some((length, term)) =
-        super::recent::period(rest, view, today).filter(|_| !is_compared || is_paired)
+        super::recent::period(rest, view, today).filter(|_| !is_compared || is_paired())
     {
         add(length, term, 0);
     }

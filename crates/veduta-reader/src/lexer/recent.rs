@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
 use veduta_core::text::Token;
-use veduta_table::period::Period;
+use veduta_table::period::{Grain, Period};
 
 use super::figures::count;
 use crate::ask::When;
@@ -35,13 +35,13 @@ fn length_of(step: Word) -> Span {
 
 /// The year, quarter or month that a day is in, or else the day.
 fn around(day: Date, step: Word) -> Option<Figure> {
-    let name = match step {
-        Word::Year => return Some(Figure { number: None, when: Some(When::Year(day.year().into())) }),
-        Word::Quarter => format!("{}-Q{}", day.year(), (day.month() + 2) / 3),
-        Word::Month => day.strftime("%Y-%m").to_string(),
-        _ => day.to_string(),
+    let grain = match step {
+        Word::Year => Grain::Year,
+        Word::Quarter => Grain::Quarter,
+        Word::Month => Grain::Month,
+        _ => Grain::Day,
     };
-    Some(Figure { number: None, when: Some(When::Period(Period::parse(&name)?, name)) })
+    Some(Figure { number: None, when: Some(When::holding(day, grain)?) })
 }
 
 fn last_day(view: &View) -> Option<Date> {

@@ -52,7 +52,7 @@ impl Resolver<'_, '_> {
 
     /// Each step has to be set against the one before even where the request shows only the later.
     fn keep_earlier_steps(&mut self, time: usize, step: Step) {
-        let is_whole_steps = |when: &When| when.step().is_some_and(|own| own as u8 >= step as u8);
+        let is_whole_steps = |when: &When| when.step().is_some_and(|own| own >= step);
         let picks_steps = |test: &mut Test| match test {
             Test::Dated(at, span) if *at == time => match span {
                 Span::Among(whens) => matches!(&whens[..], [only] if is_whole_steps(only)),

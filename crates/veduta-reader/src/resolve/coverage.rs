@@ -163,9 +163,7 @@ impl Resolver<'_, '_> {
         // A change needs the steps before those that it shows.
         let filter = if has_change { Vec::new() } else { self.query.filter.clone() };
         let grain = steps.first().and_then(|step| match step {
-            Expr::Step(Step::Year, _) => Some(Grain::Year),
-            Expr::Step(Step::Quarter, _) => Some(Grain::Quarter),
-            Expr::Step(Step::Month, _) => Some(Grain::Month),
+            Expr::Step(step, _) if *step >= Step::Month => Some(step.grain()),
             _ => None,
         });
         let dates = self.closings(steps, filter.clone())?;

@@ -21,13 +21,7 @@ fn groups(how: Use) -> bool {
 impl Resolver<'_, '_> {
     /// A step of time, as the column itself where that is no finer.
     pub(super) fn stepped(&self, step: Step, at: usize) -> Resolved<Expr> {
-        let grain = match step {
-            Step::Year => Grain::Year,
-            Step::Quarter => Grain::Quarter,
-            Step::Month => Grain::Month,
-            Step::Week | Step::Day | Step::Weekday => Grain::Day,
-            Step::Hour => Grain::Time,
-        };
+        let grain = step.grain();
         let name = self.view.fields[at].name();
         match self.view.fields[at].column.ty.kind {
             Kind::Date(own)
@@ -514,7 +508,7 @@ impl Resolver<'_, '_> {
         let holds_several = |step: Step| {
             self.query.filter.iter().all(|test| match test {
                 Test::Dated(_, Span::Among(whens)) => {
-                    matches!(&whens[..], [only] if only.step().is_some_and(|own| own as u8 > step as u8))
+                    matches!(&whens[..], [only] if only.step().is_some_and(|own| own > step))
                 }
                 _ => !matches!(test, Test::Dated(_, Span::Range(..))),
             })

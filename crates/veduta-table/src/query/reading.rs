@@ -43,7 +43,7 @@ fn growth(expr: &Expr) -> Option<(&Expr, &Expr)> {
     let (change, base) = sides(ratio, Arithmetic::Divide)?;
     let (later, earlier) = sides(change, Arithmetic::Subtract)?;
     let is_on_earlier = base.op == Op::Function(Function::Absolute) && base.args[0] == *earlier;
-    (is_on_earlier && hundred.value()?.number() == Some(100.0)).then_some((later, earlier))
+    (is_on_earlier && hundred.number() == Some(100.0)).then_some((later, earlier))
 }
 
 /// Which of a window's partitions makes it step from a month or a quarter to the same one of another year.
